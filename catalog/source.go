@@ -1,0 +1,50 @@
+// Package catalog is an immutable view of tools and skills: their names in scripts, their
+// TypeScript signatures, and the index that search ranks them with.
+package catalog
+
+import "encoding/json"
+
+// Tool is one downstream tool. It is never changed once it is listed.
+type Tool struct {
+	Server       string          `json:"server"`
+	Name         string          `json:"name"`
+	Title        string          `json:"title,omitempty"`
+	Description  string          `json:"description,omitempty"`
+	InputSchema  json.RawMessage `json:"inputSchema,omitempty"`
+	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
+	// ReadOnly and Destructive hold only what the tool declares.
+	ReadOnly    bool `json:"readOnly,omitempty"`
+	Destructive bool `json:"destructive,omitempty"`
+	// Operation is set for a tool that comes from an OpenAPI document.
+	Operation *Operation `json:"operation,omitempty"`
+}
+
+// ID is "server/tool" in the original spelling.
+func (t *Tool) ID() string { return t.Server + "/" + t.Name }
+
+// Operation says where an OpenAPI tool leads.
+type Operation struct {
+	Method string   `json:"method"`
+	Path   string   `json:"path"`
+	Tags   []string `json:"tags,omitempty"`
+}
+
+// Server is one source of tools, as one caller may see it.
+type Server struct {
+	Name         string
+	Description  string
+	Instructions string
+	Tools        []*Tool
+	// Unavailable says why the tools are not known, such as "still starting". Empty when they are.
+	Unavailable string
+}
+
+// Rule is a gate in plain words.
+type Rule struct {
+	// Tools are globs over "server/tool".
+	Tools []string
+	// Text is a sentence for the model: when the gate refuses, and the way through.
+	Text  string
+	Code  string
+	Skill string
+}

@@ -1,0 +1,61 @@
+// Package config reads and validates the configuration file.
+package config
+
+import (
+	"log/slog"
+	"time"
+
+	"codemode/proxy"
+	"codemode/runtime"
+)
+
+// Config is a validated configuration with its defaults filled in. It is never changed.
+type Config struct {
+	// Path is the absolute path of the file, which need not exist when it is the default one.
+	Path    string
+	DataDir string
+	// Proxy lacks only the skills, which are loaded from SkillDirs.
+	Proxy     proxy.Config
+	SkillDirs []string
+	Limits    runtime.Limits
+	// TenantLimits holds each tenant's limits, already laid over Limits.
+	TenantLimits map[string]runtime.Limits
+	Capacity     runtime.Capacity
+	// Store is a PostgreSQL URL, or empty for SQLite in DataDir.
+	Store string
+	// SecretKey encrypts stored OAuth tokens. Empty means a key file in DataDir.
+	SecretKey string
+	Retention Retention
+	HTTP      HTTP
+	// OIDC is nil unless bearer tokens of an issuer are accepted.
+	OIDC     *OIDC
+	LogLevel slog.Level
+	// LogFormat is "text" or "json".
+	LogFormat string
+	// Notes say what was skipped and why, for check and the log.
+	Notes []string
+}
+
+// Retention says how long the store keeps what runs leave behind.
+type Retention struct {
+	History time.Duration
+	Results time.Duration
+}
+
+// HTTP holds the settings of serve --http.
+type HTTP struct {
+	// PublicURL is the address that clients use, when a proxy or a DNS name stands in front.
+	PublicURL      string
+	AllowedOrigins []string
+	TLSCert        string
+	TLSKey         string
+	// Metrics is the address of a separate listener for /metrics, which needs no key.
+	Metrics string
+}
+
+// OIDC names the issuer whose tokens are accepted.
+type OIDC struct {
+	Issuer      string
+	Audience    string
+	TenantClaim string
+}

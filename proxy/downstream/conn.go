@@ -1,0 +1,117 @@
+// Package downstream holds what every kind of source shares: its settings, the connection that
+// proxy drives, and the result of a call.
+package downstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+
+	"codemode/catalog"
+)
+
+// MaxMessage is the largest message that a source may send, in bytes.
+const MaxMessage = 32 << 20
+
+// Conn is a source of tools. It connects when first used and heals itself after a fault, but never
+// repeats a call that may have had an effect. It is safe for concurrent use.
+type Conn interface {
+	// List asks the source for its current tools.
+	List(ctx context.Context) (*Listing, error)
+	// Call runs a tool. A tool's own failure is a Result with IsError, not an error.
+	Call(ctx context.Context, call Call) (*Result, error)
+	// Read returns a resource as the JSON of an MCP resources/read result.
+	Read(ctx context.Context, uri string) (json.RawMessage, error)
+	// Status describes the connection without touching it.
+	Status() Status
+	// Close ends the session or the process. The Conn is not used afterwards.
+	Close() error
+}
+
+// Errors that say what became of a call. After any other error its outcome is unknown.
+var (
+	// ErrNotSent wraps a failure that came before the source could act on the call.
+	ErrNotSent = errors.New("the call was not sent")
+	// ErrTooLarge wraps an answer over MaxMessage.
+	ErrTooLarge = errors.New("the answer is too large")
+)
+
+// Call is one request to a tool.
+type Call struct {
+	Tool string
+	// Args is a JSON object, sent digit for digit.
+	Args json.RawMessage
+	// Ask relays the source's question to the user. When nil, a question fails the call.
+	Ask Asker
+}
+
+// Asker takes the params of an MCP elicitation request and returns the user's elicitation result.
+type Asker func(ctx context.Context, params json.RawMessage) (json.RawMessage, error)
+
+// Listing is what a source offers. The store keeps it as JSON.
+type Listing struct {
+	Version      string          `json:"version,omitempty"`
+	Description  string          `json:"description,omitempty"`
+	Instructions string          `json:"instructions,omitempty"`
+	Tools        []*catalog.Tool `json:"tools"`
+	Resources    int             `json:"resources,omitempty"`
+	// Protocol is the MCP revision that the server spoke, which spares the next start a probe.
+	Protocol string `json:"protocol,omitempty"`
+	// Flaws name each tool or operation that was left out, with the reason.
+	Flaws []string `json:"flaws,omitempty"`
+}
+
+// State is how a connection stands.
+type State string
+
+// The states of a connection.
+const (
+	NotStarted State = "not_started"
+	Starting   State = "starting"
+	Connected  State = "connected"
+	Failed     State = "failed"
+)
+
+// Authorization is how a source's sign-in stands.
+type Authorization string
+
+// The states of a sign-in.
+const (
+	AuthNotNeeded Authorization = "not_needed"
+	AuthSignedIn  Authorization = "signed_in"
+	AuthMissing   Authorization = "missing"
+)
+
+// Status is a connection's health.
+type Status struct {
+	State         State
+	Authorization Authorization
+	Error         string
+	// Stderr is the tail of a child's error output.
+	Stderr string
+}
+
+// Host is what a connection may ask of the process around it. Each func may be nil.
+type Host struct {
+	Logger *slog.Logger
+	// Version is ours, for the handshake.
+	Version string
+	// Protocol is Listing.Protocol from an earlier start, as a hint.
+	Protocol string
+	// CacheDir is a private folder for data derived from the source.
+	CacheDir string
+	// Changed says that the tools may differ from the last List: announced, or after a restart.
+	Changed func()
+	// Roots returns the upstream client's roots as the JSON of a roots/list result.
+	Roots func(ctx context.Context) (json.RawMessage, error)
+	// Vault keeps this tenant's OAuth credentials for this source.
+	Vault Vault
+}
+
+// Vault keeps one secret document, encrypted.
+type Vault interface {
+	// Load returns nil when nothing is stored.
+	Load(ctx context.Context) ([]byte, error)
+	Save(ctx context.Context, secret []byte) error
+}
