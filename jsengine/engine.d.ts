@@ -1,0 +1,7 @@
+/** What the engine hands to the prelude. The package comment in doc.go has the contract. */
+interface EngineServices {
+  host(op: number, ...args: unknown[]): any;
+  serialize(value: unknown): string | undefined;
+  parsed<T>(value: T): T;
+  unhandled(): unknown[];
+}
