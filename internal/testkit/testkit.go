@@ -1,0 +1,114 @@
+// Package testkit starts the real parts that tests run against: the binary, PostgreSQL, npm
+// servers and a mock MCP server. Everything listens on loopback and ends with the test.
+package testkit
+
+import (
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	goruntime "runtime"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Patience bounds each wait in a test. It is long, because only a fault should reach it.
+const Patience = 60 * time.Second
+
+// atExit holds the clean-ups of what the tests of one package share.
+var atExit struct {
+	sync.Mutex
+	steps []func()
+}
+
+// Main runs a package's tests, then removes what they shared. Call it from TestMain in a package
+// that uses Binary, Postgres or StdioMock.
+func Main(m *testing.M) {
+	if os.Getenv(stdioMockVariable) != "" {
+		serveStdioMock()
+		return
+	}
+	m.Run()
+	for _, step := range slices.Backward(atExit.steps) {
+		step()
+	}
+}
+
+func onExit(step func()) {
+	atExit.Lock()
+	defer atExit.Unlock()
+	atExit.steps = append(atExit.steps, step)
+}
+
+// Missing skips the test, or fails it when CI is set.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("this test needs %s", what)
+	}
+	t.Skipf("this test needs %s", what)
+}
+
+// Need returns the path of a system program, or calls Missing.
+func Need(t testing.TB, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil {
+		Missing(t, program+" on PATH")
+	}
+	return path
+}
+
+// Root is the folder that holds go.mod.
+func Root() string {
+	_, file, _, _ := goruntime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// NodeBin returns the path of a program from e2e/package.json, such as mcp-server-memory or tsc.
+func NodeBin(t testing.TB, name string) string {
+	t.Helper()
+	Need(t, "node")
+	path := filepath.Join(Root(), "e2e", "node_modules", ".bin", name)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, name+", which make test installs")
+	}
+	return path
+}
+
+// FreeAddress returns a loopback address that nothing listens on.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+// Eventually waits until a condition holds, and fails the test if it never does.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("not within %s: %s", Patience, what)
+		}
+	}
+}
+
+// WriteFiles writes files, with their folders, under dir.
+func WriteFiles(t testing.TB, dir string, files map[string]string) {
+	t.Helper()
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
