@@ -35,6 +35,10 @@ var (
 	ErrNotSent = errors.New("the call was not sent")
 	// ErrTooLarge wraps an answer over MaxMessage.
 	ErrTooLarge = errors.New("the answer is too large")
+	// ErrRejected wraps an error that the source itself gave as its answer: the outcome is known.
+	ErrRejected = errors.New("the server rejected the request")
+	// ErrLogin wraps, together with ErrNotSent, a refusal that a sign-in would cure.
+	ErrLogin = errors.New("a sign-in is needed")
 )
 
 // Call is one request to a tool.
