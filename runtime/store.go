@@ -1,0 +1,116 @@
+package runtime
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"codemode/proxy"
+)
+
+// Store keeps the runs that outlive their request, and the whole values of results that were cut.
+// Every process on one store sees the same runs. A write has reached the disk when it returns.
+type Store interface {
+	// SwapRun writes the run if its stored version is still run.Version (zero: it is not stored),
+	// and then increments run.Version. It clears the decision and the reply.
+	SwapRun(ctx context.Context, run *StoredRun) (swapped bool, err error)
+	// LoadRun returns the caller's run without its snapshot, or nil.
+	LoadRun(ctx context.Context, caller proxy.Caller, id string) (*StoredRun, error)
+	// LoadSnapshot returns the snapshot of a run, or nil if it has none.
+	LoadSnapshot(ctx context.Context, id string) ([]byte, error)
+	// NoteProgress replaces the journal of a run that owner is carrying out.
+	NoteProgress(ctx context.Context, owner, id string, journal []byte) error
+	// RenewRuns extends the lease of every run that owner is carrying out, and returns them.
+	RenewRuns(ctx context.Context, owner string, until time.Time) ([]Signal, error)
+	// RequestCancel asks a run's owner to end it.
+	RequestCancel(ctx context.Context, id string) error
+	// AnswerQuestion uses up a question's handle and records the reply. It returns the caller's
+	// run as it then stands, without its snapshot, or nil if no open question has that handle.
+	AnswerQuestion(ctx context.Context, caller proxy.Caller, handle string, reply []byte) (*StoredRun, error)
+
+	// PendingApprovals lists the approvals that are undecided and not expired, oldest first.
+	PendingApprovals(ctx context.Context, now time.Time) ([]Approval, error)
+	// DecideApproval records the first decision on a pending approval and returns it, or nil.
+	DecideApproval(ctx context.Context, id string, decision Decision, now time.Time) (*Approval, error)
+	// ParkedBytes is the size of a tenant's runs that wait for approval.
+	ParkedBytes(ctx context.Context, tenant string, now time.Time) (int64, error)
+
+	// KeepResult stores a value, and drops the tenant's oldest ones until they fit in quota bytes.
+	KeepResult(ctx context.Context, result *KeptResult, quota int64) error
+	// LoadResult returns the caller's result, or nil if there is none or it has expired.
+	LoadResult(ctx context.Context, caller proxy.Caller, run string, now time.Time) (*KeptResult, error)
+	// PruneRuns deletes the runs and results that have expired.
+	PruneRuns(ctx context.Context, now time.Time) error
+}
+
+// StoredRun is a run as every process sees it.
+type StoredRun struct {
+	ID      string
+	Tenant  string
+	Caller  string
+	Version int64
+	Status  Status
+	// Expires is when the record may be deleted.
+	Expires time.Time
+	// Journal holds the script and its calls, in the runtime's own format.
+	Journal []byte
+
+	// Owner is the process that carries out a Running run. Past Lease, it counts as dead.
+	Owner string
+	Lease time.Time
+	// Question is open while it is set.
+	Question *Question
+
+	// Snapshot, Approval and Decision belong to a run that is AwaitingApproval.
+	Snapshot []byte
+	Approval *Approval
+	Decision Decision
+
+	// Answer is the JSON of the final Answer.
+	Answer []byte
+}
+
+// Signal is what other processes have asked of a run.
+type Signal struct {
+	Run    string
+	Cancel bool
+	// Reply is the user's answer to the run's question.
+	Reply []byte
+}
+
+// Approval is a call that waits for a person's decision.
+type Approval struct {
+	// ID is the run's own id for its first approval.
+	ID     string `json:"id"`
+	Run    string `json:"run"`
+	Tenant string `json:"tenant"`
+	Caller string `json:"caller"`
+	// Tool is "server/tool", and Args are exactly what it would be sent.
+	Tool string          `json:"tool"`
+	Args json.RawMessage `json:"args"`
+	// Code and Reason are the gate's.
+	Code    string    `json:"code,omitempty"`
+	Reason  string    `json:"reason,omitempty"`
+	Asked   time.Time `json:"asked"`
+	Expires time.Time `json:"expires"`
+}
+
+// Decision is a person's word on an approval. It is empty until there is one.
+type Decision string
+
+// The decisions on an approval.
+const (
+	Approved Decision = "approved"
+	Denied   Decision = "denied"
+)
+
+// KeptResult is the whole value of a run.
+type KeptResult struct {
+	Run    string
+	Tenant string
+	Caller string
+	// Value is JSON when IsJSON is set, and otherwise the text of a string.
+	Value   []byte
+	IsJSON  bool
+	Expires time.Time
+}
