@@ -1,0 +1,114 @@
+package proxy
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"codemode/proxy/downstream"
+)
+
+// Sent reports whether a call that failed with err may have reached its server. If so, its outcome
+// is unknown.
+func Sent(err error) bool {
+	var failure *Failure
+	return errors.As(err, &failure) && !errors.Is(failure, downstream.ErrNotSent)
+}
+
+// UnknownName says that a server or a tool does not exist for the caller. It reads the same whether
+// the name is absent, disabled or forbidden.
+type UnknownName struct {
+	// Server is the real name when Tool is set, and otherwise the spelling that was not found.
+	Server string
+	Tool   string
+	// Nearest holds real names, best first: of the server's tools when Tool is set, else of servers.
+	Nearest []string
+}
+
+func (e *UnknownName) Error() string {
+	text := fmt.Sprintf("there is no server %q.", e.Server)
+	if e.Tool != "" {
+		text = fmt.Sprintf("%s has no tool %q.", e.Server, e.Tool)
+	}
+	if len(e.Nearest) > 0 {
+		return text + " Did you mean " + strings.Join(e.Nearest, ", ") + "?"
+	}
+	return text + " Use search to find the right name."
+}
+
+// BadArguments says that a call was not sent because its arguments break the tool's schema.
+type BadArguments struct {
+	// Tool is the tool's id.
+	Tool string
+	// Problem names each field that is wrong.
+	Problem   string
+	Signature string
+}
+
+func (e *BadArguments) Error() string {
+	return fmt.Sprintf("bad arguments for %s: %s\n%s", e.Tool, e.Problem, e.Signature)
+}
+
+// Refusal says that a gate stopped a call.
+type Refusal struct {
+	// Tool is the tool's id.
+	Tool   string
+	Code   string
+	Reason string
+	// First lists the tools to call in an earlier run, which opens the gate.
+	First []string
+	Skill string
+}
+
+func (e *Refusal) Error() string {
+	text := fmt.Sprintf("%s was refused (%s): %s", e.Tool, e.Code, e.Reason)
+	if len(e.First) > 0 {
+		text += fmt.Sprintf(" First call %s and read the result, then make this call in a new execute.", strings.Join(e.First, " and "))
+	}
+	if e.Skill != "" {
+		text += " " + SkillAdvice(e.Skill)
+	}
+	return text
+}
+
+// SkillAdvice is the sentence that sends a model to a skill.
+func SkillAdvice(skill string) string {
+	return fmt.Sprintf("Read the skill first: search({skill: %q}).", skill)
+}
+
+// NeedsApproval says that a call passed every other check and waits for a person. Make the same call
+// again with Approved set once they agree.
+type NeedsApproval struct {
+	// Tool is the tool's id.
+	Tool   string
+	Code   string
+	Reason string
+	Skill  string
+	// CallerMayApprove is set when every gate that stopped the call lets the person at the client decide.
+	CallerMayApprove bool
+}
+
+func (e *NeedsApproval) Error() string {
+	return fmt.Sprintf("%s needs a person's approval (%s): %s", e.Tool, e.Code, e.Reason)
+}
+
+// Failure says that a server could not be reached or gave no result. Its text holds no configured
+// secret. It wraps the cause, so errors.Is finds downstream.ErrNotSent, downstream.ErrTooLarge and
+// a context's error.
+type Failure struct {
+	Server string
+	// Skill names a skill whose description mentions a code in the error. The text names it too.
+	Skill string
+
+	message string
+	cause   error
+}
+
+func (e *Failure) Error() string {
+	if e.Skill != "" {
+		return e.message + "\n" + SkillAdvice(e.Skill)
+	}
+	return e.message
+}
+
+func (e *Failure) Unwrap() error { return e.cause }
