@@ -1,0 +1,90 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"codemode/internal/config/document"
+)
+
+// fields maps each key of a section to what reads its value.
+type fields map[string]func(value)
+
+// section reads a mapping that is ours alone, where any unknown key is a mistake.
+func (r *reader) section(v value, known fields) {
+	r.dispatch(v, known, func(key value) {
+		if nearest := misspelt(key.Value, known); nearest != "" {
+			r.fail(key, "unknown key; did you mean %q?", nearest)
+		} else {
+			r.fail(key, "unknown key; the keys here are %s", strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		}
+	})
+}
+
+// sharedSection reads a mapping that clients write too. It returns the keys that it ignored and
+// does not know as a client's. A key that looks like one of ours, or is one of ours from another
+// level, is a mistake: ignoring it could leave a tool enabled or a gate open.
+func (r *reader) sharedSection(v value, known fields, clientKeys, misplaced string) (ignored []string) {
+	r.dispatch(v, known, func(key value) {
+		folded := document.Fold(key.Value)
+		if hasWord(clientKeys, folded) || strings.HasPrefix(key.Value, "x-") {
+			return
+		}
+		if hasWord(misplaced, folded) {
+			r.fail(key, "this key does not belong at this level; check its indentation")
+		} else if nearest := misspelt(key.Value, known); nearest != "" {
+			r.fail(key, "unknown key; did you mean %q?", nearest)
+		} else if _, filters := known["disabledTools"]; filters && strings.HasSuffix(strings.TrimSuffix(folded, "s"), "tool") {
+			r.fail(key, "unknown key; did you mean \"disabledTools\" or \"enabledTools\"?")
+		} else {
+			ignored = append(ignored, key.Value)
+		}
+	})
+	return ignored
+}
+
+func (r *reader) dispatch(v value, known fields, unknown func(key value)) {
+	folded := make(fields, len(known))
+	for key, read := range known {
+		folded[document.Fold(key)] = read
+	}
+	r.entries(v, document.Fold, func(key, v value) {
+		if read := folded[document.Fold(key.Value)]; read != nil {
+			read(v)
+		} else {
+			unknown(key)
+		}
+	})
+}
+
+func hasWord(words, word string) bool {
+	return strings.Contains(" "+words+" ", " "+word+" ")
+}
+
+// misspelt returns the known key that key is probably a slip for, or "".
+func misspelt(key string, known fields) string {
+	key = document.Fold(key)
+	nearest, least := "", len(key)+1
+	for _, candidate := range slices.Sorted(maps.Keys(known)) {
+		folded := document.Fold(candidate)
+		allowed := 1 + len(folded)/6
+		if len(key) > len(folded)+allowed {
+			continue
+		}
+		distance := levenshtein.ComputeDistance(key, folded)
+		if distance == 2 && sameLetters(key, folded) {
+			distance = 1
+		}
+		if distance <= allowed && distance < least {
+			nearest, least = candidate, distance
+		}
+	}
+	return nearest
+}
+
+func sameLetters(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+}

@@ -1,0 +1,237 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"codemode/internal/config/document"
+	"codemode/proxy"
+)
+
+// A server's keys in folded spelling: those of clients, and ours that belong at the top level.
+const (
+	clientServerKeys = "name timeout autoapprove alwaysallow trust dev gallery version icon source id " +
+		"sandbox sandboxenabled watchpaths alwaysload required startuptimeoutsec tooltimeoutsec note comment //"
+	misplacedInServer = "gates limits pinned skills tenants mcpservers defaultbudgets"
+)
+
+// entry is a server while it is read.
+type entry struct {
+	proxy.Server
+	transport string
+	envFile   string
+}
+
+// servers reads the mappings of one scope: mcpServers, and VS Code's servers.
+func (r *reader) servers(mappings []value) []proxy.Server {
+	var servers []proxy.Server
+	lines := map[string]int{}
+	for _, mapping := range mappings {
+		r.each(mapping, func(written string, v value) {
+			name := ServerName(written)
+			if line, taken := lines[name]; taken {
+				r.fail(v, "the server on line %d has the same name; rename one", line)
+			}
+			lines[name] = v.Line
+			if strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl) {
+				r.fail(v, "a server needs a name, on one line")
+			} else if name != written {
+				r.note(v, "named %q here, since \"/\" ends a server's name in a tool's id", name)
+			}
+			server := r.server(name, v)
+			if file, ok := StartsCodemode(server.Spec); ok && sameFile(file, r.config.Path) {
+				r.note(v, "skipped, since it would start codemode itself on this file")
+				return
+			}
+			servers = append(servers, server)
+		})
+	}
+	return servers
+}
+
+// ServerName is the name under which a client's server is known here.
+func ServerName(written string) string { return strings.ReplaceAll(written, "/", "_") }
+
+func (r *reader) server(name string, v value) proxy.Server {
+	e := &entry{}
+	e.Name = name
+	before := len(r.mistakes)
+	if ignored := r.sharedSection(v, r.serverFields(e), clientServerKeys, misplacedInServer); len(ignored) > 0 {
+		r.note(v, "ignored keys that are not codemode's: %s", strings.Join(ignored, ", "))
+	}
+	e.Dir = r.path(e.Dir)
+	e.Command = expandHome(e.Command)
+	if !isURL(e.OpenAPI) {
+		e.OpenAPI = r.path(e.OpenAPI)
+	}
+	e.flag(e.readEnvFile(r.path(e.envFile)))
+	e.flag(e.chooseTransport())
+	e.flag(e.checkHeaders())
+	// An unset variable leaves its "${…}" in place, so the form can be judged only without one.
+	if err := e.checkForm(); err != nil && len(r.mistakes) == before {
+		if e.Disabled || e.Problem != "" {
+			e.flag(err)
+		} else {
+			r.fail(v, "%v", err)
+		}
+	}
+	r.secrets.addServer(e.Spec)
+	return e.Server
+}
+
+func (r *reader) serverFields(e *entry) fields {
+	expanded := func(v value) string {
+		text, err := r.expand(r.text(v))
+		e.flag(err)
+		return text
+	}
+	text := func(to *string) func(value) {
+		return func(v value) { *to = cmp.Or(strings.TrimSpace(expanded(v)), *to) }
+	}
+	table := func(to *map[string]string, clean func(string) string) func(value) {
+		return func(v value) {
+			*to = map[string]string{}
+			r.each(v, func(name string, v value) { (*to)[name] = clean(expanded(v)) })
+		}
+	}
+	disable := func(when bool) func(value) {
+		return func(v value) {
+			state := !when
+			r.parsed(setBool(&state))(v)
+			e.Disabled = e.Disabled || state == when
+		}
+	}
+	deny := func(v value) { e.DisabledTools = append(e.DisabledTools, r.names(v)...) }
+	allow := func(v value) {
+		if e.EnabledTools != nil {
+			r.fail(v, "this server already has an allow-list; keep enabledTools alone")
+		}
+		e.EnabledTools = r.names(v)
+	}
+	return fields{
+		"command": text(&e.Command),
+		"args": func(v value) {
+			r.items(v, func(v value) { e.Args = append(e.Args, expandHome(expanded(v))) })
+		},
+		"env":     table(&e.Env, expandHome),
+		"envFile": text(&e.envFile),
+		"cwd":     text(&e.Dir),
+
+		"url":     text(&e.URL),
+		"type":    text(&e.transport),
+		"headers": table(&e.Headers, strings.TrimSpace),
+		"oauth":   func(v value) { r.oauth(v, e, text) },
+
+		"openapi":    text(&e.OpenAPI),
+		"baseUrl":    text(&e.BaseURL),
+		"parameters": table(&e.Parameters, strings.TrimSpace),
+
+		"description":   func(v value) { e.Description = strings.TrimSpace(r.text(v)) },
+		"disabled":      disable(true),
+		"disabledTools": deny,
+		"enabledTools":  allow,
+		"shared":        r.parsed(setBool(&e.Shared)),
+		"idle":          r.parsed(setDuration(&e.Idle)),
+		"budgets": func(v value) {
+			e.Budgets = map[string]proxy.Budget{}
+			r.budgets(v, func(tool string, budget proxy.Budget) { e.Budgets[tool] = budget })
+		},
+
+		// Other clients' words for the same things.
+		"serverUrl":    text(&e.URL),
+		"httpUrl":      text(&e.URL),
+		"auth":         func(v value) { r.oauth(v, e, text) },
+		"enabled":      disable(false),
+		"excludeTools": deny,
+		"includeTools": allow,
+		"tools":        allow,
+	}
+}
+
+func (r *reader) oauth(v value, e *entry, text func(*string) func(value)) {
+	if document.Entries(v.Node) == nil {
+		return // Some clients write oauth: true, which is what happens anyway.
+	}
+	r.sharedSection(v, r.oauthFields(e, text), "", "")
+}
+
+func (r *reader) oauthFields(e *entry, text func(*string) func(value)) fields {
+	return fields{
+		"clientId":     text(&e.OAuth.ClientID),
+		"clientSecret": text(&e.OAuth.ClientSecret),
+		"scopes":       func(v value) { e.OAuth.Scopes = strings.Fields(strings.Join(r.names(v), " ")) },
+	}
+}
+
+// flag records what makes this server unusable while the others go on.
+func (e *entry) flag(err error) {
+	if err != nil && !strings.Contains(e.Problem, err.Error()) {
+		e.Problem = strings.TrimPrefix(e.Problem+"; "+err.Error(), "; ")
+	}
+}
+
+func (e *entry) chooseTransport() error {
+	switch document.Fold(e.transport) {
+	case "sse":
+		e.SSE = true
+	case "", "stdio", "local", "http", "streamablehttp", "remote", "openapi":
+	default:
+		return fmt.Errorf("type %q is not supported; use stdio, http or sse", e.transport)
+	}
+	return nil
+}
+
+func (e *entry) checkHeaders() error {
+	for name, text := range e.Headers {
+		if name == "" || strings.ContainsAny(name, " :") || strings.ContainsAny(name+text, "\r\n\x00") {
+			return fmt.Errorf("header %q cannot be sent: it has a line break, or a space or colon in its name", name)
+		}
+	}
+	return nil
+}
+
+func (e *entry) checkForm() error {
+	ways := slices.DeleteFunc([]string{e.Command, e.URL, e.OpenAPI}, func(way string) bool { return way == "" })
+	switch {
+	case len(ways) != 1:
+		return errors.New("a server needs exactly one of command, url and openapi")
+	case e.OpenAPI == "" && (e.BaseURL != "" || len(e.Parameters) > 0):
+		return errors.New("baseUrl and parameters go with openapi; an MCP server's address is its url")
+	case e.Problem != "":
+		return nil
+	}
+	addresses := [][2]string{{"url", e.URL}, {"baseUrl", e.BaseURL}}
+	if isURL(e.OpenAPI) {
+		addresses = append(addresses, [2]string{"openapi", e.OpenAPI})
+	}
+	for _, address := range addresses {
+		if err := checkURL(address[1]); address[1] != "" && err != nil {
+			return fmt.Errorf("%s %w", address[0], err)
+		}
+	}
+	return nil
+}
+
+// readEnvFile adds the NAME=value lines of a file to the environment, under the entry's own env.
+func (e *entry) readEnvFile(path string) error {
+	if path == "" {
+		return nil
+	}
+	data, err := document.ReadFile(path)
+	if err == nil {
+		data, err = document.Text(data)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read envFile: %w", err)
+	}
+	env := parseEnvFile(string(data))
+	for name, text := range e.Env {
+		env[name] = text
+	}
+	e.Env = env
+	return nil
+}

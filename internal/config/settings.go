@@ -1,0 +1,192 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/spf13/viper"
+
+	"codemode/internal/config/document"
+	"codemode/runtime"
+)
+
+const (
+	mib = 1 << 20
+	tib = 1 << 40
+	// defaultTenantRuns stops one tenant from parking runs without end. Waiting runs count, so it
+	// is far above what the cores can run at once.
+	defaultTenantRuns = 2000
+)
+
+func defaults(path, dataDir string) *Config {
+	return &Config{
+		Path:    path,
+		DataDir: dataDir,
+		Limits: runtime.Limits{
+			CPU: 5 * time.Second, Wall: time.Hour, Reply: 50 * time.Second,
+			Memory: 128 * mib, Calls: 1000, Parallel: 64, Output: 6000,
+		},
+		Retention: Retention{History: 30 * 24 * time.Hour, Results: 24 * time.Hour},
+		OIDC:      &OIDC{TenantClaim: "tenant"},
+		LogFormat: "text",
+	}
+}
+
+func limitSetters(l *runtime.Limits) map[string]setter {
+	return map[string]setter{
+		"cpu":      setDuration(&l.CPU),
+		"wall":     setDuration(&l.Wall),
+		"reply":    setDuration(&l.Reply),
+		"memory":   setSize(&l.Memory, 2*mib, 4096*mib),
+		"calls":    setCount(&l.Calls),
+		"parallel": setCount(&l.Parallel),
+		"output":   setCount(&l.Output),
+		"runs":     setCount(&l.Runs),
+		"rate":     setCount(&l.Rate),
+		"kept":     setSize(&l.Kept, 1024, tib),
+	}
+}
+
+// settings are the scalars that CODEMODE_* variables can set too, by their dotted keys.
+func (r *reader) settings() map[string]setter {
+	c := r.config
+	settings := map[string]setter{
+		"capacity.memory":   setSize(&c.Capacity.Memory, 2*mib, tib),
+		"capacity.queue":    setCount(&c.Capacity.Queue),
+		"retention.history": setDuration(&c.Retention.History),
+		"retention.results": setDuration(&c.Retention.Results),
+		"http.publicUrl":    setURL(&c.HTTP.PublicURL),
+		"http.tlsCert":      setText(&c.HTTP.TLSCert),
+		"http.tlsKey":       setText(&c.HTTP.TLSKey),
+		"http.metrics":      setAddress(&c.HTTP.Metrics),
+		"oidc.issuer":       setURL(&c.OIDC.Issuer),
+		"oidc.audience":     setText(&c.OIDC.Audience),
+		"oidc.tenantClaim":  setText(&c.OIDC.TenantClaim),
+		"store":             setStore(&c.Store),
+		"secretKey":         setText(&c.SecretKey),
+		"logLevel":          setLevel(&c.LogLevel),
+		"logFormat":         setChoice(&c.LogFormat, "text", "json"),
+	}
+	for key, set := range limitSetters(&c.Limits) {
+		settings["limits."+key] = set
+	}
+	return settings
+}
+
+// settingFields returns the fields that collect the settings of a section; "" is the top level.
+func (r *reader) settingFields(section string) fields {
+	known := fields{}
+	for key := range r.settings() {
+		dot := strings.Index(key, ".")
+		if key[:max(dot, 0)] == section {
+			known[key[dot+1:]] = func(v value) { r.scalars[key] = v }
+		}
+	}
+	return known
+}
+
+// applySettings gives each setting its variable's value, or else the file's.
+func (r *reader) applySettings() {
+	layers, settings := viper.New(), r.settings()
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		variable := "CODEMODE_" + variableName(key)
+		layers.MustBindEnv(key, variable)
+		if layers.IsSet(key) {
+			if err := settings[key](strings.TrimSpace(layers.GetString(key))); err != nil {
+				r.mistakes = append(r.mistakes, fmt.Errorf("%s (%s): %w", variable, key, err))
+			}
+		} else if v, ok := r.scalars[key]; ok && !document.IsNull(v.Node) {
+			r.parsed(settings[key])(v)
+		}
+	}
+	if origins := os.Getenv("CODEMODE_HTTP_ALLOWED_ORIGINS"); origins != "" {
+		r.config.HTTP.AllowedOrigins = strings.Fields(strings.ReplaceAll(origins, ",", " "))
+	}
+	if err := r.completeSettings(); err != nil {
+		r.mistakes = append(r.mistakes, fmt.Errorf("%s: %w", r.config.Path, err))
+	}
+}
+
+// completeSettings settles what depends on more than one setting.
+func (r *reader) completeSettings() error {
+	c := r.config
+	c.HTTP.TLSCert, c.HTTP.TLSKey = r.path(c.HTTP.TLSCert), r.path(c.HTTP.TLSKey)
+	c.HTTP.PublicURL = strings.TrimRight(c.HTTP.PublicURL, "/")
+	r.secrets.add(c.SecretKey)
+	r.secrets.addURL(c.Store)
+	if c.OIDC.Issuer == "" && c.OIDC.Audience == "" {
+		c.OIDC = nil
+	}
+	switch {
+	case (c.HTTP.TLSCert == "") != (c.HTTP.TLSKey == ""):
+		return errors.New("http.tlsCert and http.tlsKey go together; set both")
+	case c.OIDC == nil:
+		return nil
+	case c.OIDC.Issuer == "":
+		return errors.New("oidc.issuer is missing")
+	case c.OIDC.Audience == "" && c.HTTP.PublicURL == "":
+		return errors.New("oidc needs oidc.audience or http.publicUrl, or a token meant for another service would pass")
+	case c.Proxy.Tenants == nil:
+		return errors.New("oidc needs a tenants key; without one, nobody is asked for a token")
+	case c.OIDC.Audience == "":
+		c.OIDC.Audience = c.HTTP.PublicURL + "/mcp"
+	}
+	return nil
+}
+
+// variableName turns "http.publicUrl" into "HTTP_PUBLIC_URL".
+func variableName(key string) string {
+	var name strings.Builder
+	previous := ' '
+	for _, r := range key {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			name.WriteByte('_')
+		}
+		if previous = r; r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			r = '_'
+		}
+		name.WriteRune(unicode.ToUpper(r))
+	}
+	return name.String()
+}
+
+func setStore(to *string) setter {
+	return func(text string) error {
+		if text == "" || strings.EqualFold(text, "sqlite") {
+			return nil
+		}
+		if u, err := url.Parse(text); err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql" {
+			return errors.New("must be a postgres:// URL, with special characters in the password percent-encoded; leave it out for SQLite")
+		}
+		*to = text
+		return nil
+	}
+}
+
+func setAddress(to *string) setter {
+	return func(text string) error {
+		if _, _, err := net.SplitHostPort(text); err != nil {
+			return fmt.Errorf("%q is not an address such as 127.0.0.1:9090", text)
+		}
+		*to = text
+		return nil
+	}
+}
+
+func setLevel(to *slog.Level) setter {
+	return func(text string) error {
+		if to.UnmarshalText([]byte(strings.Replace(strings.ToLower(text), "warning", "warn", 1))) != nil {
+			return fmt.Errorf("%q is not one of debug, info, warn, error", text)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,177 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"codemode/internal/config/document"
+)
+
+// tenantVariable is left in a server's settings, for the proxy to fill in for each tenant.
+const tenantVariable = "${TENANT}"
+
+// Substitute replaces each "${reference}" for which lookup has a value, and leaves the others.
+// "$${" is not a reference, and becomes escaped.
+func Substitute(text, escaped string, lookup func(reference string) (string, bool)) string {
+	var out strings.Builder
+	for {
+		before, rest, found := strings.Cut(text, "${")
+		reference, after, closed := strings.Cut(rest, "}")
+		if !found || !closed {
+			return out.String() + text
+		}
+		if plain, ok := strings.CutSuffix(before, "$"); ok {
+			out.WriteString(plain + escaped + reference + "}")
+		} else if replacement, ok := lookup(reference); ok {
+			out.WriteString(before + replacement)
+		} else {
+			out.WriteString(before + "${" + reference + "}")
+		}
+		text = after
+	}
+}
+
+// expand fills in variables. One that is unset stays as written, and the error names it.
+func (r *reader) expand(text string) (string, error) {
+	var unset []string
+	text = Substitute(text, "${", func(reference string) (string, bool) {
+		if replacement, ok := EditorVariable(reference, r.config.Path); ok {
+			return replacement, true
+		}
+		name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(reference, "env:"), ":-")
+		if id, ok := strings.CutPrefix(reference, "input:"); ok {
+			name = InputVariable(id)
+			fallback, hasFallback = r.inputs[id]
+		}
+		// What is not a name, such as a shell's ${1} or ${file%.txt}, is meant for the child.
+		if "${"+reference+"}" == tenantVariable || !isVariableName(name) {
+			return "", false
+		}
+		replacement, set := os.LookupEnv(name)
+		if replacement == "" && hasFallback {
+			return fallback, true
+		}
+		if !set {
+			unset = append(unset, fmt.Sprintf("the variable %s is not set in codemode's environment", name))
+		}
+		r.secrets.addNamed(name, replacement)
+		return replacement, set
+	})
+	if unset != nil {
+		return text, errors.New(strings.Join(unset, "; "))
+	}
+	return text, nil
+}
+
+// EditorVariable resolves the variables that VS Code and Cursor define for the file at path.
+func EditorVariable(reference, path string) (string, bool) {
+	switch reference {
+	case "workspaceFolder", "workspaceRoot":
+		return Workspace(path), true
+	case "workspaceFolderBasename":
+		return filepath.Base(Workspace(path)), true
+	case "userHome":
+		return expandHome("~" + string(filepath.Separator)), true
+	case "pathSeparator", "/":
+		return string(filepath.Separator), true
+	}
+	return "", false
+}
+
+// Workspace is the project that a file belongs to: its folder, or the one above an editor's own.
+func Workspace(path string) string {
+	dir := filepath.Dir(path)
+	if base := filepath.Base(dir); base == ".vscode" || base == ".cursor" || base == ".codex" {
+		return filepath.Dir(dir)
+	}
+	return dir
+}
+
+// InputVariable names the environment variable that answers VS Code's ${input:id} prompt.
+func InputVariable(id string) string {
+	name := variableName(id)
+	if !isVariableName(name) {
+		return "_" + name
+	}
+	return name
+}
+
+// Inputs returns the default of each prompt under VS Code's inputs that has one.
+func Inputs(root *yaml.Node) map[string]string {
+	defaults := map[string]string{}
+	if inputs := document.Get(root, "inputs"); inputs != nil {
+		for _, input := range inputs.Content {
+			if id, fallback := document.Get(input, "id"), document.Get(input, "default"); id != nil && !document.IsNull(fallback) {
+				defaults[id.Value] = fallback.Value
+			}
+		}
+	}
+	return defaults
+}
+
+func isVariableName(name string) bool {
+	for i, r := range name {
+		if letter := r == '_' || r >= 'A' && r <= 'Z' || r >= 'a' && r <= 'z'; !letter && (i == 0 || r < '0' || r > '9') {
+			return false
+		}
+	}
+	return name != ""
+}
+
+// expandHome replaces a leading "~", as a shell would have.
+func expandHome(path string) string {
+	if path != "~" && !strings.HasPrefix(path, "~/") && !strings.HasPrefix(path, "~"+string(filepath.Separator)) {
+		return path
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return path
+	}
+	return filepath.Join(home, path[1:])
+}
+
+// parseEnvFile reads NAME=value lines. A "$" in a value stays as it is, since passwords have them.
+func parseEnvFile(text string) map[string]string {
+	env := map[string]string{}
+	for text != "" {
+		line, rest, _ := strings.Cut(text, "\n")
+		name, raw, found := strings.Cut(line, "=")
+		name = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(name), "export "))
+		if found && isVariableName(name) {
+			// A quoted value may go on past the end of its line.
+			start := text[len(line)-len(strings.TrimLeft(raw, " \t")):]
+			if quoted, after, ok := cutQuoted(start); ok {
+				env[name] = quoted
+				_, rest, _ = strings.Cut(after, "\n")
+			} else {
+				raw, _, _ = strings.Cut(raw, " #")
+				env[name] = strings.TrimSpace(raw)
+			}
+		}
+		text = rest
+	}
+	return env
+}
+
+func cutQuoted(text string) (quoted, rest string, ok bool) {
+	if text == "" || text[0] != '"' && text[0] != '\'' {
+		return "", "", false
+	}
+	for i := 1; i < len(text); i++ {
+		if text[0] == '"' && strings.HasPrefix(text[i:], `\"`) {
+			i++
+		} else if text[i] == text[0] {
+			quoted = strings.ReplaceAll(text[1:i], "\r\n", "\n")
+			if text[0] == '"' {
+				quoted = strings.ReplaceAll(strings.ReplaceAll(quoted, `\n`, "\n"), `\"`, `"`)
+			}
+			return quoted, text[i+1:], true
+		}
+	}
+	return "", "", false
+}
