@@ -10,6 +10,7 @@ import (
 	goruntime "runtime"
 
 	"codemode/internal/config/document"
+	"codemode/proxy"
 )
 
 // Options say where the configuration and the data are. An empty field means CODEMODE_CONFIG or
@@ -56,7 +57,9 @@ func Parse(data []byte, options Options) (*Config, error) {
 	if err := r.err(); err != nil {
 		return nil, err
 	}
-	//VALIDATE
+	if err := proxy.Validate(r.config.Proxy); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
 	return r.config, nil
 }
 
