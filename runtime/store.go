@@ -12,20 +12,22 @@ import (
 // Every process on one store sees the same runs. A write has reached the disk when it returns.
 type Store interface {
 	// SwapRun writes the run if its stored version is still run.Version (zero: it is not stored),
-	// and then increments run.Version. It clears the decision and the reply.
+	// and then increments run.Version. It drops the run's question and decision.
 	SwapRun(ctx context.Context, run *StoredRun) (swapped bool, err error)
-	// LoadRun returns the caller's run without its snapshot, or nil.
-	LoadRun(ctx context.Context, caller proxy.Caller, id string) (*StoredRun, error)
+	// LoadRun returns the caller's run without its snapshot, or nil if there is none or it has expired.
+	LoadRun(ctx context.Context, caller proxy.Caller, id string, now time.Time) (*StoredRun, error)
 	// LoadSnapshot returns the snapshot of a run, or nil if it has none.
 	LoadSnapshot(ctx context.Context, id string) ([]byte, error)
-	// NoteProgress replaces the journal of a run that owner is carrying out.
-	NoteProgress(ctx context.Context, owner, id string, journal []byte) error
-	// RenewRuns extends the lease of every run that owner is carrying out, and returns them.
-	RenewRuns(ctx context.Context, owner string, until time.Time) ([]Signal, error)
-	// RequestCancel asks a run's owner to end it.
+	// NoteProgress replaces the journal of one version of a run.
+	NoteProgress(ctx context.Context, id string, version int64, journal []byte) error
+	// RenewRuns extends the leases of those of the runs that are still Running, and returns them.
+	RenewRuns(ctx context.Context, ids []string, until time.Time) ([]Signal, error)
+	// RequestCancel asks the process that carries out a run to end it.
 	RequestCancel(ctx context.Context, id string) error
+	// AskQuestion replaces the question of one version of a run. Nil withdraws it.
+	AskQuestion(ctx context.Context, id string, version int64, question *Question) error
 	// AnswerQuestion uses up a question's handle and records the reply. It returns the caller's
-	// run as it then stands, without its snapshot, or nil if no open question has that handle.
+	// run without its snapshot, or nil if no open question has that handle.
 	AnswerQuestion(ctx context.Context, caller proxy.Caller, handle string, reply []byte) (*StoredRun, error)
 
 	// PendingApprovals lists the approvals that are undecided and not expired, oldest first.
@@ -55,10 +57,9 @@ type StoredRun struct {
 	// Journal holds the script and its calls, in the runtime's own format.
 	Journal []byte
 
-	// Owner is the process that carries out a Running run. Past Lease, it counts as dead.
-	Owner string
+	// Lease is when the process that carries out a Running run counts as dead.
 	Lease time.Time
-	// Question is open while it is set.
+	// Question is set while one is open.
 	Question *Question
 
 	// Snapshot, Approval and Decision belong to a run that is AwaitingApproval.
@@ -74,8 +75,9 @@ type StoredRun struct {
 type Signal struct {
 	Run    string
 	Cancel bool
-	// Reply is the user's answer to the run's question.
-	Reply []byte
+	// Reply, when there is one, is the user's answer to the question that has this Handle.
+	Handle string
+	Reply  []byte
 }
 
 // Approval is a call that waits for a person's decision.
@@ -89,10 +91,12 @@ type Approval struct {
 	Tool string          `json:"tool"`
 	Args json.RawMessage `json:"args"`
 	// Code and Reason are the gate's.
-	Code    string    `json:"code,omitempty"`
-	Reason  string    `json:"reason,omitempty"`
-	Asked   time.Time `json:"asked"`
-	Expires time.Time `json:"expires"`
+	Code   string `json:"code,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// CallerMayApprove says that the person at the client may decide too.
+	CallerMayApprove bool      `json:"callerMayApprove,omitempty"`
+	Asked            time.Time `json:"asked"`
+	Expires          time.Time `json:"expires"`
 }
 
 // Decision is a person's word on an approval. It is empty until there is one.
