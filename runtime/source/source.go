@@ -1,17 +1,22 @@
 // Package source turns a script, in whatever form a model wrote it, into one JavaScript expression.
+//
+// A scan of the tokens finds the form, and the engine's own compiler has the last word. Only a script
+// that the compiler rejects, or that seems to hold type arguments, goes through esbuild.
 package source
 
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"strconv"
 	"strings"
 )
 
 // MaxSize is the size of the largest script, in bytes.
 const MaxSize = 1 << 20
 
-// ErrTooLarge is wrapped by the error for a script past a limit of size or nesting.
-var ErrTooLarge = errors.New("script too large")
+// ErrTooLarge is wrapped by the error for a script past a limit of size or complexity.
+var ErrTooLarge = errors.New("the script is too large")
 
 // SyntaxError says why a script cannot be read, and where.
 type SyntaxError struct {
@@ -24,7 +29,7 @@ type SyntaxError struct {
 func (e *SyntaxError) Error() string { return e.Message }
 
 // CompileError is how a compile function reports a syntax error. Line and Column count from 1 in the
-// text that it was given.
+// text that it was given, the column in bytes, and are 0 when unknown.
 type CompileError struct {
 	Message      string
 	Line, Column int
@@ -32,33 +37,102 @@ type CompileError struct {
 
 func (e *CompileError) Error() string { return e.Message }
 
-// Script is a prepared script. It is immutable, and survives a round trip through encoding/json.
-type Script struct {
-	// Source is the script as sent.
-	Source string
-}
-
 // Prepare finds the script's form and calls compile, which must run nothing, on candidates until one
 // fits. The text of the last call is the one to run: an expression that evaluates to an async function
 // with no parameters, whose result is the script's value.
 //
-// compile reports a syntax error as a *CompileError; any other error ends the search and is returned as it is.
+// compile reports a syntax error as a *CompileError; any other error ends the search and is returned
+// as it is. Prepare's own errors are a *SyntaxError or wrap ErrTooLarge.
 func Prepare(code string, compile func(js string) error) (*Script, error) {
 	if len(code) > MaxSize {
-		return nil, fmt.Errorf("%w: %d bytes", ErrTooLarge, len(code))
+		return nil, fmt.Errorf("%w: it has %d bytes, and the limit is %d (1 MiB); "+
+			"fetch large data with a tool inside the script instead of pasting it", ErrTooLarge, len(code), MaxSize)
 	}
-	if err := compile("(async function(){" + code + "\n})"); err != nil {
-		return nil, &SyntaxError{Message: err.Error()}
+	script := &Script{Source: normalizeLineEnds(code)}
+	p, entry := unexport(scan(unwrapText(script.Source)))
+	if p.fence >= 0 {
+		return nil, script.errorAt(p.position(p.fence), "a Markdown fence must enclose the whole script; "+
+			"send the code alone, in one piece, with no text around it")
 	}
-	return &Script{Source: code}, nil
+
+	// Type arguments compile as comparisons, so with them TypeScript goes first.
+	var typeScriptErr error
+	if p.hasTypeArguments() {
+		typed, err := script.asTypeScript(p, entry, compile)
+		if !isUnreadable(err) {
+			return typed, err
+		}
+		typeScriptErr = err
+	}
+	_, err := compileBody(p, entry, compile)
+	var rejected *CompileError
+	switch {
+	case err == nil && errors.Is(typeScriptErr, ErrTooLarge):
+		return nil, typeScriptErr
+	case err == nil:
+		return script, nil
+	case !errors.As(err, &rejected):
+		return nil, err
+	}
+	if at := p.findImport(); at >= 0 {
+		return nil, script.errorAt(p.position(at), "import is not available: there are no modules. Remove this line; "+
+			"each server is already a global, as in `await server.tool({...})`")
+	}
+	if typeScriptErr != nil {
+		return nil, typeScriptErr
+	}
+	typed, err := script.asTypeScript(p, entry, compile)
+	if errors.Is(err, errNoWorker) {
+		return nil, script.compileError(rejected, fmt.Sprintf(" (if this is TypeScript, send JavaScript: %v)", err))
+	}
+	return typed, err
 }
 
-// Locate maps a position in the compiled text, counted from 1, to a line of the script as sent and
-// its text, shortened when long. It returns 0 for a position that is not the script's.
-func (s *Script) Locate(line, column int) (int, string) {
-	lines := strings.Split(s.Source, "\n")
-	if line < 1 || line > len(lines) {
-		return 0, ""
+func isUnreadable(err error) bool {
+	var syntax *SyntaxError
+	return errors.As(err, &syntax) || errors.Is(err, ErrTooLarge)
+}
+
+// compileBody compiles a program as a function's body, and returns what it inserted on the way.
+func compileBody(p *program, entry string, compile func(string) error) ([]insertion, error) {
+	// Only the function that declares a label can break to it, so a body that closes the function
+	// early does not compile, unless it guesses the label.
+	label := "$" + strconv.FormatUint(rand.Uint64(), 36)
+	opening := insertion{0, "(async function(){" + label + ":{"}
+	if p.is(0, `"use strict"`) || p.is(0, `'use strict'`) {
+		opening.text = `(async function(){"use strict";` + label + ":{"
 	}
-	return line, lines[line-1]
+	closing := insertion{len(p.text), "\n;break " + label + "}})"}
+
+	var err error
+	if ending := p.ending(entry); len(ending) > 0 {
+		edits := append(append([]insertion{opening}, ending...), closing)
+		err = compile(insert(p.text, edits))
+		if rejected := (*CompileError)(nil); !errors.As(err, &rejected) {
+			return edits, err
+		}
+	}
+	// The body as it stands: either it needs no ending, or the scan may have misread it.
+	edits := []insertion{opening, closing}
+	return edits, compile(insert(p.text, edits))
+}
+
+// insertion is text to put before the byte at an offset.
+type insertion struct {
+	at   int
+	text string
+}
+
+// insert applies insertions, which are in order.
+func insert(text string, edits []insertion) string {
+	var out strings.Builder
+	out.Grow(len(text) + 128)
+	done := 0
+	for _, edit := range edits {
+		out.WriteString(text[done:edit.at])
+		out.WriteString(edit.text)
+		done = edit.at
+	}
+	out.WriteString(text[done:])
+	return out.String()
 }

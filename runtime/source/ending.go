@@ -1,0 +1,142 @@
+package source
+
+import "strings"
+
+// ending returns the insertions that make a body return the script's value: the result of its entry
+// function if nothing calls that, or else its last expression. entry is the default export, if any.
+func (p *program) ending(entry string) []insertion {
+	if p.unmatched >= 0 {
+		return nil
+	}
+	list := p.statements(span{0, len(p.tokens)})
+	last, ok := p.lastStatement(list)
+	if ok && p.is(last.from, "return") {
+		return p.callLiteral(p.withoutSemicolon(span{last.from + 1, last.to}), "")
+	}
+	if ok && entry == "" {
+		// A script that ends with a function's bare name means that function.
+		if value := p.withoutSemicolon(last); value.to == value.from+1 {
+			if f, found := p.functions(list)[p.at(value.from)]; found && !p.mentions(f.name, f.statement, last) {
+				return p.appendReturn(f.name + p.arguments(f.parameters))
+			}
+		}
+	}
+	if call := p.entryCall(list, entry); call != "" {
+		return p.appendReturn(call)
+	}
+	switch {
+	case !ok:
+		return nil
+	case p.looksLikeObject(last.from):
+		return []insertion{p.before(last.from, "return ")}
+	}
+	return p.returnValueOf(last, 0)
+}
+
+// lastStatement passes over function declarations, which are hoisted.
+func (p *program) lastStatement(list []span) (span, bool) {
+	for i := len(list) - 1; i >= 0; i-- {
+		if p.declaredName(list[i].from) < 0 {
+			return list[i], true
+		}
+	}
+	return span{}, false
+}
+
+func (p *program) before(i int, text string) insertion {
+	return insertion{int(p.tokens[i].start), text}
+}
+
+func (p *program) appendReturn(value string) []insertion {
+	return []insertion{{len(p.text), "\n;return " + value}}
+}
+
+// returnValueOf makes a last statement return its value, through blocks, if and try as a console does.
+func (p *program) returnValueOf(s span, depth int) []insertion {
+	if s.from >= s.to || depth > maxNesting {
+		return nil
+	}
+	var edits []insertion
+	branch := func(from int) int {
+		end := p.statementEnd(from, s.to, depth)
+		edits = append(edits, p.returnValueOf(span{from, end}, depth+1)...)
+		return end
+	}
+	switch {
+	case p.is(s.from, "{"):
+		if last, ok := p.lastStatement(p.statements(p.inside(s.from))); ok {
+			return p.returnValueOf(last, depth+1)
+		}
+	case p.is(s.from, "if"):
+		if end := branch(p.next(s.from + 1)); end < s.to {
+			branch(end + 1)
+		}
+	case p.is(s.from, "try"):
+		if end := branch(s.from + 1); end < s.to && p.is(end, "catch") {
+			if p.is(end+1, "(") {
+				end = p.next(end+1) - 1
+			}
+			branch(end + 1)
+		}
+	case p.isExpression(s):
+		if call := p.callLiteral(p.withoutSemicolon(s), "return "); call != nil {
+			return call
+		}
+		if p.is(s.from, "void") && s.to > s.from+1 {
+			// "void main()" only silences a linter; the run must still wait for it.
+			return []insertion{p.before(s.from, "return "), p.before(s.from+1, "0,")}
+		}
+		return []insertion{p.before(s.from, "return ")}
+	}
+	return edits
+}
+
+// callLiteral returns the insertions that call an expression, if it is a function literal.
+func (p *program) callLiteral(s span, prefix string) []insertion {
+	parameters, ok := p.functionLiteral(s)
+	if !ok {
+		return nil
+	}
+	return []insertion{p.before(s.from, prefix+"("), {int(p.tokens[s.to-1].end), ")" + p.arguments(parameters)}}
+}
+
+// functionLiteral returns the parameters of an expression that is a function and nothing more.
+func (p *program) functionLiteral(s span) (parameters span, ok bool) {
+	for s.from < s.to && p.is(s.from, "(") && p.next(s.from) == s.to {
+		s = p.inside(s.from)
+	}
+	i := s.from
+	if p.is(i, "async") && !p.is(i+1, "=>") {
+		i++
+	}
+	switch {
+	case i >= s.to:
+		return span{}, false
+	case p.is(i, "function"):
+		if i++; p.isKind(i, word) {
+			i++
+		}
+		return p.inside(i), p.is(i, "(") && p.next(p.next(i)) == s.to
+	case p.is(i, "("):
+		return p.inside(i), p.is(p.next(i), "=>")
+	}
+	return span{i, i + 1}, p.isKind(i, word) && p.is(i+1, "=>")
+}
+
+// arguments writes the call of an entry function. A model that gives it parameters expects the
+// globals of those names, as in "async ({github}) =>" and "async (codemode) =>".
+func (p *program) arguments(parameters span) string {
+	var list []string
+	for i := parameters.from; i < parameters.to; i = p.next(i) {
+		switch {
+		case i > parameters.from && !p.is(i-1, ","):
+		case p.isKind(i, word):
+			list = append(list, "globalThis."+p.at(i))
+		case p.is(i, "{") && !p.is(p.next(i), "="):
+			list = append(list, "globalThis")
+		default:
+			list = append(list, "undefined")
+		}
+	}
+	return "(" + strings.Join(list, ",") + ")"
+}
