@@ -46,8 +46,12 @@ type Call struct {
 	Tool string
 	// Args is a JSON object, sent digit for digit.
 	Args json.RawMessage
-	// Ask relays the source's question to the user. When nil, a question fails the call.
+	// Ask relays the source's question to the user. When nil, the source is told that nobody can
+	// answer, and the error says so if the call then fails.
 	Ask Asker
+	// Caller tells apart the people whom Ask reaches. Where the protocol does not say which call a
+	// question belongs to, it is relayed only if all calls in flight have the same Caller.
+	Caller string
 }
 
 // Asker takes the params of an MCP elicitation request and returns the user's elicitation result.
@@ -101,11 +105,14 @@ type Host struct {
 	Logger *slog.Logger
 	// Version is ours, for the handshake.
 	Version string
+	// Tenant is set when `codemode login` needs --tenant for this source.
+	Tenant string
 	// Protocol is Listing.Protocol from an earlier start, as a hint.
 	Protocol string
 	// CacheDir is a private folder for data derived from the source.
 	CacheDir string
 	// Changed says that the tools may differ from the last List: announced, or after a restart.
+	// It is called before any later answer is handed over, and must not block.
 	Changed func()
 	// Roots returns the upstream client's roots as the JSON of a roots/list result.
 	Roots func(ctx context.Context) (json.RawMessage, error)

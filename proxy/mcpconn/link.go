@@ -1,0 +1,278 @@
+package mcpconn
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
+
+	"codemode/proxy/downstream"
+)
+
+// noticeTimeout bounds the sending of a message that nobody waits for.
+const noticeTimeout = 5 * time.Second
+
+// wire carries a link's messages. What arrives, it hands to link.receive.
+type wire interface {
+	// send delivers one message; req is nil unless an answer is due. An error is marked
+	// downstream.ErrNotSent only if the server cannot have acted on the message.
+	send(ctx context.Context, line []byte, req *request) error
+	// abandon tells the server that nobody waits for the answer to req any more.
+	abandon(req *request)
+	// close frees what the wire holds, once the link has ended.
+	close()
+}
+
+// request is a message that awaits its answer.
+type request struct {
+	method string
+	params []byte
+	header http.Header
+	// call is set for tools/call, during which a server may ask questions.
+	call *downstream.Call
+
+	id      int64
+	ctx     context.Context
+	outcome chan outcome
+	// asking counts the open questions, and unasked is the last one that could not be put.
+	// The link's mutex guards both.
+	asking  int
+	unasked error
+}
+
+type outcome struct {
+	result *downstream.Result
+	err    error
+}
+
+func (r *request) settle(result *downstream.Result, err error) {
+	select {
+	case r.outcome <- outcome{result, err}:
+	default: // the first answer counts
+	}
+}
+
+func (r *request) settled() bool { return len(r.outcome) > 0 }
+
+// link is one JSON-RPC conversation with a server: a process's life, or an HTTP session.
+type link struct {
+	wire wire
+	host downstream.Host
+	// ctx ends with the link, and its cause says why.
+	ctx context.Context
+	end context.CancelCauseFunc
+
+	protocol atomic.Pointer[string]
+	// listening gets a token whenever a stream of notifications has opened.
+	listening chan struct{}
+
+	mu       sync.Mutex
+	lastID   int64
+	pending  map[int64]*request
+	incoming map[string]context.CancelFunc
+	retired  bool
+}
+
+func newLink(ctx context.Context, host downstream.Host) *link {
+	l := &link{
+		host:      host,
+		listening: make(chan struct{}, 1),
+		pending:   map[int64]*request{},
+		incoming:  map[string]context.CancelFunc{},
+	}
+	l.ctx, l.end = context.WithCancelCause(ctx)
+	l.protocol.Store(new(string))
+	return l
+}
+
+// version is the MCP revision in use, or empty before the handshake.
+func (l *link) version() string { return *l.protocol.Load() }
+
+func (l *link) modern() bool { return l.version() >= mcp.ProtocolVersion20260728 }
+
+// ask sends a request and waits for its answer.
+func (l *link) ask(ctx context.Context, req *request) (*downstream.Result, error) {
+	if err := l.register(ctx, req); err != nil {
+		return nil, err
+	}
+	defer l.forget(req)
+	err := l.wire.send(ctx, frame(req.id, req.method, req.params), req)
+	if err == nil {
+		select {
+		case out := <-req.outcome:
+			return out.result, out.err
+		case <-ctx.Done():
+		case <-l.ctx.Done():
+		}
+	}
+	switch {
+	case req.settled():
+		out := <-req.outcome
+		return out.result, out.err
+	case errors.Is(err, downstream.ErrNotSent):
+		return nil, err
+	case l.ctx.Err() != nil:
+		return nil, mark(context.Cause(l.ctx), errDropped)
+	case ctx.Err() != nil:
+		if req.method != string(mcp.MethodInitialize) && req.method != string(mcp.MethodServerDiscover) {
+			go l.wire.abandon(req)
+		}
+		return nil, context.Cause(ctx)
+	}
+	return nil, err
+}
+
+func (l *link) register(ctx context.Context, req *request) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if ctx.Err() != nil {
+		return notSent(context.Cause(ctx))
+	}
+	if l.ctx.Err() != nil {
+		return notSent(context.Cause(l.ctx), errGone)
+	}
+	l.lastID++
+	req.id, req.ctx, req.outcome = l.lastID, ctx, make(chan outcome, 1)
+	l.pending[req.id] = req
+	return nil
+}
+
+func (l *link) forget(req *request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.pending, req.id)
+	l.endIfDrained()
+}
+
+// retire ends the link once the requests under way have their answers.
+func (l *link) retire() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.retired = true
+	l.endIfDrained()
+}
+
+func (l *link) endIfDrained() {
+	if l.retired && len(l.awaited()) == 0 {
+		l.end(errGone)
+	}
+}
+
+// awaited lists the requests that a caller waits for. The mutex must be held.
+func (l *link) awaited() (requests []*request) {
+	for _, req := range l.pending {
+		if req.method != string(mcp.MethodSubscriptionsListen) {
+			requests = append(requests, req)
+		}
+	}
+	return requests
+}
+
+// tell sends a message that has no answer, and does not care whether it arrives.
+func (l *link) tell(line []byte) {
+	ctx, cancel := context.WithTimeout(l.ctx, noticeTimeout)
+	defer cancel()
+	if err := l.wire.send(ctx, line, nil); err != nil {
+		l.host.Logger.Debug("a message to the server was lost", "error", err)
+	}
+}
+
+func (l *link) tellCancelled(req *request) {
+	l.tell(frame(0, string(mcp.MethodNotificationCancelled), fmt.Appendf(nil, `{"requestId":%d}`, req.id)))
+}
+
+// receive takes what a server sent, and reports whether it was JSON-RPC. On is the request whose
+// HTTP response carried it, if any.
+func (l *link) receive(data []byte, on *request) bool {
+	if trimmed := bytes.TrimSpace(data); bytes.HasPrefix(trimmed, []byte("[")) {
+		understood := false
+		gjson.ParseBytes(trimmed).ForEach(func(_, item gjson.Result) bool {
+			understood = item.IsObject() && l.receive([]byte(item.Raw), on)
+			return understood
+		})
+		return understood
+	}
+	msg, err := parseMessage(data)
+	switch {
+	case err != nil:
+		return l.spoil(data, data, &unreadableError{err, data}, on)
+	case !msg.tagged && on == nil:
+		return false
+	case msg.method != "" && msg.id != nil:
+		l.serve(msg, on)
+	case msg.method != "":
+		l.notice(msg)
+	case msg.id == nil && msg.fault != nil && on != nil:
+		on.settle(nil, msg.fault)
+	case msg.fault != nil:
+		l.settle(requestID(msg.id), nil, msg.fault)
+	case msg.result != nil:
+		l.settle(requestID(msg.id), msg.result, nil)
+	default:
+		return l.settle(requestID(msg.id), nil, errors.New("the server's answer has neither a result nor an error"))
+	}
+	return true
+}
+
+func (l *link) settle(id int64, result *downstream.Result, err error) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	req := l.pending[id]
+	if req != nil {
+		req.settle(result, err)
+	}
+	return req != nil
+}
+
+// spoil fails the request that an unusable message answers, going by the message's start and end.
+// It reports whether there was one: otherwise the bytes were mere noise.
+func (l *link) spoil(head, tail []byte, err error, on *request) bool {
+	tag := []byte(`"jsonrpc"`)
+	if on == nil && !bytes.Contains(head, tag) && !bytes.Contains(tail, tag) {
+		return false
+	}
+	if gjson.GetBytes(head, "method").Exists() {
+		return false
+	}
+	return l.settle(salvageID(head, tail), nil, err)
+}
+
+// oversized fails the request whose answer begins with head and is too long. It does so before it
+// skips the rest if it can, and returns an error when the stream is of no further use.
+func (l *link) oversized(head []byte, lines *lineReader) error {
+	found := l.spoil(head, nil, errTooLarge, nil)
+	tail, err := lines.skip(head)
+	if !found {
+		l.spoil(head, tail, errTooLarge, nil)
+	}
+	return err
+}
+
+func (l *link) notice(msg *message) {
+	switch msg.method {
+	case mcp.MethodNotificationToolsListChanged:
+		l.host.Changed()
+	case "notifications/subscriptions/acknowledged":
+		l.markListening()
+	case string(mcp.MethodNotificationCancelled):
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if cancel := l.incoming[gjson.GetBytes(msg.params, "requestId").Raw]; cancel != nil {
+			cancel()
+		}
+	}
+}
+
+func (l *link) markListening() {
+	select {
+	case l.listening <- struct{}{}:
+	default:
+	}
+}
