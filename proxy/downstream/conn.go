@@ -124,5 +124,7 @@ type Host struct {
 type Vault interface {
 	// Load returns nil when nothing is stored.
 	Load(ctx context.Context) ([]byte, error)
-	Save(ctx context.Context, secret []byte) error
+	// Swap stores secret only if Load would still return old, and reports whether it did. That is
+	// atomic across processes, since a refresh token that is used twice ends the sign-in.
+	Swap(ctx context.Context, old, secret []byte) (bool, error)
 }
