@@ -4,7 +4,6 @@ import (
 	"context"
 	"log"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"slices"
 	"sync"
@@ -36,12 +35,7 @@ type MockCall struct {
 // NewMock starts a mock that ends with the test.
 func NewMock(t testing.TB) *Mock {
 	mock := newMock()
-	listener := httptest.NewServer(server.NewStreamableHTTPServer(mock.MCP))
-	t.Cleanup(func() {
-		_ = listener.Config.Close() // Close alone waits for open event streams
-		listener.Close()
-	})
-	mock.URL = listener.URL + "/mcp"
+	mock.URL = Serve(t, server.NewStreamableHTTPServer(mock.MCP)) + "/mcp"
 	return mock
 }
 

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -78,7 +79,7 @@ func New(spec downstream.Spec, host downstream.Host) *Conn {
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	if spec.Command == "" {
 		c.host.Roots = nil // local paths are no business of a remote server
-		c.endpoint, c.broken = newEndpoint(spec, host)
+		c.endpoint, c.broken = newEndpoint(spec, host, c.signedIn)
 	}
 	return c
 }
@@ -159,6 +160,9 @@ func (c *Conn) begin(announce bool) error {
 		if attempt.err == nil {
 			c.protocol = attempt.session.version()
 			c.listen(attempt.session)
+			if auth, err := c.oauth(); err == nil {
+				auth.Accepted()
+			}
 		}
 		c.finish(attempt)
 		if attempt.err == nil && announce {
@@ -242,6 +246,11 @@ func (c *Conn) Status() downstream.Status {
 	case c.session != nil:
 		status.State = downstream.Connected
 	}
+	if auth, err := c.oauth(); err == nil {
+		status.Authorization = auth.Status()
+	} else if r, ok := errors.AsType[*refusal](c.failure); ok && r.status == http.StatusUnauthorized {
+		status.Authorization = downstream.AuthMissing
+	}
 	return status
 }
 
@@ -252,7 +261,7 @@ func (c *Conn) Close() error {
 	c.mu.Unlock()
 	c.background.Wait()
 	if c.endpoint != nil {
-		c.endpoint.client.CloseIdleConnections()
+		c.endpoint.close()
 	}
 	return nil
 }

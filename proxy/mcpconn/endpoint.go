@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"mime"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -17,6 +15,7 @@ import (
 	"time"
 
 	"codemode/proxy/downstream"
+	"codemode/proxy/mcpconn/oauth"
 )
 
 // endpoint makes the HTTP requests to one server, with its headers and credentials.
@@ -24,9 +23,13 @@ type endpoint struct {
 	url    *url.URL
 	header http.Header
 	client *http.Client
+	// auth is nil when the configuration brings its own Authorization.
+	auth *oauth.Client
+	// advice names the command that signs in.
+	advice string
 }
 
-func newEndpoint(spec downstream.Spec, host downstream.Host) (*endpoint, error) {
+func newEndpoint(spec downstream.Spec, host downstream.Host, signedIn func()) (*endpoint, error) {
 	target, err := url.Parse(spec.URL)
 	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
 		return nil, errors.New("the server's url must look like https://HOST/PATH")
@@ -51,7 +54,18 @@ func newEndpoint(spec downstream.Spec, host downstream.Host) (*endpoint, error) 
 		// has an unknown outcome and cannot be repeated, so we let go first.
 		IdleConnTimeout: 4 * time.Second,
 	}}
+	if e.header.Get("Authorization") == "" && target.User == nil {
+		e.advice = loginAdvice(spec.Name, host.Tenant)
+		e.auth = oauth.New(oauth.Options{Server: target, Settings: spec.OAuth, Vault: host.Vault, Transport: e.client.Transport, SignedIn: signedIn})
+	}
 	return e, nil
+}
+
+func (e *endpoint) close() {
+	if e.auth != nil {
+		e.auth.Close()
+	}
+	e.client.CloseIdleConnections()
 }
 
 // followWithinOrigin keeps headers, tokens and arguments from ever reaching another host.
@@ -81,7 +95,28 @@ func (e *endpoint) do(ctx context.Context, method string, target *url.URL, heade
 	if body != nil {
 		header["Content-Type"] = []string{"application/json"}
 	}
-	return e.roundTrip(ctx, method, target, header, body)
+	if e.auth == nil {
+		return e.roundTrip(ctx, method, target, header, body)
+	}
+	for token, retry := e.auth.Token(ctx), true; ; retry = false {
+		if token != "" {
+			header["Authorization"] = []string{"Bearer " + token}
+		}
+		resp, err := e.roundTrip(ctx, method, target, header, body)
+		if err != nil || resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden {
+			return resp, err
+		}
+		if token, err = e.auth.Refused(ctx, resp, token, retry); token == "" && err == nil {
+			return resp, nil
+		}
+		r := e.refuse(resp)
+		if errors.Is(err, downstream.ErrLogin) {
+			return nil, notSent(fmt.Errorf("%w: %s (%s)", err, e.advice, r.text))
+		} else if err != nil {
+			return nil, notSent(err, errUnreachable)
+		}
+		header = header.Clone() // net/http may still be reading the last one
+	}
 }
 
 func (e *endpoint) roundTrip(ctx context.Context, method string, target *url.URL, header http.Header, body []byte) (*http.Response, error) {
@@ -113,95 +148,6 @@ func (e *endpoint) roundTrip(ctx context.Context, method string, target *url.URL
 
 func (e *endpoint) dropped(cause error) error {
 	return mark(fmt.Errorf("the connection to %s broke before the answer: %w", e.url.Host, cause), errDropped)
-}
-
-// refusal is an HTTP response that reports a failure.
-type refusal struct {
-	status int
-	// message is the body, if that is a JSON-RPC error.
-	message *message
-	text    string
-}
-
-func (r *refusal) Error() string { return r.text }
-
-// answers reports whether the server got as far as answering req itself.
-func (r *refusal) answers(req *request) bool {
-	return req != nil && r.message != nil && requestID(r.message.id) == req.id
-}
-
-// refuse reads and closes a response that is not a success.
-func (e *endpoint) refuse(resp *http.Response) *refusal {
-	defer resp.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
-	r := &refusal{status: resp.StatusCode, text: fmt.Sprintf("%s answered HTTP %s", e.url.Host, excerpt(resp.Status, 100))}
-	if msg, err := parseMessage(body); err == nil && msg.tagged && msg.fault != nil {
-		r.message = msg
-		r.text += ": " + msg.fault.Error()
-	} else if location, err := resp.Location(); err == nil {
-		r.text += fmt.Sprintf(", a redirect to %s://%s%s that is not followed; if that is the server, make it the url",
-			location.Scheme, location.Host, excerpt(location.EscapedPath(), 200))
-	} else if len(body) > 0 && mediaType(resp) != "text/html" {
-		r.text += ": " + excerpt(string(body), 500)
-	}
-	if r.status == http.StatusUnauthorized {
-		r.text += "; check the credentials in the server's headers"
-	}
-	return r
-}
-
-// classify says what a refusal means for the request: the server turns a request down with a 4xx
-// status before it acts, but a 5xx may come from a gateway that gave up waiting.
-func (r *refusal) classify(req *request) error {
-	switch {
-	case r.answers(req):
-		return r.message.fault
-	case r.status == http.StatusUnauthorized || r.status == http.StatusForbidden || r.status == http.StatusLoopDetected:
-		return notSent(r, errUnreachable)
-	case r.status == http.StatusTemporaryRedirect || r.status == http.StatusPermanentRedirect:
-		return notSent(r)
-	case r.status >= 400 && r.status < 500 && r.status != http.StatusRequestTimeout:
-		return notSent(r, errOtherTransport)
-	}
-	return r
-}
-
-func succeeded(resp *http.Response) bool { return resp.StatusCode/100 == 2 }
-
-func mediaType(resp *http.Response) string {
-	kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
-	return kind
-}
-
-// readBody reads a whole message, into a buffer of the right size when the size is announced.
-func (e *endpoint) readBody(resp *http.Response) (body []byte, err error) {
-	switch {
-	case resp.ContentLength > downstream.MaxMessage:
-		return nil, errTooLarge
-	case resp.ContentLength >= 0:
-		body = make([]byte, resp.ContentLength)
-		_, err = io.ReadFull(resp.Body, body)
-	default:
-		body, err = io.ReadAll(io.LimitReader(resp.Body, downstream.MaxMessage+1))
-	}
-	if err != nil {
-		return nil, e.dropped(err)
-	}
-	if len(body) > downstream.MaxMessage {
-		return nil, errTooLarge
-	}
-	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
-}
-
-// release lets a response end in the background, since only a finished one frees its connection
-// for the next request. Cancel ends the response's context.
-func release(resp *http.Response, cancel context.CancelFunc) {
-	go func() {
-		defer cancel()
-		defer resp.Body.Close()
-		defer time.AfterFunc(time.Second, cancel).Stop()
-		_, _ = io.CopyN(io.Discard, resp.Body, 64<<10)
-	}()
 }
 
 // scope returns a context for an HTTP request on a link. It ends with the link, and until detach

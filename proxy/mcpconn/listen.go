@@ -64,8 +64,10 @@ func (c *Conn) keepListening(s *session, once func() error) {
 			c.host.Changed()
 			return
 		}
-		if errors.Is(err, errGone) || errors.Is(err, errOtherTransport) || errors.Is(err, downstream.ErrRejected) {
-			return
+		for _, final := range []error{errGone, errOtherTransport, downstream.ErrRejected, downstream.ErrLogin} {
+			if errors.Is(err, final) {
+				return
+			}
 		}
 		if time.Since(began) > longest/2 {
 			pause = shortest

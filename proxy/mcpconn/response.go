@@ -1,0 +1,102 @@
+package mcpconn
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"time"
+
+	"codemode/proxy/downstream"
+)
+
+// refusal is an HTTP response that reports a failure.
+type refusal struct {
+	status int
+	// message is the body, if that is a JSON-RPC error.
+	message *message
+	text    string
+}
+
+func (r *refusal) Error() string { return r.text }
+
+// answers reports whether the server got as far as answering req itself.
+func (r *refusal) answers(req *request) bool {
+	return req != nil && r.message != nil && requestID(r.message.id) == req.id
+}
+
+// refuse reads and closes a response that is not a success.
+func (e *endpoint) refuse(resp *http.Response) *refusal {
+	defer resp.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
+	r := &refusal{status: resp.StatusCode, text: fmt.Sprintf("%s answered HTTP %s", e.url.Host, excerpt(resp.Status, 100))}
+	if msg, err := parseMessage(body); err == nil && msg.tagged && msg.fault != nil {
+		r.message = msg
+		r.text += ": " + msg.fault.Error()
+	} else if location, err := resp.Location(); err == nil {
+		r.text += fmt.Sprintf(", a redirect to %s://%s%s that is not followed; if that is the server, make it the url",
+			location.Scheme, location.Host, excerpt(location.EscapedPath(), 200))
+	} else if len(body) > 0 && mediaType(resp) != "text/html" {
+		r.text += ": " + excerpt(string(body), 500)
+	}
+	if r.status == http.StatusUnauthorized && e.auth == nil {
+		r.text += "; check the server's Authorization header"
+	}
+	return r
+}
+
+// classify says what a refusal means for the request: the server turns a request down with a 4xx
+// status before it acts, but a 5xx may come from a gateway that gave up waiting.
+func (r *refusal) classify(req *request) error {
+	switch {
+	case r.answers(req):
+		return r.message.fault
+	case r.status == http.StatusUnauthorized || r.status == http.StatusForbidden || r.status == http.StatusLoopDetected:
+		return notSent(r, errUnreachable)
+	case r.status == http.StatusTemporaryRedirect || r.status == http.StatusPermanentRedirect:
+		return notSent(r)
+	case r.status >= 400 && r.status < 500 && r.status != http.StatusRequestTimeout:
+		return notSent(r, errOtherTransport)
+	}
+	return r
+}
+
+func succeeded(resp *http.Response) bool { return resp.StatusCode/100 == 2 }
+
+func mediaType(resp *http.Response) string {
+	kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	return kind
+}
+
+// readBody reads a whole message, into a buffer of the right size when the size is announced.
+func (e *endpoint) readBody(resp *http.Response) (body []byte, err error) {
+	switch {
+	case resp.ContentLength > downstream.MaxMessage:
+		return nil, errTooLarge
+	case resp.ContentLength >= 0:
+		body = make([]byte, resp.ContentLength)
+		_, err = io.ReadFull(resp.Body, body)
+	default:
+		body, err = io.ReadAll(io.LimitReader(resp.Body, downstream.MaxMessage+1))
+	}
+	if err != nil {
+		return nil, e.dropped(err)
+	}
+	if len(body) > downstream.MaxMessage {
+		return nil, errTooLarge
+	}
+	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
+}
+
+// release lets a response end in the background, since only a finished one frees its connection
+// for the next request. Cancel ends the response's context.
+func release(resp *http.Response, cancel context.CancelFunc) {
+	go func() {
+		defer cancel()
+		defer resp.Body.Close()
+		defer time.AfterFunc(time.Second, cancel).Stop()
+		_, _ = io.CopyN(io.Discard, resp.Body, 64<<10)
+	}()
+}
