@@ -19,8 +19,6 @@
 //   - engine.host(op, ...args) calls the VM's [Host] and returns its result. There is no host while
 //     the image is built.
 //   - engine.serialize(value) is [Value.JSON] as a string, or undefined.
-//   - engine.parsed(value) marks an object as parsed already, so that JSON.parse(value) returns it,
-//     and returns the value. An object that arrives as [JSON] needs no mark.
 //   - engine.unhandled() returns, and forgets, the reasons of the rejected promises that have no
 //     handler yet, oldest first and at most 100.
 //
@@ -32,5 +30,6 @@
 // Scripts have ECMAScript, URL, URLSearchParams, TextEncoder, TextDecoder, atob, btoa,
 // structuredClone, queueMicrotask, performance.now, crypto.randomUUID and crypto.getRandomValues.
 // JSON.parse reads an integer beyond 2^53 as a BigInt and JSON.stringify writes one as its digits.
+// JSON.parse of a plain object or an array, which is parsed already, returns it.
 // The time zone is UTC. Console, timers and everything else are the prelude's to give.
 package jsengine

@@ -2,6 +2,5 @@
 interface EngineServices {
   host(op: number, ...args: unknown[]): any;
   serialize(value: unknown): string | undefined;
-  parsed<T>(value: T): T;
   unhandled(): unknown[];
 }

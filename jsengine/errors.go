@@ -44,6 +44,10 @@ func (e *SyntaxError) Error() string {
 type Exception struct {
 	// Name is empty when the thrown value is not an Error; Message is then that value as text.
 	Name, Message, Stack string
+
+	// thrown is the value itself, which is lent until the host call that met it returns.
+	thrown Value
+	call   uint64
 }
 
 func (e *Exception) Error() string {

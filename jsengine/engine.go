@@ -1,0 +1,131 @@
+package jsengine
+
+import (
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"runtime/debug"
+	"sync"
+
+	"codemode/jsengine/internal/fair"
+	"codemode/jsengine/internal/meter"
+	"codemode/jsengine/internal/qjs"
+)
+
+//go:embed quickjs/quickjs.wasm
+var quickJS []byte
+
+//go:embed quickjs/SHA256SUMS
+var quickJSChecksum string
+
+// stateVersion is part of the hash. Raise it when Go code changes what a VM's memory holds: the
+// roots, the boot, or the meaning of a platform operation.
+const stateVersion = 1
+
+// Options configure an Engine.
+type Options struct {
+	// CacheDir holds the machine code that makes a second start fast. If it is empty or unusable,
+	// every start compiles.
+	CacheDir string
+	// Prelude is the caller's JavaScript glue; see the package comment.
+	Prelude string
+}
+
+// Engine makes VMs. It is safe for concurrent use.
+type Engine struct {
+	cores *fair.Scheduler
+	hash  func() string
+
+	// ready is closed once pool or err is set.
+	ready chan struct{}
+	pool  *pool
+	err   error
+}
+
+// New returns at once, and gets ready in the background.
+func New(options Options) *Engine {
+	return newEngine(options, func() ([]byte, error) { return meter.Rewrite(quickJS, qjs.RefuelImport) })
+}
+
+func newEngine(options Options, wasm func() ([]byte, error)) *Engine {
+	e := &Engine{
+		cores: fair.New(runtime.GOMAXPROCS(0)),
+		hash:  sync.OnceValue(func() string { return hashOf(options.Prelude) }),
+		ready: make(chan struct{}),
+	}
+	go func() {
+		e.pool, e.err = e.prepare(options, wasm)
+		close(e.ready)
+		if e.err == nil && !e.pool.module.Cached {
+			debug.FreeOSMemory() // The compiler's garbage is several times all else that an idle process holds.
+		}
+	}()
+	return e
+}
+
+func (e *Engine) prepare(options Options, wasm func() ([]byte, error)) (*pool, error) {
+	binary, err := wasm()
+	if err != nil {
+		return nil, fmt.Errorf("metering QuickJS: %w", err)
+	}
+	module, err := qjs.Compile(binary, options.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+	return newPool(module, func(s *sandbox) ([]byte, error) {
+		return e.newVM(context.Background(), s, Limits{CPU: bootCPU}.withDefaults(), nil).boot(options.Prelude)
+	})
+}
+
+func hashOf(prelude string) string {
+	hash := sha256.New()
+	_, _ = fmt.Fprintf(hash, "%d %q %q", stateVersion, quickJSChecksum, prelude)
+	// The files are embedded, so neither call can fail.
+	names, _ := fs.Glob(platformFiles, "platform/*.js")
+	for _, name := range names {
+		source, _ := platformFiles.ReadFile(name)
+		_, _ = fmt.Fprintf(hash, " %q", source)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)[:16])
+}
+
+// Ready waits until the engine can start VMs, or returns why it cannot, such as a faulty prelude.
+func (e *Engine) Ready(ctx context.Context) error {
+	select {
+	case <-e.ready:
+		return e.err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Hash identifies the module and the glue. A snapshot can be restored only under the same hash.
+func (e *Engine) Hash() string { return e.hash() }
+
+// Start returns a fresh VM, which the caller must close. The VM ends when ctx does.
+func (e *Engine) Start(ctx context.Context, limits Limits, host Host) (*VM, error) {
+	if err := e.Ready(ctx); err != nil {
+		return nil, err
+	}
+	limits = limits.withDefaults()
+	s, err := e.pool.get(int(limits.Memory))
+	if err != nil {
+		return nil, err
+	}
+	s.Reseed()
+	s.StartClock()
+	return e.newVM(ctx, s, limits, host), nil
+}
+
+// Close frees the engine's idle instances, and the rest as their VMs close. It waits for a
+// compilation that is under way, so that even a short-lived process fills the cache.
+func (e *Engine) Close() error {
+	if <-e.ready; e.pool != nil {
+		e.pool.close()
+	}
+	e.cores.Close()
+	return nil
+}

@@ -1,0 +1,104 @@
+package qjs
+
+import "encoding/binary"
+
+// builder makes the objects and strings of one JSON text, and gains from what repeats in it.
+//
+// QuickJS itself builds the first object with a given list of keys, which settles duplicate and
+// numeric keys. Later ones only need that object's shape. The builder borrows the shapes and
+// strings that it remembers, so nothing that it made may be freed before finish.
+type builder struct {
+	in      *Instance
+	shapes  map[string]uint32
+	strings []knownString
+	// replaced holds the values whose keys came again.
+	replaced []Value
+}
+
+// knownString is a short string that was made before, such as the value of an enumeration.
+type knownString struct {
+	text  [2]uint64
+	value Value
+}
+
+const (
+	// repeatsFrom is the size of text below which there is too little to gain.
+	repeatsFrom = 512
+	// Maps from ids to records have keys that never repeat. These bound what they can waste.
+	maxShapes    = 4096
+	maxShapeKeys = 8 << 10
+
+	knownStringsLog2 = 9
+	maxKnownString   = 16
+)
+
+func newBuilder(in *Instance, textSize int) builder {
+	b := builder{in: in}
+	if textSize >= repeatsFrom {
+		b.shapes = map[string]uint32{}
+	}
+	if textSize >= workChunk {
+		b.strings = make([]knownString, 1<<knownStringsLog2)
+	}
+	return b
+}
+
+func (b *builder) finish() { b.in.freeAll(b.replaced) }
+
+// string returns the value of a JSON string's inside.
+func (b *builder) string(text []byte, e extent) Value {
+	if b.strings == nil || len(text) > maxKnownString {
+		return b.in.newString(text, e, true)
+	}
+	// A JSON string holds no zero byte, so padding with zeros is unambiguous.
+	var padded [maxKnownString]byte
+	copy(padded[:], text)
+	words := [2]uint64{binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])}
+	const golden = 0x9e3779b97f4a7c15
+	known := &b.strings[(words[0]*golden^words[1])*golden>>(64-knownStringsLog2)]
+	if known.text == words && known.value != 0 {
+		return b.in.Dup(known.value)
+	}
+	*known = knownString{words, b.in.newString(text, e, true)}
+	return known.value
+}
+
+// object takes over the values. keys holds a quoted key for each.
+func (b *builder) object(keys []byte, values []Value) Value {
+	in := b.in
+	if shape, ok := b.shapes[string(keys)]; ok {
+		return box(tagObject, in.newObject(shape, classObject, flagExtensible, values))
+	}
+	object := Value(in.callContext(fnNewObject))
+	if object == Thrown {
+		panic(ErrOutOfMemory)
+	}
+	rest := keys
+	for _, v := range values {
+		e := in.measure(rest[1:], true)
+		b.define(object, in.newString(rest[1:], e, true), in.Dup(v))
+		rest = rest[e.bytes+2:]
+	}
+	shape := in.u32(object.pointer() + objectShape)
+	if int(in.u32(shape+shapeCount)) != len(values) {
+		b.replaced = append(b.replaced, values...)
+		return object
+	}
+	in.freeAll(values)
+	// Only a hashed shape is copied when one of its objects changes.
+	if b.shapes != nil && len(b.shapes) < maxShapes && len(keys) <= maxShapeKeys && in.mem[shape+shapeIsHashed] != 0 {
+		b.shapes[string(keys)] = shape
+	}
+	return object
+}
+
+// define takes over the key and the value.
+func (b *builder) define(object, key, v Value) {
+	in := b.in
+	atom := uint64(uint32(in.callContext(fnValueToAtom, uint64(key))))
+	if atom == 0 || int32(in.callContext(fnDefine, uint64(object), atom, uint64(v), propertyOrdinary)) < 0 {
+		panic(ErrOutOfMemory)
+	}
+	in.callContext(fnFreeAtom, atom)
+	in.Free(key)
+}

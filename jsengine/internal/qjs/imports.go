@@ -1,0 +1,95 @@
+package qjs
+
+import (
+	"context"
+	"time"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+)
+
+type instanceKey struct{}
+
+// provideImports gives QuickJS a clock and its owner, and no file, output or module loader.
+func (m *Module) provideImports(ctx context.Context) error {
+	const i32, i64 = api.ValueTypeI32, api.ValueTypeI64
+	const wasiBadDescriptor = 8
+	constant := func(result uint64) func(*Instance, []uint64) {
+		return func(_ *Instance, stack []uint64) { stack[0] = result }
+	}
+	provide := func(to wazero.HostModuleBuilder, name string, body func(*Instance, []uint64), params ...api.ValueType) {
+		results := []api.ValueType{i32}
+		if name == "host_promise_rejection" {
+			results = nil
+		}
+		to.NewFunctionBuilder().WithGoFunction(api.GoFunc(func(ctx context.Context, stack []uint64) {
+			body(ctx.Value(instanceKey{}).(*Instance), stack)
+		}), params, results).Export(name)
+	}
+
+	env := m.runtime.NewHostModuleBuilder("env")
+	provide(env, RefuelImport, (*Instance).refuel)
+	provide(env, "host_call", (*Instance).hostCall, i32, i32, i32, i32, i32)
+	provide(env, "host_promise_rejection", (*Instance).promiseRejection, i32, i32, i32)
+	provide(env, "host_get_timezone_offset", constant(0), i32, i32)
+	provide(env, "host_module_normalize", constant(0), i32, i32)
+	provide(env, "host_module_load", constant(0), i32, i32)
+	if _, err := env.Instantiate(ctx); err != nil {
+		return err
+	}
+
+	wasi := m.runtime.NewHostModuleBuilder("wasi_snapshot_preview1")
+	provide(wasi, "clock_time_get", (*Instance).clockTime, i32, i64, i32)
+	// Only libc's stack canary asks for random bytes, once, and the image must be reproducible.
+	provide(wasi, "random_get", constant(wasiBadDescriptor), i32, i32)
+	provide(wasi, "fd_close", constant(wasiBadDescriptor), i32)
+	provide(wasi, "fd_fdstat_get", constant(wasiBadDescriptor), i32, i32)
+	provide(wasi, "fd_seek", constant(wasiBadDescriptor), i32, i64, i32, i32)
+	provide(wasi, "fd_write", constant(wasiBadDescriptor), i32, i32, i32, i32)
+	_, err := wasi.Instantiate(ctx)
+	return err
+}
+
+func (in *Instance) refuel(stack []uint64) {
+	in.owner.Checkpoint()
+	stack[0] = fuelAllowance
+}
+
+// hostCall receives its arguments, and returns its result, as pointers to values.
+func (in *Instance) hostCall(stack []uint64) {
+	count, boxes := uint32(stack[3]), uint32(stack[4])
+	base := len(in.arguments)
+	for i := range count {
+		in.arguments = append(in.arguments, in.value(in.u32(boxes+4*i)))
+	}
+	result := in.owner.HostCall(in.arguments[base:])
+	in.arguments = in.arguments[:base]
+	stack[0] = 0
+	if result != Thrown {
+		box := in.malloc(valueSize)
+		in.setValue(box, result)
+		stack[0] = uint64(box)
+	}
+}
+
+func (in *Instance) promiseRejection(stack []uint64) {
+	promise, reason, handled := uint32(stack[0]), uint32(stack[1]), uint32(stack[2]) != 0
+	in.owner.Rejection(in.value(promise), in.value(reason), handled)
+	in.call(fnFreeBox, uint64(promise))
+	in.call(fnFreeBox, uint64(reason))
+}
+
+// clockTime stands still during the boot, so that every process builds the same image.
+func (in *Instance) clockTime(stack []uint64) {
+	const realtime = 0
+	var now int64
+	switch {
+	case in.booting:
+	case uint32(stack[0]) == realtime:
+		now = time.Now().UnixNano()
+	default:
+		now = int64(in.module.monotonic())
+	}
+	in.setU64(uint32(stack[2]), uint64(now))
+	stack[0] = 0
+}

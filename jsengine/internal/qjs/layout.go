@@ -1,0 +1,163 @@
+package qjs
+
+import "encoding/binary"
+
+// This file is all that the package assumes about the private structures of QuickJS, as the
+// vendored module lays them out. A new module means checking each of them; the tests that compare
+// this package's JSON with QuickJS's own fail when one is wrong.
+
+// Linear memory starts with the C stack, which grows down, so that an overflow traps.
+const (
+	pageSize = 1 << 16
+	// stackEnd is where the stack ends and static data, then the heap, begin.
+	stackEnd = 1 << 20
+	// stateStart is where the stack starts instead, to leave room for the roots. Between calls the
+	// stack is empty, so the memory from here on is the whole state.
+	stateStart = stackEnd - 256
+	// stackReserve is left for the C code that recurses without checking the stack.
+	stackReserve = 64 << 10
+)
+
+// JSRuntime.
+const (
+	runtimeMallocCount = 20
+	runtimeMallocSize  = 24
+	runtimeArenas      = 40  // a list for each block size
+	runtimeFreeArenas  = 288 // the same, for arenas with room
+	runtimeAtoms       = 568
+	runtimeGCObjects   = 596
+	runtimeGCThreshold = 624
+	runtimeJobs        = 692
+)
+
+// JSContext.
+const (
+	contextArrayShape  = 28
+	contextClassProtos = 48
+	contextTimeOrigin  = 272
+	contextRandomState = 280
+)
+
+// list_head.
+const (
+	listPrev = 0
+	listNext = 4
+	listSize = 8
+)
+
+// JSMallocBlockHeader, which precedes every allocation, and JSArena, which holds the small ones.
+const (
+	blockHeaderSize = 8
+	blockRefCount   = 4 // bytes before the allocation
+	largestBlock    = 512
+	noBlock         = 0xffff
+
+	arenaSize      = 4096
+	arenaFreeLink  = 0
+	arenaLink      = 8
+	arenaSizeClass = 16
+	arenaUsed      = 18
+	arenaCapacity  = 20
+	arenaFirstFree = 22
+	arenaBlocks    = 24
+)
+
+// JSString. The length's top bit says that the characters are UTF-16 and not Latin-1.
+const (
+	stringLength = 0
+	stringFlags  = 4
+	stringLink   = 16
+	stringChars  = 24
+	stringWide   = 1 << 31
+	maxString    = 1<<30 - 1
+
+	stringKindShift = 28
+	stringSlice     = 1
+	stringIndirect  = 2
+	atomTypeShift   = 30
+	atomTypeString  = 1
+
+	atomEmptyString = 48
+	atomIsIndex     = 1 << 31
+)
+
+// JSObject, which starts with its link in the collector's list.
+const (
+	objectFlags    = 8
+	objectClass    = 10
+	objectShape    = 12
+	objectProps    = 16
+	objectWeakRefs = 20
+	arrayCapacity  = 24
+	arrayValues    = 28
+	arrayCount     = 32
+	objectSize     = 40
+
+	flagExtensible = 1 << 1
+	flagExotic     = 1 << 3
+	flagFastArray  = 1 << 4
+
+	classObject  = 1
+	classArray   = 2
+	classBigInt  = 35
+	classPromise = 52
+	classRawJSON = 66
+)
+
+// JSShape, which ends in a hash table and then a JSShapeProperty for each property.
+const (
+	shapeIsHashed  = 8
+	shapeHashMask  = 16
+	shapeCapacity  = 20
+	shapeCount     = 24
+	shapeProto     = 36
+	shapeHashTable = 40
+
+	propertySize       = 8
+	propertyAtom       = 4
+	propertyFlagsShift = 26
+	propertyEnumerable = 1 << 2
+	propertyOrdinary   = 7      // configurable, writable and enumerable
+	propertyKindMask   = 3 << 4 // zero for a plain value
+)
+
+// JSBigInt: two's complement in 32-bit limbs, least significant first, as few as possible.
+const (
+	bigIntLength = 0
+	bigIntLimbs  = 4
+)
+
+func (in *Instance) u16(at uint32) uint32 { return uint32(binary.LittleEndian.Uint16(in.mem[at:])) }
+func (in *Instance) u32(at uint32) uint32 { return binary.LittleEndian.Uint32(in.mem[at:]) }
+func (in *Instance) value(at uint32) Value {
+	return Value(binary.LittleEndian.Uint64(in.mem[at:]))
+}
+
+func (in *Instance) setU16(at, v uint32)         { binary.LittleEndian.PutUint16(in.mem[at:], uint16(v)) }
+func (in *Instance) setU32(at, v uint32)         { binary.LittleEndian.PutUint32(in.mem[at:], v) }
+func (in *Instance) setU64(at uint32, v uint64)  { binary.LittleEndian.PutUint64(in.mem[at:], v) }
+func (in *Instance) setValue(at uint32, v Value) { in.setU64(at, uint64(v)) }
+func (in *Instance) addU32(at, n uint32)         { in.setU32(at, in.u32(at)+n) }
+
+// span is a view of linear memory. Memory never moves, so it stays good while its owner lives.
+func (in *Instance) span(at, size uint32) []byte { return in.mem[at:][:size:size] }
+
+// property returns the atom and flags of a shape's property. A deleted property has atom 0.
+func (in *Instance) property(shape, index uint32) (atom, flags uint32) {
+	at := shape + shapeHashTable + 4*(in.u32(shape+shapeHashMask)+1) + propertySize*index
+	return in.u32(at + propertyAtom), in.u32(at) >> propertyFlagsShift
+}
+
+// slot returns the value of an object's property, by its index in the shape.
+func (in *Instance) slot(object, index uint32) Value {
+	return in.value(in.u32(object+objectProps) + valueSize*index)
+}
+
+// atomString returns the JSString of an atom that is not an index.
+func (in *Instance) atomString(atom uint32) uint32 {
+	return in.u32(in.u32(in.rt+runtimeAtoms) + 4*atom)
+}
+
+func (in *Instance) classProto(class uint32) uint32 {
+	return in.value(in.u32(in.ctx+contextClassProtos) + valueSize*class).pointer()
+}

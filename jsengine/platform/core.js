@@ -1,0 +1,208 @@
+// The part of the platform that is in every image. The rest is loaded when a script first uses it.
+/** @param {(op: number, ...args: unknown[]) => any} host */
+(host) => {
+  "use strict";
+
+  // platform.go has the same list.
+  const LOAD = -1, PARSE = -2, STRINGIFY = -3, SERIALIZE = -4, FORGET_UNHANDLED = -5, RANDOM_BYTES = -6,
+    PARSE_URL = -7, SET_URL = -8, ENCODE_TEXT = -9, ENCODING_NAME = -10, DECODE_TEXT = -11;
+
+  // A script may replace any global, so those that the engine relies on are taken now.
+  const { Array, BigInt, Boolean, Error, Map, Number, Object, Promise, RegExp, Set, String } = globalThis;
+  const { defineProperty, getPrototypeOf, hasOwn, keys } = Object;
+  const { parse: nativeParse, stringify: nativeStringify, rawJSON, isRawJSON } = JSON;
+  /** @type {Record<string, ErrorConstructor>} */
+  const errorClasses = { Error, RangeError, ReferenceError, SyntaxError, TypeError };
+
+  /** @type {Natives} */
+  const natives = {
+    fillRandom: (bytes) => host(RANDOM_BYTES, bytes),
+    parseURL: (text, base) => host(PARSE_URL, text, base),
+    setURL: (href, part, value) => host(SET_URL, href, part, value),
+    encodeText: (text) => host(ENCODE_TEXT, text),
+    encodingName: (label) => host(ENCODING_NAME, label),
+    decodeText: (bytes, encoding, final) => host(DECODE_TEXT, bytes, encoding, final),
+  };
+
+  /** @type {(target: object, name: string, value: unknown) => void} */
+  const define = (target, name, value) => {
+    defineProperty(target, name, { value, writable: true, configurable: true });
+  };
+
+  for (const [file, ...names] of [
+    ["url", "URL", "URLSearchParams"],
+    ["text", "TextEncoder", "TextDecoder"],
+    ["clone", "structuredClone"],
+    ["crypto", "crypto"],
+  ]) {
+    /** @type {Record<string, unknown> | undefined} */
+    let loaded;
+    for (const name of names) {
+      defineProperty(globalThis, name, {
+        configurable: true,
+        get: () => (loaded ??= host(LOAD, file, natives))[name],
+        set: (value) => define(globalThis, name, value),
+      });
+    }
+  }
+
+  // QuickJS fixes timeOrigin at the boot, which all runs share.
+  const { now } = performance;
+  let timeOrigin = 0;
+  define(globalThis, "performance", {
+    now,
+    get timeOrigin() {
+      return (timeOrigin ||= Date.now() - now());
+    },
+  });
+
+  /** @param {any} value */
+  const isParsed = (value) =>
+    typeof value === "object" && value !== null &&
+    (Array.isArray(value) || (getPrototypeOf(value) === Object.prototype && typeof value.toJSON !== "function" &&
+      !(hasOwn(value, "toString") && typeof value.toString === "function")));
+
+  /** @type {(text: any, reviver?: Function) => unknown} */
+  const parse = (text, reviver) => {
+    if (typeof reviver !== "function") {
+      return typeof text !== "string" && isParsed(text) ? text : host(PARSE, `${text}`);
+    }
+    /** @type {(this: unknown, key: string, value: unknown, context?: {source?: string}) => unknown} */
+    const revive = function (key, value, context) {
+      const source = context?.source ?? "";
+      const exact = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source);
+      return reviver.call(this, key, exact ? BigInt(source) : value, context);
+    };
+    return nativeParse(isParsed(text) ? host(STRINGIFY, text) : text, revive);
+  };
+
+  /** @param {unknown} space */
+  const indentation = (space) => {
+    if (typeof space === "number" || space instanceof Number) return " ".repeat(Math.min(Math.max(+space, 0), 10));
+    return typeof space === "string" || space instanceof String ? `${space}`.slice(0, 10) : "";
+  };
+
+  /** @param {unknown} value */
+  const withDigits = (value) => (typeof value === "bigint" ? rawJSON(`${value}`) : value);
+
+  /** @type {(value: unknown, replacer?: any, space?: any) => string | undefined} */
+  const stringify = (value, replacer, space) => {
+    if (typeof replacer === "function") {
+      return nativeStringify(value, function (key, member) {
+        return withDigits(replacer.call(this, key, member));
+      }, space);
+    }
+    if (!Array.isArray(replacer)) return host(STRINGIFY, value, space === undefined ? "" : indentation(space));
+    // A list of keys leaves no hook but toJSON.
+    const bigints = /** @type {{toJSON?: unknown}} */ (BigInt.prototype);
+    if (bigints.toJSON) return nativeStringify(value, replacer, space);
+    define(bigints, "toJSON", /** @this {bigint} */ function () { return withDigits(this); });
+    try {
+      return nativeStringify(value, replacer, space);
+    } finally {
+      delete bigints.toJSON;
+    }
+  };
+
+  define(JSON, "parse", parse);
+  define(JSON, "stringify", stringify);
+
+  /** @type {(source: any, copy?: any) => object} */
+  const copyMembers = (source, copy = { __proto__: null }) => {
+    for (const key of keys(source)) copy[key] = source[key];
+    return copy;
+  };
+
+  /** @param {Map<unknown, unknown>} map */
+  const mapAsData = (map) => {
+    /** @type {any} */
+    const object = { __proto__: null };
+    for (const [key, value] of map) {
+      if (Object(key) === key || typeof key === "symbol" || `${key}` in object) return [...map];
+      object[`${key}`] = value;
+    }
+    return object;
+  };
+
+  /** @param {Error & {errors?: unknown}} error */
+  const errorAsData = (error) => {
+    const { name, message, cause, errors } = error;
+    return copyMembers(error, { __proto__: null, name, message, cause, errors });
+  };
+
+  /**
+   * Gives a form to the built-in classes that JSON would write as {}, or returns undefined.
+   * @param {any} value
+   */
+  const readableForm = (value) => {
+    if (value instanceof Map) return mapAsData(value);
+    if (value instanceof Error) return errorAsData(value);
+    if (value instanceof RegExp) return `${value}`;
+    if (value instanceof Promise) return "[Promise: use await]";
+    if (value instanceof Set) return [...value];
+    if (value instanceof ArrayBuffer) return [...new Uint8Array(value)];
+    if (value instanceof DataView) return [...new Uint8Array(value.buffer, value.byteOffset, value.byteLength)];
+    const tag = value[Symbol.toStringTag];
+    if (tag === "URLSearchParams") return `${value}`;
+    // A generator is left alone, since it may never end.
+    if (ArrayBuffer.isView(value) || (typeof tag === "string" && /Iterator( Helper)?$/.test(tag))) {
+      return Array.from(/** @type {any} */ (value));
+    }
+  };
+
+  /**
+   * Turns what Go cannot read from the heap into a primitive, raw JSON, a dense array, or an object
+   * of plain members. It goes one level deep; Go comes back for the members that need it.
+   * @type {(value: any, key: string, readable: boolean) => unknown}
+   */
+  const simplify = (value, key, readable) => {
+    const { toJSON } = value;
+    if (typeof toJSON === "function") value = toJSON.call(value, key);
+    if (typeof value === "function") return undefined;
+    if (typeof value !== "object" || value === null || isRawJSON(value)) return value;
+    if (Array.isArray(value)) return Array.from({ length: value.length }, (_, i) => value[i]);
+    if (value instanceof Number) return +value;
+    if (value instanceof String) return `${value}`;
+    if (value instanceof Boolean || value instanceof BigInt) return value.valueOf();
+    return (readable ? readableForm(value) : undefined) ?? copyMembers(value);
+  };
+
+  /** @type {Map<unknown, unknown>} The reason of each rejected promise that has no handler. */
+  const unhandled = new Map();
+  const MAX_REPORTED = 100;
+
+  /** @type {EngineServices} */
+  const services = {
+    host,
+    serialize: (value) => host(SERIALIZE, value),
+    unhandled() {
+      if (unhandled.size === 0) return [];
+      const reasons = [...unhandled.values()].slice(0, MAX_REPORTED);
+      unhandled.clear();
+      host(FORGET_UNHANDLED);
+      return reasons;
+    },
+  };
+
+  // What Go calls.
+  return {
+    services,
+    simplify,
+    /** @type {(promise: unknown, reason: unknown, handled: boolean) => number} */
+    track(promise, reason, handled) {
+      if (handled) unhandled.delete(promise);
+      else unhandled.set(promise, reason);
+      return unhandled.size;
+    },
+    /** @type {(name: string, message: string) => never} */
+    fail(name, message) {
+      throw new (hasOwn(errorClasses, name) ? errorClasses[name] : Error)(message);
+    },
+    /** @type {(thrown: unknown, part: "name" | "message" | "stack") => string} */
+    describe(thrown, part) {
+      if (thrown instanceof Error) return String(thrown[part] ?? "");
+      if (part !== "message") return "";
+      return (typeof thrown === "object" && host(SERIALIZE, thrown)) || String(thrown);
+    },
+  };
+};
