@@ -1,9 +1,11 @@
 package catalog
 
 import (
-	"strconv"
-	"strings"
 	"sync"
+	"sync/atomic"
+
+	"codemode/catalog/internal/rank"
+	"codemode/catalog/internal/typescript"
 )
 
 // Source is what one caller may see. Nothing in it may be changed after New.
@@ -17,23 +19,46 @@ type Source struct {
 	// Index lets catalogs share the work of indexing: pass the same one to every catalog of a
 	// process, of whatever tenant. With nil, the catalog indexes all its tools itself.
 	Index *Index
+	// Viewer names the line of catalogs that this one continues, such as a tenant's. Index keeps
+	// each viewer's last index, and searches use it while a large change is being indexed.
+	Viewer string
 }
 
 // Catalog answers questions about one Source. It is safe for concurrent use.
 type Catalog struct {
+	*contents
+	observed func(toolID string) *Shape
+}
+
+// contents is what copies of a catalog share. The functions compute their result once.
+type contents struct {
 	source  Source
 	servers map[string]*serverTools
 	names   *Names
 	skills  map[string]*Skill
-	tools   func() []*Tool
+
+	tools        func() []*Tool
+	looseServers func() map[string]*Server
+	toolsByName  func() map[string][]*Tool
+	skillsByTool func() map[*Tool][]string
+	skillsByCode func() map[string]string
+	collection   func() *rank.Collection
+	indexed      atomic.Bool
+	// largeTypes caches the folded types of tools with large schemas, by *Tool.
+	largeTypes sync.Map
 }
 
 // serverTools finds one server's tools by name. Its maps are built on first use.
 type serverTools struct {
 	*Server
+	// first is the position of its first tool among all.
+	first  int
 	once   sync.Once
 	names  *Names
 	byName map[string]*Tool
+	// words are the most frequent in the names of its tools.
+	wordsOnce sync.Once
+	words     []string
 }
 
 func (s *serverTools) load() *serverTools {
@@ -42,12 +67,13 @@ func (s *serverTools) load() *serverTools {
 		for _, tool := range s.Tools {
 			s.byName[tool.Name] = tool
 		}
-		s.names = NewNames(s.toolNames())
+		s.names = NewNames(s.ToolNames())
 	})
 	return s
 }
 
-func (s *Server) toolNames() []string {
+// ToolNames returns the names of the server's tools.
+func (s *Server) ToolNames() []string {
 	names := make([]string, len(s.Tools))
 	for i, tool := range s.Tools {
 		names[i] = tool.Name
@@ -58,9 +84,14 @@ func (s *Server) toolNames() []string {
 // New returns the catalog of a source. Its cost does not depend on the number of tools: they are
 // indexed on first need, or by Warm.
 func New(source Source) *Catalog {
-	c := &Catalog{source: source, servers: map[string]*serverTools{}, skills: map[string]*Skill{}}
+	c := &Catalog{
+		contents: &contents{source: source, servers: map[string]*serverTools{}, skills: map[string]*Skill{}},
+		observed: source.Observed,
+	}
+	first := 0
 	for _, server := range source.Servers {
-		c.servers[server.Name] = &serverTools{Server: server}
+		c.servers[server.Name] = &serverTools{Server: server, first: first}
+		first += len(server.Tools)
 	}
 	for _, skill := range source.Skills {
 		c.skills[skill.Name] = skill
@@ -72,7 +103,18 @@ func New(source Source) *Catalog {
 		}
 		return tools
 	})
+	c.looseServers = sync.OnceValue(c.findLooseServers)
+	c.toolsByName = sync.OnceValue(c.findToolsByName)
+	c.skillsByTool = sync.OnceValue(c.findSkillsByTool)
+	c.skillsByCode = sync.OnceValue(c.findSkillsByCode)
+	c.collection = sync.OnceValue(c.openCollection)
 	return c
+}
+
+// WithObserved returns a catalog that shares all with this one, its index included, but shows other
+// learnt shapes.
+func (c *Catalog) WithObserved(observed func(toolID string) *Shape) *Catalog {
+	return &Catalog{contents: c.contents, observed: observed}
 }
 
 func (c *Catalog) serverNames() []string {
@@ -119,78 +161,56 @@ func (c *Catalog) Tool(serverSpelling, toolSpelling string) *Tool {
 	return nil
 }
 
+const openCall = "codemode.call("
+
 // Spelling returns how a script names a tool: `git.push`, `git["get-user"]` when its identifier
 // would clash, or `codemode.call("a-b/push"` with the bracket open when its server's would.
 func (c *Catalog) Spelling(tool *Tool) string {
 	server, known := c.servers[tool.Server]
 	global, ok := c.names.Spelling(tool.Server)
 	if !known || !ok {
-		return "codemode.call(" + strconv.Quote(tool.ID())
+		return openCall + typescript.Quote(tool.ID())
 	}
 	if method, ok := server.load().names.Spelling(tool.Name); ok {
 		return global + "." + method
 	}
-	return global + "[" + strconv.Quote(tool.Name) + "]"
+	return global + "[" + typescript.Quote(tool.Name) + "]"
 }
 
-// Query is one request to the search tool, in any form but code.
-type Query struct {
-	Text, Server, Skill string
-	// Limit is the most tools that Text returns; 0 means 5.
-	Limit int
-	// Budget is the most tokens that the answer may hold; 0 means 6,000.
-	Budget int
-	// Count counts tokens. It is called only for a text that may be over the budget. With nil, each
-	// byte counts as a token.
-	Count func(string) int
-}
-
-// Answer is what the search tool says.
-type Answer struct {
-	Text string
-	// Hits are the tools shown, in order, as "server/tool" in their original spelling.
-	Hits []string
-	// Skills are the names of the skills shown.
-	Skills []string
-	// Miss is set when a query matched nothing, or only weakly.
-	Miss bool
-	// Failed is set when the request was wrong, such as for an unknown skill. Text says why.
-	Failed bool
-}
-
-// Warm indexes the catalog now, so that the first search does not have to. It returns when done.
-func (c *Catalog) Warm() {}
-
-// Search answers a query.
-func (c *Catalog) Search(q Query) Answer {
-	var a Answer
-	for _, t := range c.Tools() {
-		if strings.Contains(t.Server+"."+t.Name, q.Text) {
-			a.Hits = append(a.Hits, t.ID())
-			a.Text += c.Signature(t) + "\n"
-		}
+// serverSpelling is a server's global, or its quoted name if it has none.
+func (c *Catalog) serverSpelling(server *Server) string {
+	if global, ok := c.names.Spelling(server.Name); ok {
+		return global
 	}
-	return a
+	return typescript.Quote(server.Name)
 }
 
-// Signature renders a tool as TypeScript, with large types folded.
-func (c *Catalog) Signature(tool *Tool) string {
-	return c.Spelling(tool) + "(args: " + string(tool.InputSchema) + ")"
+// serverNamed is Server for prose and search arguments, where letter case and separators may differ.
+func (c *Catalog) serverNamed(name string) *Server {
+	if server := c.Server(name); server != nil {
+		return server
+	}
+	return c.looseServers()[bareLetters(name)]
 }
 
-// DirectoryBudget says how many tokens the directory may take. Skills may also use what the
-// servers leave of theirs.
-type DirectoryBudget struct{ Servers, Skills int }
-
-// Directory lists the servers and skills for the search tool's description, within the budget.
-// count is called only when the text may be over it.
-func (c *Catalog) Directory(budget DirectoryBudget, count func(string) int) string {
-	return "Servers: " + strings.Join(c.serverNames(), ", ")
+func (c *Catalog) findLooseServers() map[string]*Server {
+	servers := map[string]*Server{"": nil}
+	for _, server := range c.source.Servers {
+		key := bareLetters(server.Name)
+		if _, clash := servers[key]; clash {
+			server = nil
+		}
+		servers[key] = server
+	}
+	return servers
 }
 
-// SkillFor returns the name of the skill whose description mentions a code that an error's text
-// holds, such as proposal_not_approved, or "".
-func (c *Catalog) SkillFor(errorText string) string { return "" }
-
-// Index holds indexed tools for any number of catalogs. The zero value is ready to use.
-type Index struct{}
+// findToolsByName groups the tools by the letters of their names.
+func (c *Catalog) findToolsByName() map[string][]*Tool {
+	tools := make(map[string][]*Tool, len(c.tools()))
+	for _, tool := range c.tools() {
+		key := bareLetters(tool.Name)
+		tools[key] = append(tools[key], tool)
+	}
+	return tools
+}

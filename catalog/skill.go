@@ -1,6 +1,8 @@
 package catalog
 
-// Skill is a procedure in the Agent Skills format.
+import "sync"
+
+// Skill is a procedure in the Agent Skills format. It is never changed once it is in a catalog.
 type Skill struct {
 	Name        string
 	Description string
@@ -10,4 +12,9 @@ type Skill struct {
 	Dir string
 	// Requires names the skills to read first.
 	Requires []string
+	// BodyLine is the number of lines in SKILL.md before the body.
+	BodyLine int
+
+	parse  sync.Once
+	parsed outline
 }

@@ -1,0 +1,131 @@
+package rank
+
+import (
+	"slices"
+)
+
+// Span asks for the best Limit items among the positions from From up to To.
+type Span struct{ From, To, Limit int }
+
+// Hit is an item that matches.
+type Hit struct {
+	Position int
+	Score    float32
+	// Coverage is the share of the request's words, or of one of its clauses', that the item matches.
+	Coverage float32
+	// Named is the share of the item's name that the request holds.
+	Named float32
+}
+
+// board is the scratch space of one search.
+type board struct {
+	found, matches []match
+	slots          []int32
+	tallies        []tally
+	touched        []int32
+}
+
+type tally struct{ score, named, covered float32 }
+
+// Search returns the hits for each span, the best first. A request with several clauses gets the
+// best hit of each, as far as the limit allows.
+func (v *View) Search(text string, spans ...Span) ([][]Hit, error) {
+	b, _ := v.boards.Get().(*board)
+	if b == nil {
+		b = &board{slots: make([]int32, len(v.items)), tallies: make([]tally, len(v.items))}
+	}
+	b.matches = b.matches[:0]
+	concepts, intents := parse(text)
+	if err := v.gather(concepts, b); err != nil {
+		return nil, err
+	}
+	hits := v.best(concepts, b, spans)
+	if intents > 1 {
+		var byIntent [][][]Hit
+		for intent := range intents {
+			own := slices.DeleteFunc(slices.Clone(concepts), func(c *concept) bool { return c.intents&(1<<intent) == 0 })
+			byIntent = append(byIntent, v.best(own, b, spans))
+		}
+		for i, span := range spans {
+			var rankings [][]Hit
+			for _, ranking := range byIntent {
+				rankings = append(rankings, ranking[i])
+			}
+			hits[i] = serveIntents(hits[i], rankings, span.Limit)
+		}
+	}
+	v.boards.Put(b)
+	return hits, nil
+}
+
+// best scores the items by the given concepts.
+func (v *View) best(concepts []*concept, b *board, spans []Span) [][]Hit {
+	var total float32
+	for _, c := range concepts {
+		total += c.weight
+		for _, m := range c.matches {
+			t := &b.tallies[m.position]
+			if t.covered == 0 {
+				b.touched = append(b.touched, m.position)
+			}
+			t.score, t.named, t.covered = t.score+m.score, t.named+m.named, t.covered+c.weight
+		}
+	}
+	hits := make([][]Hit, len(spans))
+	for _, position := range b.touched {
+		t := b.tallies[position]
+		b.tallies[position] = tally{}
+		for i, span := range spans {
+			if int(position) >= span.From && int(position) < span.To {
+				named := min(1, t.named/v.items[position].nameTerms)
+				hits[i] = insert(hits[i], Hit{int(position), t.score * (1 + nameBonus*named), t.covered / total, named}, span.Limit)
+			}
+		}
+	}
+	b.touched = b.touched[:0]
+	return hits
+}
+
+// insert keeps the best hits in order. Of two with one score, the earlier item comes first.
+func insert(hits []Hit, hit Hit, limit int) []Hit {
+	at := len(hits)
+	for at > 0 && (hit.Score > hits[at-1].Score || hit.Score == hits[at-1].Score && hit.Position < hits[at-1].Position) {
+		at--
+	}
+	if at >= limit {
+		return hits
+	}
+	return slices.Insert(hits[:min(len(hits), limit-1)], at, hit)
+}
+
+// serveIntents makes room among the hits for a whole request for the best hit of each clause that
+// asks for something of its own.
+func serveIntents(whole []Hit, rankings [][]Hit, limit int) []Hit {
+	if len(whole) == 0 {
+		return nil
+	}
+	chosen := []Hit{whole[0]}
+	index := func(hits []Hit, hit Hit) int {
+		return slices.IndexFunc(hits, func(h Hit) bool { return h.Position == hit.Position })
+	}
+	rankings = slices.DeleteFunc(rankings, func(ranking []Hit) bool {
+		return len(ranking) == 0 || ranking[0].Score < intentShare*whole[0].Score && (ranking[0].Named < 0.5 || ranking[0].Coverage < 1)
+	})
+	slices.SortStableFunc(rankings, func(a, b []Hit) int { return int(1000 * (b[0].Score - a[0].Score)) })
+	for _, ranking := range rankings {
+		// Of the hits that serve the clause about equally, the rest of the request picks one.
+		good := slices.DeleteFunc(slices.Clone(ranking), func(h Hit) bool { return h.Score < intentMargin*ranking[0].Score })
+		if at := slices.IndexFunc(chosen, func(h Hit) bool { return index(good, h) >= 0 }); at >= 0 {
+			own := good[index(good, chosen[at])]
+			chosen[at].Coverage = max(chosen[at].Coverage, own.Coverage)
+		} else {
+			chosen = append(chosen, ranking[0])
+		}
+	}
+	for _, hit := range whole {
+		if index(chosen, hit) < 0 {
+			chosen = append(chosen, hit)
+		}
+	}
+	return chosen[:min(len(chosen), limit)]
+}

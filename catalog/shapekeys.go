@@ -1,0 +1,88 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// keysAreData tells a map, whose keys must not be kept, from a structure with named fields.
+func keysAreData(fields []Field) bool {
+	if len(fields) > shapeMaxFields || slices.ContainsFunc(fields, func(f Field) bool { return !isFieldName(f.Name) }) {
+		return true
+	}
+	if len(fields) < 3 || !alike(fields) {
+		return false
+	}
+	first := fields[0].Shape
+	every := func(test func(Field) bool) bool {
+		return !slices.ContainsFunc(fields, func(f Field) bool { return !test(f) })
+	}
+	switch {
+	case len(first.Fields) > 0, first.Items != nil && len(first.Items.Fields) > 0:
+		return true // The same record under three keys.
+	case every(func(f Field) bool { return f.Name == strings.ToUpper(f.Name) }):
+		return true // Currencies, tickers, variables.
+	case every(func(f Field) bool { return strings.ContainsAny(f.Name, "0123456789") }):
+		return true
+	}
+	return len(fields) >= 16 || len(fields) >= 6 && every(func(f Field) bool { return f.Optional })
+}
+
+// keysVary reports whether two objects have values of one kind under wholly different keys.
+func keysVary(a, b, merged []Field) bool {
+	return len(a) > 0 && len(b) > 0 && len(merged) == len(a)+len(b) && alike(merged) &&
+		(len(merged) > 3 || len(a[0].Shape.Fields) > 0)
+}
+
+// alike reports whether all values have the same type and, if they hold records, mostly the same keys.
+func alike(fields []Field) bool {
+	first := fields[0].Shape
+	return !slices.ContainsFunc(fields[1:], func(f Field) bool { return !similarShapes(first, f.Shape) })
+}
+
+func similarShapes(a, b *Shape) bool {
+	if a == nil || b == nil {
+		return true
+	}
+	shared := 0
+	for _, field := range a.Fields {
+		if b.field(field.Name) >= 0 {
+			shared++
+		}
+	}
+	return a.Kinds == b.Kinds && 3*shared >= 2*max(len(a.Fields), len(b.Fields)) && similarShapes(a.Items, b.Items)
+}
+
+// isFieldName reports whether a programmer may have chosen the key, as against an id, an address, a
+// path, a date, a token or free text.
+func isFieldName(key string) bool {
+	const maxBytes, maxDigits = 48, 3
+	// JSON-LD, OData and XML converters mark their fields in front.
+	name := strings.TrimLeft(key, "@#$_")
+	if name == "" || len(key) > maxBytes {
+		return false
+	}
+	if strings.HasPrefix(key, "@odata.") {
+		name = strings.TrimPrefix(name, "odata.")
+	}
+	digits, numbers, capitals := 0, 0, 0
+	previous := ' '
+	for i, r := range name {
+		switch {
+		case unicode.IsDigit(r):
+			if i == 0 || previous == '-' {
+				return false
+			}
+			if digits++; !unicode.IsDigit(previous) {
+				numbers++
+			}
+		case unicode.IsUpper(r) && unicode.IsLower(previous):
+			capitals++
+		case !unicode.IsLetter(r) && r != '_' && r != '-':
+			return false
+		}
+		previous = r
+	}
+	return digits <= maxDigits && numbers <= 1 && capitals <= max(2, len(name)/4)
+}

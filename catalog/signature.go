@@ -1,0 +1,124 @@
+package catalog
+
+import (
+	"cmp"
+	"strings"
+
+	"codemode/catalog/internal/typescript"
+)
+
+// The sizes, in bytes, to which a signature's types are folded. Its description may take half as much again.
+const (
+	usualSize = 2400
+	smallSize = 900
+	tinySize  = 300
+	wholeSize = typescript.MaxBytes
+)
+
+// Signature renders a tool as TypeScript, under the spelling that reaches it, with its description,
+// the rules on it and the skills that use it. Large types are folded, with the way to open them.
+// The tool need not be in the catalog.
+func (c *Catalog) Signature(tool *Tool) string { return c.signature(tool, usualSize) }
+
+func (c *Catalog) signature(tool *Tool, size int) string {
+	return c.declare(tool, size, "Shortened. In full: "+searchCall("query", c.queryName(tool)))
+}
+
+// declare writes a signature, with the hint if it is not whole.
+func (c *Catalog) declare(tool *Tool, size int, hint string) string {
+	types := c.types(tool, size)
+	full := strings.TrimSpace(cmp.Or(tool.Description, tool.Title))
+	description := typescript.Clip(full, size/2)
+	folded := types.Folded || description != full
+
+	remarks := traits(tool)
+	if shape := c.shapeOf(tool); types.Result == "" && shape != nil {
+		var whole bool
+		types.Result, whole = shape.within(size / 2)
+		folded = folded || !whole
+		remarks = append(remarks, "Result type observed in earlier calls, not declared.")
+	}
+	if skills := c.skillsByTool()[tool]; len(skills) > 0 {
+		remarks = append(remarks, "Used in skills: "+listSome(skills, 5)+".")
+	}
+
+	var b strings.Builder
+	b.WriteString(typescript.Comment(description))
+	b.WriteString(typescript.Comment(strings.Join(remarks, " ")))
+	id := tool.ID()
+	for _, rule := range c.source.Rules {
+		if MatchAny(rule.Tools, id) {
+			b.WriteString(typescript.Comment("Rule: " + rule.sentence()))
+		}
+	}
+	if folded {
+		b.WriteString(typescript.Comment(hint))
+	}
+	spelling := c.Spelling(tool)
+	b.WriteString(spelling)
+	if !strings.HasPrefix(spelling, openCall) {
+		b.WriteString("(")
+	} else if types.Parameter != "" {
+		b.WriteString(", ")
+	}
+	b.WriteString(types.Parameter + "): Promise<" + cmp.Or(types.Result, "unknown") + ">" + types.Aliases)
+	return b.String()
+}
+
+func (c *Catalog) types(tool *Tool, size int) typescript.Function {
+	const worthCaching = 4 << 10
+	if size != usualSize || len(tool.InputSchema)+len(tool.OutputSchema) < worthCaching || c.Tool(tool.Server, tool.Name) != tool {
+		return typescript.Render(tool.InputSchema, tool.OutputSchema, size)
+	}
+	cached, ok := c.largeTypes.Load(tool)
+	if !ok {
+		cached = typescript.Render(tool.InputSchema, tool.OutputSchema, size)
+		c.largeTypes.Store(tool, cached)
+	}
+	return cached.(typescript.Function)
+}
+
+func (c *Catalog) shapeOf(tool *Tool) *Shape {
+	if c.observed == nil {
+		return nil
+	}
+	return c.observed(tool.ID())
+}
+
+func traits(tool *Tool) []string {
+	var traits []string
+	if tool.Operation != nil && !strings.Contains(tool.Description, tool.Operation.Path) {
+		traits = append(traits, strings.ToUpper(tool.Operation.Method)+" "+tool.Operation.Path)
+	}
+	switch {
+	case tool.ReadOnly:
+		traits = append(traits, "Read-only.")
+	case tool.Destructive:
+		traits = append(traits, "Destructive.")
+	}
+	return traits
+}
+
+// sentence is the rule's text, with its code and skill unless the text has them.
+func (r Rule) sentence() string {
+	text := typescript.OneLine(r.Text)
+	if !strings.Contains(text, r.Code) {
+		text += " Code: " + r.Code + "."
+	}
+	if r.Skill != "" && !(strings.Contains(text, "skill") && strings.Contains(text, r.Skill)) {
+		text += " Read " + searchCall("skill", r.Skill) + "."
+	}
+	return text
+}
+
+// queryName is the name by which a query asks for exactly this tool.
+func (c *Catalog) queryName(tool *Tool) string {
+	if spelling := c.Spelling(tool); !strings.Contains(spelling, `"`) {
+		return spelling
+	}
+	return tool.ID()
+}
+
+func searchCall(argument, value string) string {
+	return "search({" + argument + ": " + typescript.Quote(value) + "})"
+}

@@ -1,0 +1,157 @@
+package skills
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"codemode/catalog"
+)
+
+// The limits of the Agent Skills format, in characters, and its advice on a body's size.
+const (
+	maxName          = 64
+	maxDescription   = 1024
+	maxCompatibility = 500
+	advisedLines     = 500
+	advisedTokens    = 5000
+
+	maxFrontMatterBytes = 64 << 10
+	maxSkillBytes       = 1 << 20
+)
+
+type frontMatter struct {
+	Name          string    `yaml:"name"`
+	Description   string    `yaml:"description"`
+	Compatibility yaml.Node `yaml:"compatibility"`
+	Metadata      yaml.Node `yaml:"metadata"`
+}
+
+// parse fills a skill, which comes named after its folder, from its SKILL.md. An error means that
+// it cannot be used; with problems it can.
+func parse(skill *catalog.Skill, data []byte) ([]Problem, error) {
+	if len(data) > maxSkillBytes {
+		return nil, fmt.Errorf("it is %d bytes, and the limit is %d; move the details into bundled files", len(data), maxSkillBytes)
+	}
+	data, _, err := transform.Bytes(encoding.BOMOverride(encoding.UTF8.NewDecoder()), data)
+	if err != nil {
+		return nil, err
+	}
+	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	header, body, err := split(text)
+	if err != nil {
+		return nil, err
+	}
+	var problems []Problem
+	report := func(format string, args ...any) {
+		problems = append(problems, Problem{Message: fmt.Sprintf(format, args...)})
+	}
+	var front frontMatter
+	if err := yaml.Unmarshal([]byte(header), &front); err != nil {
+		if front = (frontMatter{}); yaml.Unmarshal([]byte(quoteDescription(header)), &front) != nil {
+			return nil, fmt.Errorf("front matter: %w", err)
+		}
+		report("the description is not valid YAML, and other clients may refuse it; put it in quotes")
+	}
+	skill.Description, skill.Body = strings.TrimSpace(front.Description), body
+	skill.BodyLine = strings.Count(text[:len(text)-len(body)], "\n")
+	if skill.Description == "" {
+		return nil, errors.New("the front matter has no description; say what the skill does and when to use it")
+	}
+
+	folder, name := skill.Name, strings.TrimSpace(front.Name)
+	switch {
+	case name == "":
+		report("the front matter has no name; add `name: %s`", folder)
+	case !isAddressable(name):
+		report("the name %q is not lower-case letters, digits and hyphens; the folder's name is used instead", name)
+	default:
+		if skill.Name = name; name != folder {
+			report("the name %q differs from its folder, %q; make them the same", name, folder)
+		}
+	}
+	if !isAddressable(skill.Name) {
+		return nil, fmt.Errorf("%q cannot be a skill's name; use lower-case letters, digits and hyphens", skill.Name)
+	}
+	if !isWellFormed(skill.Name) {
+		report("the name %q should be lower-case letters and digits, with single hyphens between them", skill.Name)
+	}
+	for _, field := range []struct {
+		name, value string
+		limit       int
+	}{{"name", skill.Name, maxName}, {"description", skill.Description, maxDescription}, {"compatibility", front.Compatibility.Value, maxCompatibility}} {
+		if length := utf8.RuneCountInString(field.value); length > field.limit {
+			report("the %s has %d characters, and the format allows %d", field.name, length, field.limit)
+		}
+	}
+	if skill.Requires, err = requires(&front.Metadata); err != nil {
+		report("metadata should be a map, and its requires the names of skills: %v", err)
+	}
+	return problems, nil
+}
+
+// split cuts a file at the lines of dashes. The header keeps its place, so that YAML's line numbers
+// are the file's.
+func split(text string) (header, body string, err error) {
+	opened, offset := false, 0
+	for line := range strings.Lines(text) {
+		isFence := strings.TrimRight(line, " \t\n") == "---"
+		switch {
+		case offset > maxFrontMatterBytes:
+			return "", "", fmt.Errorf("the front matter is not closed by a line of --- within %d bytes", maxFrontMatterBytes)
+		case isFence && opened:
+			return text[:offset], text[offset+len(line):], nil
+		case isFence:
+			opened = true
+		case !opened && strings.TrimSpace(line) != "":
+			return "", "", errors.New("it has no front matter; start it with ---, name, description and ---")
+		}
+		offset += len(line)
+	}
+	return "", "", errors.New("it needs front matter between two lines of ---, with a name and a description")
+}
+
+// quoteDescription mends the commonest slip in front matter: "description: Use when: …".
+func quoteDescription(header string) string {
+	before, value, found := strings.Cut(header, "\ndescription: ")
+	if !found || strings.IndexAny(value, `"'[{`) == 0 {
+		return header
+	}
+	return before + "\ndescription: >-\n " + value
+}
+
+// requires reads metadata.requires: a list, or names in one string, as the format has only strings there.
+func requires(metadata *yaml.Node) ([]string, error) {
+	if metadata.IsZero() {
+		return nil, nil
+	}
+	var fields struct {
+		Requires yaml.Node `yaml:"requires"`
+	}
+	if err := metadata.Decode(&fields); err != nil || fields.Requires.IsZero() || fields.Requires.Tag == "!!null" {
+		return nil, err
+	}
+	if fields.Requires.Kind == yaml.ScalarNode {
+		return strings.FieldsFunc(fields.Requires.Value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }), nil
+	}
+	var names []string
+	err := fields.Requires.Decode(&names)
+	return names, err
+}
+
+// isAddressable reports whether a name can stand in NAME/PATH#PAGE, in a URI and as a folder.
+func isAddressable(name string) bool {
+	return name != "" && name[0] != '.' && !strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
+	})
+}
+
+func isWellFormed(name string) bool {
+	return name == strings.ToLower(name) && name == strings.Trim(name, "-") && !strings.Contains(name, "--") && !strings.ContainsAny(name, "_.")
+}
