@@ -45,6 +45,8 @@ const (
 	OutcomeUnknown Outcome = "unknown"  // it was sent, and no answer came
 )
 
+func (o Outcome) sent() bool { return o == OutcomeOK || o == OutcomeError || o == OutcomeUnknown }
+
 // Call is one tool call of a run. It survives a round trip through encoding/json, for a parked run.
 type Call struct {
 	// Server and Tool become labels, so they must come from the catalog. Both are empty when the
@@ -91,6 +93,8 @@ const (
 	EventApproval EventKind = "awaiting_approval" // a run was parked at a gate
 	EventResume   EventKind = "resume"            // the agent asked for a run again
 	EventCancel   EventKind = "cancel"
+	EventApproved EventKind = "approved" // a person decided, which enters the audit log
+	EventDenied   EventKind = "denied"
 )
 
 // Event is such an exchange. A flat list would not have needed it, so its tokens count as a cost.
@@ -101,4 +105,6 @@ type Event struct {
 	// Request is what the agent wrote and Answer what it got, less what a Run reports.
 	Request string
 	Answer  string
+	// Run and Tool name the parked call of a decision, whose Caller is the person who decided.
+	Run, Tool string
 }

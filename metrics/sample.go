@@ -1,0 +1,86 @@
+package metrics
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// exactSize is the size up to which a text is counted whole.
+	exactSize = 64 << 10
+	// A larger text is sampled in windows, one from each of its equal parts.
+	maxWindows = 2048
+	windowSize = 96
+	// Each window is counted after its lead, less the lead alone, so that the tokens that the cuts
+	// split at its two ends cancel out.
+	leadSize = 32
+	// The windows are counted in interleaved rounds, until the standard error is this small.
+	rounds      = 8
+	enoughError = 0.006
+)
+
+// sample is a bounded copy of a text, from which its tokens can be counted later.
+type sample struct {
+	size int
+	// text is the whole text, or else the windows with their leads, one after another.
+	text string
+}
+
+func takeSample[T string | []byte](text T) sample {
+	if len(text) <= exactSize {
+		return sample{len(text), string(text)}
+	}
+	const span = leadSize + windowSize
+	windows := min(maxWindows, len(text)/span)
+	// A random place in each part keeps the windows out of step with a text that repeats.
+	random := rand.New(rand.NewPCG(uint64(len(text)), 0))
+	copied := make([]byte, 0, windows*span)
+	starts := int64(len(text) - span)
+	for i := range int64(windows) {
+		at := (i*starts + random.Int64N(starts)) / int64(windows)
+		copied = append(copied, text[at:at+span]...)
+	}
+	return sample{len(text), string(copied)}
+}
+
+// detached returns a sample that does not keep a larger string alive.
+func (s sample) detached() sample {
+	if s.size <= exactSize {
+		s.text = strings.Clone(s.text)
+	}
+	return s
+}
+
+func (s sample) count(t *Tokenizer) int {
+	if s.size <= exactSize {
+		return t.Count(s.text)
+	}
+	const span = leadSize + windowSize
+	var n, bytes, sum, squares float64
+	for round := range rounds {
+		for at := round * span; at < len(s.text); at += rounds * span {
+			lead, whole := splitWindow(s.text[at : at+span])
+			tokens := float64(t.Count(whole) - t.Count(lead))
+			n, bytes, sum, squares = n+1, bytes+float64(len(whole)-len(lead)), sum+tokens, squares+tokens*tokens
+		}
+		variance := max(0, squares/n-sum*sum/n/n)
+		if n >= maxWindows/rounds && math.Sqrt(variance/n) <= enoughError*sum/n {
+			break
+		}
+	}
+	return max(1, int(math.Round(sum/bytes*float64(s.size))))
+}
+
+// splitWindow returns the lead, and the lead with its window, both in whole characters.
+func splitWindow(span string) (lead, whole string) {
+	boundary := func(at int) int {
+		for end := at + utf8.UTFMax - 1; at < end && !utf8.RuneStart(span[at]); {
+			at++
+		}
+		return at
+	}
+	start := boundary(0)
+	return span[start:boundary(leadSize)], span[start:boundary(len(span)-utf8.UTFMax)]
+}

@@ -1,0 +1,101 @@
+package metrics
+
+import (
+	"hash/maphash"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tiktoken-go/tokenizer/codec"
+)
+
+const (
+	rememberedChunks = 1 << 15
+	// longestRemembered is the longest chunk whose count fits beside its hash.
+	longestRemembered = 255
+	countMask         = 0xff
+)
+
+// Tokenizer counts o200k_base tokens. It loads its vocabulary on first use, and is safe for concurrent use.
+//
+// Most of the library's time goes into the regular expression that splits a text. So the text is first
+// split at places where that expression always splits, and the counts of those chunks are remembered.
+type Tokenizer struct {
+	codec func() *codec.Codec
+	seed  maphash.Seed
+	// chunks holds 56 bits of a chunk's hash above its count.
+	chunks [rememberedChunks]atomic.Uint64
+}
+
+// NewTokenizer does no work.
+func NewTokenizer() *Tokenizer {
+	return &Tokenizer{codec: sync.OnceValue(codec.NewO200kBase), seed: maphash.MakeSeed()}
+}
+
+// Count is exact.
+func (t *Tokenizer) Count(text string) int {
+	total, start := 0, 0
+	for i := 1; i < len(text); i++ {
+		if alwaysSplits(text[i-1], text[i]) {
+			total += t.countChunk(text[start:i])
+			start = i
+		}
+	}
+	return total + t.countChunk(text[start:])
+}
+
+// Estimate is exact up to 64 KiB. Of a larger text it counts a sample, at a bounded cost.
+func (t *Tokenizer) Estimate(text []byte) int { return takeSample(text).count(t) }
+
+func (t *Tokenizer) estimate(text string) int { return takeSample(text).count(t) }
+
+// alwaysSplits holds at the end of an ASCII word or number, and before a number. An apostrophe may
+// begin a suffix such as 's, and how white space splits depends on what follows it.
+func alwaysSplits(a, b byte) bool {
+	switch {
+	case a >= 0x80 || b >= 0x80:
+		return false
+	case isDigit(a):
+		return !isDigit(b)
+	case isLetter(a):
+		return !isLetter(b) && b != '\''
+	}
+	return isDigit(b) && a > ' '
+}
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+func (t *Tokenizer) countChunk(chunk string) int {
+	switch {
+	case len(chunk) <= 1:
+		return len(chunk)
+	case len(chunk) > longestRemembered:
+		return t.countAfresh(chunk)
+	case isDigit(chunk[0]) && isDigits(chunk):
+		return (len(chunk) + 2) / 3 // every group of up to three digits is a token
+	}
+	hash := maphash.String(t.seed, chunk)
+	slot := &t.chunks[hash%rememberedChunks]
+	if entry := slot.Load(); entry&^countMask == hash&^countMask {
+		return int(entry & countMask)
+	}
+	n := t.countAfresh(chunk)
+	if n <= countMask {
+		slot.Store(hash&^countMask | uint64(n))
+	}
+	return n
+}
+
+func isDigits(text string) bool {
+	for i := range len(text) {
+		if !isDigit(text[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *Tokenizer) countAfresh(text string) int {
+	n, _ := t.codec().Count(text) // fails only in its strict mode, or with a time limit
+	return n
+}
