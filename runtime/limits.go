@@ -2,7 +2,10 @@
 // output, and parks and resumes a run that outlives its request.
 package runtime
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Limits bound one tenant's runs. A zero field means the default, never unlimited.
 type Limits struct {
@@ -19,7 +22,8 @@ type Limits struct {
 	// A single user has neither limit unless the configuration sets it, so here zero means none.
 	Runs int
 	Rate int
-	// Kept is how many bytes of whole results are kept for codemode.result.
+	// Kept is how many bytes of whole results are kept for codemode.result. The tenant's runs that
+	// wait for approval may take as much again.
 	Kept int64
 }
 
@@ -27,4 +31,34 @@ type Limits struct {
 type Capacity struct {
 	Memory int64
 	Queue  int
+}
+
+const (
+	// grace is how long calls in flight may take once their script has returned or failed.
+	grace = 5 * time.Second
+	// approvalLife is how long an approval can be decided and used.
+	approvalLife = 24 * time.Hour
+	// storePatience bounds a write that must not be abandoned with the request that caused it.
+	storePatience = 30 * time.Second
+)
+
+func (l Limits) withDefaults() Limits {
+	l.CPU = cmp.Or(l.CPU, 5*time.Second)
+	l.Wall = cmp.Or(l.Wall, time.Hour)
+	l.Reply = cmp.Or(l.Reply, 50*time.Second)
+	l.Memory = cmp.Or(l.Memory, 128<<20)
+	l.Calls = cmp.Or(l.Calls, 1000)
+	l.Parallel = cmp.Or(l.Parallel, 64)
+	l.Output = cmp.Or(l.Output, 6000)
+	l.Kept = cmp.Or(l.Kept, 256<<20)
+	return l
+}
+
+// capOutput holds a number of tokens to the tenant's ceiling.
+func (l Limits) capOutput(tokens int) int {
+	return min(tokens, cmp.Or(l.OutputCeiling, tokens))
+}
+
+func (c Capacity) withDefaults() Capacity {
+	return Capacity{Memory: cmp.Or(c.Memory, 4<<30), Queue: cmp.Or(c.Queue, 256)}
 }

@@ -90,9 +90,10 @@ type Approval struct {
 	// Tool is "server/tool", and Args are exactly what it would be sent.
 	Tool string          `json:"tool"`
 	Args json.RawMessage `json:"args"`
-	// Code and Reason are the gate's.
+	// Code, Reason and Skill are the gate's.
 	Code   string `json:"code,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	Skill  string `json:"skill,omitempty"`
 	// CallerMayApprove says that the person at the client may decide too.
 	CallerMayApprove bool      `json:"callerMayApprove,omitempty"`
 	Asked            time.Time `json:"asked"`
@@ -106,6 +107,8 @@ type Decision string
 const (
 	Approved Decision = "approved"
 	Denied   Decision = "denied"
+	// ApprovedByCaller comes from the person at the client, which not every gate accepts.
+	ApprovedByCaller Decision = "approved_by_caller"
 )
 
 // KeptResult is the whole value of a run.

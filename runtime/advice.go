@@ -1,0 +1,109 @@
+package runtime
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"codemode/catalog"
+)
+
+// maxListedServers is how many servers an error names before it points to search.
+const maxListedServers = 20
+
+// advise returns a line on how to repair an uncaught error of the language, or "".
+func (r *run) advise(text string) string {
+	reference, isReference := strings.CutPrefix(text, "ReferenceError: ")
+	if name, ok := strings.CutSuffix(reference, " is not defined"); ok && isReference && len(name) < 200 {
+		return "\n" + r.adviseOnName(strings.Trim(name, "'"))
+	}
+	if name, ok := strings.CutSuffix(reference, " is not initialized"); ok && isReference {
+		if _, isServer := r.rt.globals.of(r.caller, r.view).names.Resolve(name); isServer {
+			return "\nThe variable " + name + " hides the server of that name. Rename the variable."
+		}
+	}
+	switch {
+	case isReference && strings.Contains(text, "could not load module"):
+		return "\n" + substituteFor("require")
+	case strings.HasPrefix(text, "TypeError: ") && r.traffic.inFlight+len(r.traffic.queue) > 0:
+		return "\nA call was still pending. Every call returns a promise: is an await missing?"
+	}
+	return ""
+}
+
+func (r *run) adviseOnName(name string) string {
+	if r.searched != nil {
+		return "search({code}) sees only `tools`, an array of {server, name, description, inputSchema}. To call tools, use execute."
+	}
+	if substitute := substituteFor(name); substitute != "" {
+		return substitute
+	}
+	globals := r.rt.globals.of(r.caller, r.view)
+	if clash := globals.names.Clash(name); len(clash) > 0 {
+		return fmt.Sprintf("That spelling fits several servers (%s). Name one exactly, as in codemode.call(%q, {…}).",
+			strings.Join(clash, ", "), clash[0]+"/tool")
+	}
+	var spellings []string
+	for _, server := range globals.servers {
+		if spelling, ok := globals.names.Spelling(server); ok {
+			spellings = append(spellings, spelling)
+		}
+	}
+	if owners := r.toolsCalled(name); len(owners) > 0 {
+		return "A tool is a method of its server: " + strings.Join(owners, ", ") + "."
+	}
+	if nearest := catalog.Nearest(name, spellings); len(nearest) > 0 {
+		return "Did you mean the server " + strings.Join(nearest, " or ") + "?"
+	}
+	const forgetful = "Variables do not carry over from earlier runs. "
+	switch {
+	case len(spellings) == 0:
+		return forgetful + "No server is available."
+	case len(spellings) > maxListedServers:
+		return forgetful + "To list the servers, call search with no arguments."
+	}
+	return forgetful + "The servers are: " + strings.Join(spellings, ", ") + "."
+}
+
+// toolsCalled finds the tools that a bare name may mean, as in get_ticket(…) or tickets_get_ticket(…).
+func (r *run) toolsCalled(name string) (spellings []string) {
+	known := r.view.Catalog(r.callCtx, 0)
+	for _, server := range known.Servers() {
+		bare := strings.TrimPrefix(name, "mcp__")
+		bare = strings.TrimLeft(strings.TrimPrefix(bare, catalog.Identifier(server.Name)+"_"), "_")
+		for _, spelling := range slices.Compact([]string{name, bare}) {
+			if tool := known.Tool(server.Name, spelling); tool != nil && len(spellings) < 3 {
+				spellings = append(spellings, known.Spelling(tool))
+			}
+		}
+	}
+	return spellings
+}
+
+// substituteFor says what to use for a global that other JavaScript hosts have, or returns "".
+func substituteFor(global string) string {
+	switch global {
+	case "fetch", "XMLHttpRequest", "WebSocket", "Request", "Response", "Headers", "axios":
+		return "Scripts have no network. Use search to find a tool that fetches, and call it as server.tool({…})."
+	case "require", "module", "exports", "fs", "path", "os", "child_process", "Deno", "Bun", "__dirname":
+		return "Scripts have no modules or files. Each server is already a global: call its tools as server.tool({…})."
+	case "process":
+		return "Scripts have no process or environment. Servers hold their own credentials. Use return to end the script."
+	case "Buffer", "Blob":
+		return "Use TextEncoder and TextDecoder for text, and atob and btoa for base64: " +
+			"new TextDecoder().decode(Uint8Array.from(atob(base64), c => c.charCodeAt(0)))."
+	case "Intl":
+		return "There is no Intl. Use toFixed and padStart for numbers, toISOString for dates, and localeCompare to sort."
+	case "window", "self", "global", "document", "navigator", "localStorage", "DOMParser":
+		return "This is not a browser or Node. Use globalThis for globals, and a browser tool for pages."
+	case "AbortController", "AbortSignal":
+		return "A call cannot be aborted. To stop waiting, use Promise.race with a setTimeout."
+	case "sleep", "delay", "wait":
+		return "To wait, write await new Promise(r => setTimeout(r, ms))."
+	case "print":
+		return "Return the value, or use console.log."
+	case "tools", "search":
+		return "To find tools, use the search tool. In a script each server is a global: server.tool({…})."
+	}
+	return ""
+}

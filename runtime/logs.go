@@ -1,0 +1,58 @@
+package runtime
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// logHalf is how many bytes are kept from each end of a script's logs, more than a budget shows.
+const logHalf = 128 << 10
+
+// logs keeps the first and the last lines of the console in bounded memory.
+type logs struct {
+	Head, Tail         []string `json:",omitzero"`
+	HeadSize, TailSize int
+	// Dropped counts the lines between the two, and Cut says that any text is missing.
+	Dropped int
+	Cut     bool
+}
+
+func (l *logs) add(line string) {
+	if len(line) >= logHalf {
+		half := logHalf/2 - 32
+		line = strings.ToValidUTF8(fmt.Sprintf("%s … %d bytes … %s", line[:half], len(line)-2*half, line[len(line)-half:]), "")
+		l.Cut = true
+	}
+	if len(l.Tail) == 0 && l.HeadSize+len(line) < logHalf {
+		l.Head, l.HeadSize = append(l.Head, line), l.HeadSize+len(line)+1
+		return
+	}
+	l.Tail, l.TailSize = append(l.Tail, line), l.TailSize+len(line)+1
+	for l.TailSize > logHalf {
+		l.TailSize -= len(l.Tail[0]) + 1
+		l.Tail[0], l.Tail = "", l.Tail[1:]
+		l.Dropped, l.Cut = l.Dropped+1, true
+	}
+}
+
+func (l *logs) last() string {
+	for _, lines := range [][]string{l.Tail, l.Head} {
+		if len(lines) > 0 {
+			return lines[len(lines)-1]
+		}
+	}
+	return ""
+}
+
+// text is the block that the agent gets, or "" if nothing was logged.
+func (l *logs) text() string {
+	if l.HeadSize+l.TailSize == 0 {
+		return ""
+	}
+	var gap []string
+	if l.Dropped > 0 {
+		gap = []string{fmt.Sprintf("… %d lines dropped …", l.Dropped)}
+	}
+	return strings.Join(slices.Concat([]string{"Logs:"}, l.Head, gap, l.Tail), "\n")
+}

@@ -1,0 +1,110 @@
+package runtime
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"time"
+
+	"codemode/catalog"
+	"codemode/metrics"
+	"codemode/proxy"
+)
+
+// record reports a run's end to the log and the recorder.
+func (r *run) record(answer *Answer) {
+	info, options, duration := answer.Run, &r.rt.options, time.Since(r.Started)
+	attrs := []slog.Attr{
+		slog.String("run", r.id), slog.String("tenant", r.caller.Tenant), slog.String("status", string(info.Status)),
+		slog.Int("calls", info.Calls), slog.Duration("duration", duration),
+	}
+	if info.Error != "" {
+		attrs = append(attrs, slog.String("error", info.Error))
+	}
+	options.Logger.LogAttrs(context.Background(), slog.LevelInfo, "run ended", attrs...)
+	if options.Recorder == nil {
+		return
+	}
+
+	record := &metrics.Run{
+		ID: r.id, Tenant: r.caller.Tenant, Caller: r.caller.ID, Script: r.Code, Answer: answer.Text(),
+		Status: string(info.Status), Error: info.Error, Truncated: info.Truncated,
+		Started: r.Started, Duration: duration, CPU: r.CPU, Queue: r.Queued,
+		Definitions: r.rt.definitionsOf(r.caller, r.view.Catalog(r.callCtx, 0)),
+	}
+	for _, c := range r.Calls {
+		if c.isTool() {
+			if !c.Settled && c.Record.Outcome == metrics.OutcomeUnknown {
+				c.Record.Duration = duration - c.Record.Start
+			}
+			record.Calls = append(record.Calls, r.identified(c))
+		}
+	}
+	var media []metrics.Part
+	for _, block := range answer.Content {
+		if block.Data != "" {
+			media = append(media, mediaPart(block.Type, block.Data))
+		}
+	}
+	if media != nil {
+		record.Media = options.Recorder.Weigh(media...)
+	}
+	options.Recorder.Run(record)
+}
+
+// identified fills in what a call that never came back has not been told: its tool and its arguments.
+func (r *run) identified(c *call) metrics.Call {
+	record := c.Record
+	if record.Args == nil && c.Args != nil {
+		record.Args = r.rt.options.Recorder.Weigh(metrics.Part{Bytes: c.Args})
+	}
+	if !c.Settled {
+		if tool := r.view.Catalog(r.callCtx, 0).Tool(c.Server, c.Name); tool != nil {
+			record.Server, record.Tool = tool.Server, tool.Name
+		}
+	}
+	return record
+}
+
+func (rt *Runtime) definitionsOf(caller proxy.Caller, known *catalog.Catalog) metrics.Definitions {
+	return metrics.Definitions{Key: known, Text: func() (own, flat string) {
+		if rt.options.Definitions != nil {
+			own = rt.options.Definitions(caller)
+		}
+		return own, flatList(known.Tools())
+	}}
+}
+
+// flatList is what a client would put before the model if it had every tool.
+func flatList(tools []*catalog.Tool) string {
+	type definition struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description,omitempty"`
+		InputSchema json.RawMessage `json:"inputSchema,omitempty"`
+	}
+	list := make([]definition, len(tools))
+	for i, tool := range tools {
+		list[i] = definition{tool.Name, tool.Description, tool.InputSchema}
+	}
+	return string(toScript(list))
+}
+
+// recordExchange reports what a request cost beyond its run's own record. kind is empty for a
+// request whose text that record holds.
+func (rt *Runtime) recordExchange(caller proxy.Caller, kind metrics.EventKind, request string, answer *Answer) {
+	event := metrics.Event{Kind: kind, Tenant: caller.Tenant, Caller: caller.ID, Request: request}
+	if status := answer.Run.Status; status == Running || status == AwaitingApproval {
+		event.Answer = answer.Text()
+		if kind == "" {
+			event.Kind = metrics.EventKind(status)
+		}
+	}
+	if event.Kind != "" {
+		rt.options.Recorder.Event(event)
+	}
+}
+
+func (rt *Runtime) recordDecision(approval *Approval, decision Decision, by string) {
+	rt.options.Logger.Info("approval decided", "run", approval.Run, "tenant", approval.Tenant, "approval", approval.ID,
+		"tool", approval.Tool, "decision", decision, "by", by)
+}
