@@ -53,6 +53,10 @@ func (r *reader) expand(text string) (string, error) {
 			return "", false
 		}
 		replacement, set := os.LookupEnv(name)
+		if !set && name == "CODEMODE_EXECUTABLE" {
+			self, err := os.Executable()
+			return self, err == nil
+		}
 		if replacement == "" && hasFallback {
 			return fallback, true
 		}

@@ -1,0 +1,249 @@
+package openapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/tidwall/gjson"
+
+	"codemode/catalog"
+)
+
+const (
+	// maxListing bounds the text of all of a document's tools.
+	maxListing = 256 << 20
+	// Each tool's schemas carry the shared definitions that they reach, nearest first, up to a
+	// budget in bytes. A document with very many operations shares out a total instead.
+	inputBudget, inputTotal   = 96 << 10, 128 << 20
+	outputBudget, outputTotal = 6 << 10, 16 << 20
+)
+
+// deriver makes the operations of one document.
+type deriver struct {
+	*document
+	top      object
+	swagger  bool
+	supplied supplied
+	// used holds the supplied parameters that some operation takes.
+	used map[string]bool
+
+	inputs, uploads, outputs *converter
+}
+
+// site is one operation where the document declares it.
+type site struct {
+	method, path string
+	item         object
+	value        gjson.Result
+}
+
+func derive(ctx context.Context, text string, supplied supplied) (*api, error) {
+	d := &deriver{document: newDocument(text), supplied: supplied, used: map[string]bool{}}
+	d.top = d.members(d.root)
+	d.swagger = strings.HasPrefix(d.top["swagger"].String(), "2")
+	if !d.swagger && !strings.HasPrefix(d.top["openapi"].String(), "3") {
+		return nil, errors.New(`it has neither "openapi: 3.x" nor "swagger: 2.0" at its top; point to the document itself, not to a page about it`)
+	}
+	info := d.members(d.top["info"])
+	api := &api{Title: info["title"].String(), Version: info["version"].String(), Description: info["description"].String()}
+	sites := d.sites(api)
+	count := max(len(sites), 1)
+	d.inputs = newConverter(d.document, forInput, min(inputBudget, inputTotal/count))
+	d.uploads = newConverter(d.document, forUpload, d.inputs.budget)
+	d.outputs = newConverter(d.document, forOutput, min(outputBudget, outputTotal/count))
+
+	size := 0
+	for _, site := range sites {
+		if op, err := d.operation(site); err != nil {
+			api.Flaws = append(api.Flaws, fmt.Sprintf("%s: %v", site.label(), err))
+		} else {
+			api.Operations = append(api.Operations, op)
+			size += len(op.Tool.Description) + len(op.Tool.InputSchema) + len(op.Tool.OutputSchema)
+		}
+		if size > maxListing || d.work < 0 {
+			return nil, fmt.Errorf("its shared parts expand past the limit of %s; keep only the paths that you need", humanize.IBytes(maxListing))
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	nameOperations(api.Operations)
+	for _, name := range slices.Sorted(maps.Keys(supplied.parameters)) {
+		if !d.used[strings.ToLower(name)] {
+			api.Flaws = append(api.Flaws, fmt.Sprintf("parameters.%s is never sent, as no operation or API key has that name", name))
+		}
+	}
+	return api, nil
+}
+
+func (d *deriver) sites(api *api) []site {
+	var sites []site
+	each(d.top["paths"], func(path string, value gjson.Result) {
+		if strings.HasPrefix(path, "x-") {
+			return
+		}
+		item, err := d.resolve(value)
+		if err != nil {
+			api.Flaws = append(api.Flaws, fmt.Sprintf("%s: %v", path, err))
+		}
+		for _, method := range []string{"get", "head", "post", "put", "patch", "delete", "options", "query"} {
+			if value, ok := item[method]; ok {
+				sites = append(sites, site{strings.ToUpper(method), path, item, value})
+			}
+		}
+	})
+	return sites
+}
+
+func (s site) label() string {
+	if id := s.value.Get("operationId").String(); id != "" {
+		return fmt.Sprintf("%s (%s %s)", id, s.method, s.path)
+	}
+	return s.method + " " + s.path
+}
+
+func (d *deriver) operation(site site) (*operation, error) {
+	declared, err := d.resolve(site.value)
+	if err != nil || declared == nil {
+		return nil, cmp.Or(err, errors.New("the operation is not an object"))
+	}
+	op := &operation{
+		Server: d.server(declared, site.item),
+		Tool: catalog.Tool{
+			Name:        strings.TrimSpace(declared["operationId"].String()),
+			Description: describe(site, declared),
+			ReadOnly:    site.method == http.MethodGet || site.method == http.MethodHead,
+			Destructive: site.method == http.MethodDelete,
+			Operation:   &catalog.Operation{Method: site.method, Path: site.path, Tags: texts(declared["tags"])},
+		},
+	}
+	if err := d.arguments(op, site, declared); err != nil {
+		return nil, err
+	}
+	d.answer(op, declared)
+	return op, nil
+}
+
+func describe(site site, declared object) string {
+	summary := strings.TrimSpace(cmp.Or(declared["summary"].Str, site.item["summary"].Str))
+	text := strings.TrimSpace(cmp.Or(declared["description"].Str, site.item["description"].Str))
+	if !strings.HasPrefix(strings.ToLower(text), strings.ToLower(summary)) {
+		text = strings.TrimSpace(strings.TrimSuffix(summary, ".") + ". " + text)
+	}
+	text = cmp.Or(text, site.method+" "+site.path)
+	if declared["deprecated"].Bool() {
+		return "Deprecated. " + text
+	}
+	return text
+}
+
+// server returns the nearest address that the document gives for an operation.
+func (d *deriver) server(declared, item object) string {
+	if d.swagger {
+		base, host := "/"+strings.TrimPrefix(d.top["basePath"].Str, "/"), d.top["host"].Str
+		if host == "" {
+			return base
+		}
+		schemes := texts(first(declared["schemes"], d.top["schemes"]))
+		if len(schemes) == 0 {
+			return "//" + host + base
+		} else if slices.Contains(schemes, "https") {
+			return "https://" + host + base
+		}
+		return schemes[0] + "://" + host + base
+	}
+	for _, scope := range []object{declared, item, d.top} {
+		var server openapi3.Server
+		if listed := scope["servers"].Get("0"); listed.IsObject() && server.UnmarshalJSON([]byte(listed.Raw)) == nil {
+			for name, variable := range server.Variables {
+				if variable != nil {
+					server.URL = strings.ReplaceAll(server.URL, "{"+name+"}", variable.Default)
+				}
+			}
+			return server.URL
+		} else if address := listed.Get("url"); address.Exists() {
+			return address.Str
+		}
+	}
+	return "/"
+}
+
+func first(values ...gjson.Result) gjson.Result {
+	for _, value := range values {
+		if value.Exists() {
+			return value
+		}
+	}
+	return gjson.Result{}
+}
+
+// answer notes what a success looks like. A flaw here costs only the output schema.
+func (d *deriver) answer(op *operation, declared object) {
+	responses := d.members(declared["responses"])
+	var response object
+	for _, status := range []string{"200", "201", "202", "2XX", "2xx"} {
+		if value, ok := responses[status]; ok {
+			response, _ = d.resolve(value)
+			break
+		}
+	}
+	var types []string
+	schema := response["schema"]
+	if d.swagger {
+		types = texts(first(declared["produces"], d.top["produces"]))
+	}
+	each(response["content"], func(mediaType string, media gjson.Result) {
+		if types = append(types, mediaType); isJSON(mediaType) && !schema.Exists() {
+			schema = media.Get("schema")
+		}
+	})
+	if i := slices.IndexFunc(types, isJSON); i >= 0 {
+		types = types[i : i+1]
+	}
+	if accept := strings.Join(types, ", "); isHeaderValue(accept) {
+		op.Accept = accept
+	}
+	if schema.IsObject() && op.Tool.Operation.Method != http.MethodHead && (len(types) == 0 || isJSON(types[0])) {
+		op.Tool.OutputSchema = d.outputs.standalone(schema)
+	}
+}
+
+// nameOperations gives every operation a name of its own. The document's names come first.
+func nameOperations(operations []*operation) {
+	taken := map[string]int{}
+	var rest []*operation
+	for _, op := range operations {
+		if op.Tool.Name == "" || taken[op.Tool.Name] > 0 {
+			rest = append(rest, op)
+		} else {
+			taken[op.Tool.Name] = 1
+		}
+	}
+	for _, op := range rest {
+		words := strings.FieldsFunc(strings.ReplaceAll(op.Tool.Operation.Path, "{", "/by/"), func(r rune) bool {
+			return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+		})
+		fromPath := strings.Join(append([]string{strings.ToLower(op.Tool.Operation.Method)}, words...), "_")
+		op.Tool.Name = unique(cmp.Or(op.Tool.Name, fromPath), taken)
+	}
+}
+
+// unique returns name, or name with the next free number, and marks it taken.
+func unique(name string, taken map[string]int) string {
+	free := name
+	for taken[free] > 0 {
+		taken[name]++
+		free = fmt.Sprintf("%s_%d", name, taken[name])
+	}
+	taken[free] = 1
+	return free
+}

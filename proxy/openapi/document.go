@@ -1,0 +1,123 @@
+package openapi
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	// maxHops bounds a chain of references that lead to references.
+	maxHops = 32
+	// Shared parts are read once for each use. Real documents scan about 20 times their size;
+	// one that needs more than workFactor times, plus workFloor bytes, is refused.
+	workFactor = 100
+	workFloor  = 256 << 20
+)
+
+// document reads parts of a document's JSON as they are needed. Nothing is decoded up front, so
+// examples and unused components cost nothing, and a flaw troubles only those who reach it.
+type document struct {
+	root gjson.Result
+	// indexes holds the members of each object that a reference has passed through, by pointer.
+	indexes map[string]object
+	// work is how many more bytes may be scanned.
+	work int
+}
+
+type object map[string]gjson.Result
+
+func newDocument(text string) *document {
+	return &document{root: gjson.Parse(text), indexes: map[string]object{}, work: len(text)*workFactor + workFloor}
+}
+
+// members is nil for a value that is not an object.
+func (d *document) members(value gjson.Result) object {
+	if d.work -= len(value.Raw); !value.IsObject() || d.work < 0 {
+		return nil
+	}
+	return value.Map()
+}
+
+// each visits an object's members in the document's order.
+func each(value gjson.Result, visit func(name string, member gjson.Result)) {
+	if value.IsObject() {
+		value.ForEach(func(name, member gjson.Result) bool {
+			visit(name.Str, member)
+			return true
+		})
+	}
+}
+
+// items is nil for a value that is not an array.
+func items(value gjson.Result) []gjson.Result {
+	if !value.IsArray() {
+		return nil
+	}
+	return value.Array()
+}
+
+func texts(value gjson.Result) []string {
+	var list []string
+	for _, item := range items(value) {
+		list = append(list, item.String())
+	}
+	return list
+}
+
+// at returns what a reference points to.
+func (d *document) at(ref string) (gjson.Result, error) {
+	pointer, local := strings.CutPrefix(ref, "#/")
+	if !local {
+		return gjson.Result{}, fmt.Errorf("$ref %q does not point into this document, and no other is fetched", ref)
+	}
+	value, walked := d.root, 0
+	for token := range strings.SplitSeq(pointer, "/") {
+		index, known := d.indexes[pointer[:walked]]
+		if !known {
+			if index = d.members(value); value.IsArray() {
+				index = object{}
+				for i, item := range value.Array() {
+					index[fmt.Sprint(i)] = item
+				}
+			}
+			d.indexes[pointer[:walked]] = index
+		}
+		walked = min(walked+len(token)+1, len(pointer))
+		if value = index[unescapeToken(token)]; !value.Exists() {
+			return value, fmt.Errorf("$ref %q points to nothing", ref)
+		}
+	}
+	return value, nil
+}
+
+func unescapeToken(token string) string {
+	if decoded, err := url.PathUnescape(token); err == nil {
+		token = decoded
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
+}
+
+// resolve returns an object's members. Those beside a $ref win over the ones that it leads to.
+func (d *document) resolve(value gjson.Result) (object, error) {
+	members := d.members(value)
+	for range maxHops {
+		ref := members["$ref"]
+		if ref.Type != gjson.String {
+			return members, nil
+		}
+		target, err := d.at(ref.Str)
+		if err != nil {
+			return nil, err
+		}
+		delete(members, "$ref")
+		for name, member := range d.members(target) {
+			if _, own := members[name]; !own {
+				members[name] = member
+			}
+		}
+	}
+	return nil, fmt.Errorf("$ref %q leads in a circle", members["$ref"].Str)
+}

@@ -1,0 +1,212 @@
+package openapi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/tidwall/gjson"
+)
+
+// declaration is a parameter as the document gives it.
+type declaration struct {
+	name, in string
+	members  object
+}
+
+// arguments fills in an operation's parameters, its body and the schema of its arguments.
+func (d *deriver) arguments(op *operation, site site, declared object) error {
+	declarations, err := d.declarations(site, declared)
+	if err != nil {
+		return err
+	}
+	content, err := d.content(declared, declarations)
+	if err != nil {
+		return err
+	}
+	schema := &objectSchema{converter: d.inputs}
+	if content != nil && content.encoding == asMultipart {
+		schema.converter = d.uploads
+	}
+	taken := map[string]int{}
+	if content != nil {
+		taken[bodyArgument] = 1
+	}
+	for _, declaration := range declarations {
+		if declaration.in == inBody || declaration.in == inForm {
+			continue
+		}
+		p, value, err := d.parameter(declaration)
+		if err != nil {
+			return fmt.Errorf("parameter %q: %w", p.Name, err)
+		}
+		if !d.isSupplied(p.Name, p.In) {
+			if p.Argument = p.Name; taken[p.Name] > 0 {
+				p.Argument += "_" + p.In
+			}
+			p.Argument = unique(p.Argument, taken)
+			schema.add(p.Argument, p.Required, value, options{description: declaration.members["description"].Str})
+		}
+		op.Parameters = append(op.Parameters, p)
+	}
+	op.Parameters = append(op.Parameters, d.apiKeys(op.Parameters)...)
+	if content != nil {
+		op.Body = d.body(content, op.Tool.ReadOnly, schema)
+	}
+	op.Tool.InputSchema, err = schema.finish()
+	return err
+}
+
+// declarations lists the parameters that apply, those of the path first: they keep their names.
+func (d *deriver) declarations(site site, declared object) ([]declaration, error) {
+	var list []declaration
+	positions := map[[2]string]int{}
+	add := func(p declaration) {
+		key := [2]string{p.in, p.name}
+		if p.in == inHeader {
+			key[1] = strings.ToLower(p.name)
+		}
+		if i, known := positions[key]; known {
+			list[i] = p
+		} else if p.in != inPath || !p.members["in"].Exists() {
+			positions[key] = len(list)
+			list = append(list, p)
+		}
+	}
+	// The path decides which of its parameters exist, as documents forget some and invent others.
+	path, _ := splitTemplate(site.path)
+	for _, part := range strings.Split(path, "{")[1:] {
+		name, _, closed := strings.Cut(part, "}")
+		if !closed || name == "" {
+			return nil, errors.New("the path has a \"{\" with no name and \"}\"")
+		}
+		add(declaration{name, inPath, object{"type": gjson.Parse(`"string"`)}})
+	}
+	for _, value := range append(items(site.item["parameters"]), items(declared["parameters"])...) {
+		members, err := d.resolve(value)
+		if err != nil {
+			return nil, err
+		}
+		p := declaration{members["name"].String(), members["in"].Str, members}
+		switch {
+		case p.name == "":
+			return nil, errors.New("a parameter has no name")
+		case !slices.Contains([]string{inPath, inQuery, inHeader, inCookie, inForm, inBody}, p.in):
+			return nil, fmt.Errorf("parameter %q is in %q, which is not path, query, header or cookie", p.name, p.in)
+		case p.in != inHeader || !isReservedHeader(p.name):
+			add(p)
+		}
+	}
+	return list, nil
+}
+
+// isReservedHeader reports whether a header is for the configuration or the transport alone to set.
+func isReservedHeader(name string) bool {
+	return slices.Contains([]string{
+		"accept", "content-type", "authorization", "proxy-authorization", "cookie", "host",
+		"content-length", "transfer-encoding", "accept-encoding", "connection", "upgrade",
+	}, strings.ToLower(name))
+}
+
+// parameter returns how a declared parameter is sent, and its schema.
+func (d *deriver) parameter(declared declaration) (parameter, gjson.Result, error) {
+	m := declared.members
+	p := parameter{
+		Name: declared.name, In: declared.in,
+		Required: declared.in == inPath || m["required"].Bool(),
+		Slashes:  m["x-multi-segment"].Bool() || m["allowReserved"].Bool(),
+	}
+	schema := m["schema"]
+	if !schema.Exists() && m["type"].Exists() {
+		schema = inlineSchema(m)
+	}
+	each(m["content"], func(mediaType string, media gjson.Result) {
+		if schema = media.Get("schema"); isJSON(mediaType) {
+			p.ContentType = mediaType
+		}
+	})
+	if (p.In == inHeader || p.In == inCookie) && !isToken(p.Name) {
+		return p, schema, errors.New("HTTP does not allow that name")
+	}
+	return p, schema, d.style(&p, m)
+}
+
+// inlineSchema returns the schema of a Swagger 2 parameter, whose keywords stand among its own keys.
+func inlineSchema(members object) gjson.Result {
+	out := []byte{'{'}
+	for _, key := range []string{
+		"type", "format", "description", "items", "enum", "default", "minimum", "maximum", "exclusiveMinimum",
+		"exclusiveMaximum", "minLength", "maxLength", "pattern", "minItems", "maxItems", "uniqueItems", "multipleOf",
+	} {
+		if value, ok := members[key]; ok {
+			out = appendMember(out, key, value.Raw)
+		}
+	}
+	return gjson.ParseBytes(closeWith(out, '}'))
+}
+
+// style reads how a parameter or a form field is serialised, with the defaults of its place.
+func (d *deriver) style(p *parameter, members object) error {
+	declared := openapi3.Parameter{In: p.In, Style: members["style"].Str}
+	if p.In == inForm {
+		declared.In = inQuery
+	}
+	if explode := members["explode"]; explode.IsBool() {
+		declared.Explode = new(explode.Bool())
+	} else if declared.Style == openapi3.SerializationSpaceDelimited || declared.Style == openapi3.SerializationPipeDelimited {
+		declared.Explode = new(false)
+	}
+	method, err := declared.SerializationMethod()
+	if err != nil {
+		return err
+	}
+	p.Style, p.Explode, p.Separator = method.Style, method.Explode, ","
+	format := members["collectionFormat"].Str
+	if d.swagger {
+		p.Explode = format == "multi"
+	}
+	switch cmp.Or(format, p.Style) {
+	case "ssv", openapi3.SerializationSpaceDelimited:
+		p.Separator = " "
+	case "pipes", openapi3.SerializationPipeDelimited:
+		p.Separator = "|"
+	case "tsv":
+		p.Separator = "\t"
+	case "csv", "multi", "cookie", openapi3.SerializationForm, openapi3.SerializationSimple,
+		openapi3.SerializationLabel, openapi3.SerializationMatrix, openapi3.SerializationDeepObject:
+	default:
+		return fmt.Errorf("unknown style %q", cmp.Or(format, p.Style))
+	}
+	return nil
+}
+
+func (d *deriver) isSupplied(name, in string) bool {
+	supplied := d.supplied.has(name, in)
+	if supplied {
+		d.used[strings.ToLower(name)] = true
+	}
+	return supplied
+}
+
+// apiKeys returns the document's API keys that the configuration supplies as parameters.
+func (d *deriver) apiKeys(declared []parameter) []parameter {
+	if len(d.supplied.parameters) == 0 {
+		return nil
+	}
+	var keys []parameter
+	schemes, _ := d.at("#/components/securitySchemes") // A document need not have any.
+	each(first(schemes, d.top["securityDefinitions"]), func(_ string, value gjson.Result) {
+		scheme, _ := d.resolve(value)
+		key := parameter{Name: scheme["name"].Str, In: scheme["in"].Str}
+		isSame := func(p parameter) bool { return p.In == key.In && strings.EqualFold(p.Name, key.Name) }
+		_, configured := d.supplied.parameters[key.Name]
+		if scheme["type"].Str == "apiKey" && (configured || key.In == inHeader) && d.isSupplied(key.Name, key.In) &&
+			!slices.ContainsFunc(declared, isSame) && !slices.ContainsFunc(keys, isSame) {
+			keys = append(keys, key)
+		}
+	})
+	return keys
+}

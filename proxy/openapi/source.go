@@ -1,0 +1,137 @@
+package openapi
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"runtime/debug"
+
+	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/gzip"
+)
+
+const (
+	// maxDocument is the size of the largest document, unpacked.
+	maxDocument = 128 << 20
+	// largeDocument is the size from which a parse leaves enough garbage to hand back at once.
+	largeDocument = 1 << 20
+)
+
+type digest = [sha256.Size]byte
+
+// open returns the operations of the document as it is now.
+func (c *conn) open(ctx context.Context) (*api, error) {
+	data, err := c.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(data)
+	if current := c.api.Load(); current != nil && current.digest == sum {
+		return current, nil
+	}
+	cache := c.cache()
+	if api := cache.load(sum); api != nil {
+		return api, nil
+	}
+	text, err := toJSON(data)
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > largeDocument {
+		defer func() { go debug.FreeOSMemory() }()
+	}
+	derived, err := derive(ctx, text, c.supplied)
+	if err != nil {
+		return nil, err
+	}
+	// The derived strings point into the document. Decoding copies them, and so lets it go.
+	encoded, err := encodeAPI(derived)
+	if err != nil {
+		return nil, err
+	}
+	if err := cache.save(sum, encoded); err != nil {
+		c.host.Logger.Warn("cannot cache the operations of an OpenAPI document", "server", c.spec.Name, "error", err)
+	}
+	return decodeAPI(sum, encoded)
+}
+
+// documentURL is nil for a document on disk.
+func (c *conn) documentURL() *url.URL {
+	if u, err := url.Parse(c.spec.OpenAPI); err == nil && isHTTP(u) {
+		return u
+	}
+	return nil
+}
+
+// location names the document without the parts of a URL that may hold a credential.
+func (c *conn) location() string {
+	if u := c.documentURL(); u != nil {
+		return u.Scheme + "://" + u.Host + u.Path
+	}
+	return c.spec.OpenAPI
+}
+
+func (c *conn) read(ctx context.Context) ([]byte, error) {
+	address := c.documentURL()
+	if address == nil {
+		file, err := os.Open(c.spec.OpenAPI)
+		if err != nil {
+			return nil, errors.Unwrap(err)
+		}
+		defer file.Close()
+		return readDocument(file)
+	}
+	// Documents are often hosted apart from their API, and that host has no claim to its headers.
+	base, _ := url.Parse(c.spec.BaseURL)
+	data, status, err := c.fetch(ctx, address, base != nil && sameOrigin(base, address))
+	if refused := status == http.StatusUnauthorized || status == http.StatusForbidden; refused && c.spec.BaseURL == "" && len(c.spec.Headers) > 0 {
+		data, _, err = c.fetch(ctx, address, true)
+	}
+	return data, err
+}
+
+func (c *conn) fetch(ctx context.Context, address *url.URL, withHeaders bool) (data []byte, status int, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, 0, withoutURL(err)
+	}
+	if withHeaders {
+		c.addHeaders(request)
+	}
+	request.Header.Set("Accept", "application/json, application/yaml, */*;q=0.8")
+	response, err := c.client.Do(request)
+	if err != nil {
+		return nil, 0, withoutURL(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, response.StatusCode, fmt.Errorf("HTTP %s; check the address, or save the document to a file", response.Status)
+	}
+	data, err = readDocument(response.Body)
+	return data, response.StatusCode, err
+}
+
+func readDocument(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxDocument+1))
+	if len(data) > maxDocument {
+		return nil, fmt.Errorf("it is over the limit of %s", humanize.IBytes(maxDocument))
+	}
+	return data, err
+}
+
+func gunzip(data []byte) ([]byte, error) {
+	if !bytes.HasPrefix(data, []byte("\x1f\x8b")) {
+		return data, nil
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	return readDocument(reader)
+}

@@ -1,0 +1,110 @@
+package openapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"codemode/proxy/downstream"
+)
+
+const (
+	maxRedirects = 10
+	// idleConnections lets a run's parallel calls keep their connections for the next round.
+	idleConnections = 64
+)
+
+func newClient(supplied supplied) *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = idleConnections
+	transport.MaxResponseHeaderBytes = 1 << 20
+	return &http.Client{Transport: transport, CheckRedirect: supplied.redirect}
+}
+
+// send makes the request once.
+func (c *conn) send(request *http.Request) (*http.Response, error) {
+	// net/http repeats a request on a dropped connection if it finds these headers so spelt.
+	for _, name := range []string{"Idempotency-Key", "X-Idempotency-Key"} {
+		if values, ok := request.Header[name]; ok {
+			delete(request.Header, name)
+			request.Header[strings.ToLower(name)] = values
+		}
+	}
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	response, err := c.client.Do(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
+	switch {
+	case err == nil:
+		return response, nil
+	case !connected.Load():
+		return nil, fmt.Errorf("%w: cannot reach %s: %w", downstream.ErrNotSent, request.URL.Host, withoutURL(err))
+	}
+	return nil, fmt.Errorf("no answer from %s: %w", request.URL.Host, withoutURL(err))
+}
+
+// withoutURL drops the address that net/http puts in its errors, since a query may hold a key.
+func withoutURL(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+// redirect decides whether to follow. One that is not followed is the call's answer.
+func (s supplied) redirect(next *http.Request, via []*http.Request) error {
+	origin, last := via[0], via[len(via)-1]
+	reads := next.Method == http.MethodGet || next.Method == http.MethodHead
+	// After 301 or 302 a write would turn into a read, and seem to have succeeded.
+	if len(via) > maxRedirects || !isHTTP(next.URL) || next.Method != last.Method && next.Response.StatusCode != http.StatusSeeOther {
+		return http.ErrUseLastResponse
+	}
+	next.Header.Del("Referer")
+	isElsewhere := func(r *http.Request) bool { return !sameOrigin(origin.URL, r.URL) }
+	if !isElsewhere(next) && !slices.ContainsFunc(via, isElsewhere) {
+		return nil
+	}
+	if !reads || next.ContentLength > 0 || isInternal(next.Context(), next.URL) && !isInternal(next.Context(), origin.URL) {
+		return http.ErrUseLastResponse
+	}
+	next.Host = ""
+	next.Header = http.Header{"Accept": origin.Header["Accept"], "User-Agent": origin.Header["User-Agent"]}
+	// A redirect often repeats the query. The rest keeps its spelling, as it may be signed.
+	next.URL.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(next.URL.RawQuery, "&"), func(text string) bool {
+		name, value, _ := strings.Cut(text, "=")
+		name, _ = url.QueryUnescape(name)
+		value, _ = url.QueryUnescape(value)
+		configured, ok := s.lookup(name, inQuery)
+		return ok && value == configured
+	}), "&")
+	return nil
+}
+
+func isHTTP(u *url.URL) bool { return u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") }
+
+// sameOrigin reports whether credentials for from may go to to: the same host and port, or the
+// move from plain HTTP to HTTPS on the standard ports.
+func sameOrigin(from, to *url.URL) bool {
+	port := func(u *url.URL) string {
+		return u.Scheme + cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	}
+	return strings.EqualFold(from.Hostname(), to.Hostname()) &&
+		(port(from) == port(to) || port(from) == "http80" && port(to) == "https443")
+}
+
+// isInternal reports whether a host is on this machine or its network, where a public API has no
+// business sending us.
+func isInternal(ctx context.Context, u *url.URL) bool {
+	addresses, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", u.Hostname()) // The request itself reports a failure.
+	return slices.ContainsFunc(addresses, func(a netip.Addr) bool {
+		return !a.Unmap().IsGlobalUnicast() || a.Unmap().IsPrivate()
+	})
+}
