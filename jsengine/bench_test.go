@@ -3,8 +3,12 @@ package jsengine
 import (
 	"bytes"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // records is JSON of about 125 bytes a record.
@@ -107,4 +111,27 @@ func BenchmarkSecondStart(b *testing.B) {
 		s.Close()
 		_ = e.Close()
 	}
+}
+
+// BenchmarkBesideRunaways is a trivial run, asked for over HTTP, while another tenant has 32 runaways.
+func BenchmarkBesideRunaways(b *testing.B) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		if _, err := evalWith(b, Limits{Share: "quiet"}, "return 1", nil); err != nil {
+			b.Error(err)
+		}
+	}))
+	defer server.Close()
+	hog(b, "noisy", 32)
+	var times []time.Duration
+	for b.Loop() {
+		start := time.Now()
+		response, err := server.Client().Get(server.URL)
+		if err != nil {
+			b.Fatal(err)
+		}
+		_ = response.Body.Close()
+		times = append(times, time.Since(start))
+	}
+	slices.Sort(times)
+	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "ms-p99")
 }

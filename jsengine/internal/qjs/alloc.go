@@ -157,30 +157,3 @@ func (in *Instance) bigInt(at uint32) *big.Int {
 	}
 	return n
 }
-
-// withoutCollection runs build, which makes no cycles, with the cycle collector held off. What it
-// allocated brings the next collection no nearer, unless half the limit is in use.
-func (in *Instance) withoutCollection(build func()) {
-	threshold, before := in.u32(in.rt+runtimeGCThreshold), in.u32(in.rt+runtimeMallocSize)
-	in.setU32(in.rt+runtimeGCThreshold, math.MaxUint32)
-	build()
-	after := in.u32(in.rt + runtimeMallocSize)
-	postponed := min(int(after)*3/2+int(threshold)-int(before), in.limit/2)
-	if after < before+workChunk {
-		postponed = 0
-	}
-	in.setU32(in.rt+runtimeGCThreshold, uint32(max(int(threshold), postponed)))
-}
-
-// hastenCollection keeps the next collection below the limit. QuickJS waits for the heap to grow by
-// half, so it would let garbage end a script whose live data fits.
-func (in *Instance) hastenCollection() {
-	if in.rt == 0 {
-		return
-	}
-	threshold := in.u32(in.rt + runtimeGCThreshold)
-	used, usable := int(in.u32(in.rt+runtimeMallocSize)), in.limit-in.limit/8
-	if threshold != math.MaxUint32 && used < usable-in.limit/32 && int(threshold) > usable {
-		in.setU32(in.rt+runtimeGCThreshold, uint32(usable))
-	}
-}

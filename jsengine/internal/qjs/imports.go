@@ -52,6 +52,9 @@ func (m *Module) provideImports(ctx context.Context) error {
 
 func (in *Instance) refuel(stack []uint64) {
 	in.owner.Checkpoint()
+	if !in.booting {
+		in.hastenCollection()
+	}
 	stack[0] = fuelAllowance
 }
 

@@ -82,7 +82,6 @@ func (m memory) Reallocate(size uint64) []byte {
 	in := m.in
 	if in.owner != nil {
 		in.owner.Grow(int(size) - stackEnd)
-		in.hastenCollection()
 	}
 	mem := in.region.Commit(int(size))
 	if mem == nil {
@@ -99,6 +98,7 @@ func (in *Instance) Own(owner Owner, limit int) { in.owner, in.limit = owner, li
 // the resulting state, for Load.
 func (in *Instance) Boot(setUp func() error) ([]byte, error) {
 	in.booting = true
+	defer func() { in.booting = false }()
 	in.call(fnInitialize)
 	if int32(in.call(fnInit)) != 0 {
 		return nil, errors.New("QuickJS did not start")
@@ -117,7 +117,7 @@ func (in *Instance) Boot(setUp func() error) ([]byte, error) {
 	const headroom, firstCollection = 128 << 10, 1 << 20
 	in.call(fnRunGC, uint64(in.rt))
 	in.call(fnFree, uint64(in.malloc(headroom)))
-	in.setU32(in.rt+runtimeGCThreshold, in.u32(in.rt+runtimeMallocSize)+firstCollection)
+	in.collectAt(in.heapInUse() + firstCollection)
 	return append([]byte(nil), in.State()...), nil
 }
 

@@ -71,7 +71,8 @@ func (in *Instance) appendChars(out []byte, s uint32, form textForm) []byte {
 		}
 		chars = chars[done:]
 		if in.Spend(done); len(chars) > 0 {
-			out = in.reserve(out, len(chars)+workChunk)
+			const longestEscape = 6
+			out = in.reserve(out, longestEscape*len(window(chars)))
 		}
 	}
 	return out
@@ -86,10 +87,8 @@ func (in *Instance) reserve(out []byte, room int) []byte {
 	if len(out) > in.limit {
 		panic(ErrOutOfMemory)
 	}
-	if len(out) <= workChunk {
-		return slices.Grow(out, max(room, len(out)))
-	}
-	grown := make([]byte, 0, len(out)+max(room, min(len(out), in.limit-len(out)+workChunk)))
+	const least = 256
+	grown := make([]byte, 0, len(out)+max(least, room+room/4, min(len(out), in.limit-len(out)+workChunk)))
 	for piece := range slices.Chunk(out, workChunk) {
 		grown = append(grown, piece...)
 		in.Spend(len(piece))
@@ -99,12 +98,12 @@ func (in *Instance) reserve(out []byte, room int) []byte {
 
 func appendLatin1(out, chars []byte, form textForm) (_ []byte, done int) {
 	for done < len(chars) {
-		run := asciiRun(chars[done:], form == formJSON)
-		out = append(out, chars[done:done+run]...)
-		if done += run; done < len(chars) {
-			out = appendSpecial(out, rune(chars[done]), form)
-			done++
+		if c := rune(chars[done]); c >= utf8.RuneSelf || form == formJSON && !isPlain(c) {
+			out, done = appendSpecial(out, c, form), done+1
+			continue
 		}
+		run := asciiRun(chars[done:], form == formJSON)
+		out, done = append(out, chars[done:done+run]...), done+run
 	}
 	return out, done
 }
