@@ -8,36 +8,44 @@ import (
 	"codemode/proxy/downstream"
 )
 
-// Sent reports whether a call that failed with err may have reached its server. If so, its outcome
-// is unknown.
-func Sent(err error) bool {
-	var failure *Failure
-	return errors.As(err, &failure) && !errors.Is(failure, downstream.ErrNotSent)
-}
+// Sent reports whether a call that failed with err may have reached its server.
+func Sent(err error) bool { return !errors.Is(err, downstream.ErrNotSent) }
+
+// notSent makes an error that embeds it match downstream.ErrNotSent.
+type notSent struct{}
+
+func (notSent) Unwrap() error { return downstream.ErrNotSent }
 
 // UnknownName says that a server or a tool does not exist for the caller. It reads the same whether
 // the name is absent, disabled or forbidden.
 type UnknownName struct {
+	notSent
 	// Server is the real name when Tool is set, and otherwise the spelling that was not found.
 	Server string
 	Tool   string
 	// Nearest holds real names, best first: of the server's tools when Tool is set, else of servers.
 	Nearest []string
+	// Clash is set when the spelling stands for all of Nearest, and so reaches none.
+	Clash bool
 }
 
 func (e *UnknownName) Error() string {
-	text := fmt.Sprintf("there is no server %q.", e.Server)
+	text := fmt.Sprintf("there is no server %.200q.", e.Server)
 	if e.Tool != "" {
-		text = fmt.Sprintf("%s has no tool %q.", e.Server, e.Tool)
+		text = fmt.Sprintf("%s has no tool %.200q.", e.Server, e.Tool)
+	}
+	if e.Clash {
+		return fmt.Sprintf(`%s That spelling could mean any of %q; give the exact one, as in codemode.call("server/tool", args).`, text, e.Nearest)
 	}
 	if len(e.Nearest) > 0 {
-		return text + " Did you mean " + strings.Join(e.Nearest, ", ") + "?"
+		return text + " Did you mean " + strings.Join(e.Nearest, " or ") + "?"
 	}
 	return text + " Use search to find the right name."
 }
 
 // BadArguments says that a call was not sent because its arguments break the tool's schema.
 type BadArguments struct {
+	notSent
 	// Tool is the tool's id.
 	Tool string
 	// Problem names each field that is wrong.
@@ -51,6 +59,7 @@ func (e *BadArguments) Error() string {
 
 // Refusal says that a gate stopped a call.
 type Refusal struct {
+	notSent
 	// Tool is the tool's id.
 	Tool   string
 	Code   string
@@ -73,12 +82,13 @@ func (e *Refusal) Error() string {
 
 // SkillAdvice is the sentence that sends a model to a skill.
 func SkillAdvice(skill string) string {
-	return fmt.Sprintf("Read the skill first: search({skill: %q}).", skill)
+	return fmt.Sprintf("Read the skill for this: search({skill: %q}).", skill)
 }
 
 // NeedsApproval says that a call passed every other check and waits for a person. Make the same call
 // again with Approved set once they agree.
 type NeedsApproval struct {
+	notSent
 	// Tool is the tool's id.
 	Tool   string
 	Code   string

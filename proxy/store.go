@@ -2,11 +2,12 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
-// Store keeps what outlives a process. server is always a Server.Key. It is used concurrently, also
-// by other processes.
+// Store keeps what outlives a process. server is always a Server.Key, and the tenant of a top-level
+// connection is "". It is used concurrently, also by other processes.
 type Store interface {
 	// Listing returns nil when none is kept.
 	Listing(ctx context.Context, tenant, server string) (*StoredListing, error)
@@ -23,10 +24,21 @@ type Store interface {
 	// SpendCredits removes all of the credits, or none and reports false if one is gone.
 	SpendCredits(ctx context.Context, caller Caller, credits []Credit) (bool, error)
 
-	// Sealed returns a server's encrypted credentials, or nil when none are kept.
-	Sealed(ctx context.Context, tenant, server string) ([]byte, error)
-	// SaveSealed removes the credentials when sealed is empty.
-	SaveSealed(ctx context.Context, tenant, server string, sealed []byte) error
+	// Credentials returns a server's OAuth credentials, nil when none are kept, or ErrOtherKey.
+	Credentials(ctx context.Context, tenant, server string) ([]byte, error)
+	// SaveCredentials keeps them encrypted, or removes them when secret is empty.
+	SaveCredentials(ctx context.Context, tenant, server string, secret []byte) error
+}
+
+// ErrOtherKey says that stored credentials cannot be decrypted.
+var ErrOtherKey = errors.New("the stored sign-in was encrypted with another key; sign in again, and give all replicas the same secretKey")
+
+// storeTimeout bounds each use of the store, so that a lost database hangs nothing.
+const storeTimeout = 10 * time.Second
+
+// storeContext is for work that should finish even while the hub closes.
+func storeContext() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.Background(), storeTimeout)
 }
 
 // StoredListing is a server's cached catalog.

@@ -1,0 +1,159 @@
+// Package gate evaluates the CEL conditions of gates over a call's arguments.
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/ext"
+)
+
+// loopTimeout bounds a condition that loops. One without a loop is linear in its arguments.
+const loopTimeout = time.Second
+
+// Compiler compiles conditions. Its zero value is ready, and costs nothing until it is used.
+type Compiler struct {
+	once sync.Once
+	env  *cel.Env
+	err  error
+}
+
+// Condition is a compiled expression over args, tool and tenant. It is safe for concurrent use.
+type Condition struct {
+	env     *cel.Env
+	checked *cel.Ast
+	program cel.Program
+	loops   bool
+	// fields holds the keys that the expression may look up.
+	fields map[string]bool
+	// tenants holds the result of ForTenant for each tenant.
+	tenants sync.Map
+}
+
+// Compile checks an expression, which must give true or false.
+func (c *Compiler) Compile(expression string) (*Condition, error) {
+	c.once.Do(func() {
+		c.env, c.err = cel.NewEnv(
+			cel.Variable("args", cel.MapType(cel.StringType, cel.DynType)),
+			cel.Variable("tool", cel.StringType),
+			cel.Variable("tenant", cel.StringType),
+			cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(), cel.EnableMacroCallTracking(), ext.Strings(),
+		)
+	})
+	if c.err != nil {
+		return nil, c.err
+	}
+	checked, issues := c.env.Compile(expression)
+	if issues.Err() != nil {
+		first := issues.Errors()[0]
+		return nil, fmt.Errorf(`%q is not valid CEL: %s, at column %d; write a test on args, tool or tenant, such as args.branch == "main"`,
+			expression, strings.TrimSuffix(first.Message, " (in container '')"), first.Location.Column()+1)
+	}
+	if kind := checked.OutputType().Kind(); kind != types.BoolKind && kind != types.DynKind {
+		return nil, fmt.Errorf("%q gives a %s; it must give true or false", expression, checked.OutputType())
+	}
+	condition := &Condition{env: c.env, checked: checked, fields: map[string]bool{}}
+	ast.PreOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(condition.survey))
+	options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize)}
+	if condition.loops {
+		options = append(options, cel.InterruptCheckFrequency(16))
+	}
+	var err error
+	if condition.program, err = c.env.Program(checked, options...); err != nil {
+		return nil, fmt.Errorf("%q is not valid CEL: %w", expression, err)
+	}
+	return condition, nil
+}
+
+func (c *Condition) survey(e ast.Expr) {
+	switch e.Kind() {
+	case ast.ComprehensionKind:
+		c.loops = true
+	case ast.SelectKind:
+		c.fields[e.AsSelect().FieldName()] = true
+	case ast.CallKind:
+		call, key := e.AsCall(), 1
+		switch call.FunctionName() {
+		case operators.In:
+			key = 0
+			fallthrough
+		case operators.Index, operators.OptIndex, operators.OptSelect:
+			if name, ok := call.Args()[key].AsLiteral().(types.String); ok {
+				c.fields[string(name)] = true
+			}
+		}
+	}
+}
+
+// Holds evaluates the condition. After an error the call must be refused.
+func (c *Condition) Holds(ctx context.Context, input *Input) (bool, error) {
+	if err := input.decode(); err != nil {
+		return false, err
+	}
+	if err := input.checkSpelling(c.fields); err != nil {
+		return false, err
+	}
+	value, err := c.evaluate(ctx, input)
+	if err != nil {
+		return false, err
+	}
+	holds, ok := value.(types.Bool)
+	if !ok {
+		return false, errors.New("the condition gave neither true nor false")
+	}
+	return bool(holds), nil
+}
+
+func (c *Condition) evaluate(ctx context.Context, input *Input) (value ref.Val, err error) {
+	if !c.loops {
+		value, _, err = c.program.Eval(variables{input})
+		return value, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, loopTimeout)
+	defer cancel()
+	value, _, err = c.program.ContextEval(ctx, variables{input})
+	return value, err
+}
+
+// ForTenant returns what is left of the expression once the tenant is known: "true", "false", or a
+// test on the call alone.
+func (c *Condition) ForTenant(tenant string) string {
+	if known, ok := c.tenants.Load(tenant); ok {
+		return known.(string)
+	}
+	text, err := c.residue(tenant)
+	if err != nil {
+		text = c.checked.Source().Content()
+	}
+	c.tenants.Store(tenant, text)
+	return text
+}
+
+func (c *Condition) residue(tenant string) (string, error) {
+	program, err := c.env.Program(c.checked, cel.EvalOptions(cel.OptTrackState, cel.OptPartialEval))
+	if err != nil {
+		return "", err
+	}
+	known, err := c.env.PartialVars(map[string]any{"tenant": tenant})
+	if err != nil {
+		return "", err
+	}
+	_, details, err := program.Eval(known)
+	if err != nil {
+		return "", err
+	}
+	residue, err := c.env.ResidualAst(c.checked, details)
+	if err != nil {
+		return "", err
+	}
+	return cel.AstToString(residue)
+}

@@ -1,0 +1,130 @@
+package gate
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/interpreter"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Input is one call. Its arguments are decoded once, however many conditions look at them. It is
+// not safe for concurrent use.
+type Input struct {
+	// Args is a JSON object.
+	Args         []byte
+	Tool, Tenant string
+
+	args ref.Val
+	err  error
+	// keys holds each key in Args, at any depth, by its folded spelling.
+	keys map[string][]string
+}
+
+func (in *Input) decode() error {
+	if in.keys == nil {
+		in.keys = map[string][]string{}
+		// The decoder refuses a key that stands twice, which a server might read differently than we do.
+		var args any
+		args, in.err = in.value(jsontext.NewDecoder(bytes.NewBuffer(in.Args), jsontext.AllowInvalidUTF8(true)))
+		in.args = types.DefaultTypeAdapter.NativeToValue(args)
+	}
+	return in.err
+}
+
+func (in *Input) value(decoder *jsontext.Decoder) (any, error) {
+	token, err := decoder.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	switch token.Kind() {
+	case '{':
+		return in.object(decoder)
+	case '[':
+		items := []any{}
+		for decoder.PeekKind() != ']' {
+			item, err := in.value(decoder)
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, item)
+		}
+		_, err = decoder.ReadToken()
+		return items, err
+	case '"':
+		return types.String(token.String()), nil
+	case '0':
+		return number(token.String()), nil
+	case 'n':
+		return types.NullValue, nil
+	}
+	return types.Bool(token.Bool()), nil
+}
+
+func (in *Input) object(decoder *jsontext.Decoder) (any, error) {
+	fields := map[string]any{}
+	for decoder.PeekKind() != '}' {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		key := token.String()
+		// Two spellings are enough to know that one differs from a condition's.
+		if folded := fold(key); len(in.keys[folded]) == 0 || len(in.keys[folded]) == 1 && in.keys[folded][0] != key {
+			in.keys[folded] = append(in.keys[folded], key)
+		}
+		if fields[key], err = in.value(decoder); err != nil {
+			return nil, err
+		}
+	}
+	_, err := decoder.ReadToken()
+	return fields, err
+}
+
+// number keeps every digit of a 64-bit integer.
+func number(text string) ref.Val {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return types.Int(n)
+	}
+	if n, err := strconv.ParseUint(text, 10, 64); err == nil {
+		return types.Uint(n)
+	}
+	n, _ := strconv.ParseFloat(text, 64) // out of range gives an infinity, which still compares
+	return types.Double(n)
+}
+
+func fold(key string) string { return strings.ToLower(strings.ToUpper(key)) }
+
+// checkSpelling refuses a key that is one of the fields in another letter case. Many servers would
+// read {"Force": true} as force, which the condition would not see.
+func (in *Input) checkSpelling(fields map[string]bool) error {
+	for field := range fields {
+		for _, key := range in.keys[fold(field)] {
+			if !fields[key] {
+				return fmt.Errorf("write %q as %q", key, field)
+			}
+		}
+	}
+	return nil
+}
+
+// variables gives an Input to CEL.
+type variables struct{ *Input }
+
+func (v variables) ResolveName(name string) (any, bool) {
+	switch name {
+	case "args":
+		return v.args, true
+	case "tool":
+		return types.String(v.Tool), true
+	case "tenant":
+		return types.String(v.Tenant), true
+	}
+	return nil, false
+}
+
+func (variables) Parent() interpreter.Activation { return nil }

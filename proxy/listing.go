@@ -1,0 +1,212 @@
+package proxy
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"reflect"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+	"weak"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"codemode/catalog"
+	"codemode/proxy/downstream"
+	"codemode/proxy/validate"
+)
+
+// listing is a server's tools. Sources whose servers say the same share one, with all that is
+// derived from it.
+type listing struct {
+	downstream.Listing
+	all *toolSet
+	// schemas holds a func() *validate.Schema for each *catalog.Tool that has been called.
+	schemas sync.Map
+	indexed atomic.Bool
+}
+
+func newListing(listed downstream.Listing) *listing {
+	return &listing{Listing: listed, all: newToolSet(listed.Tools)}
+}
+
+func (l *listing) schema(tool *catalog.Tool) *validate.Schema {
+	compiled, _ := l.schemas.LoadOrStore(tool, sync.OnceValue(func() *validate.Schema { return validate.Compile(tool.InputSchema) }))
+	return compiled.(func() *validate.Schema)()
+}
+
+// toolSet finds tools by any spelling. Its maps are built on first use.
+type toolSet struct {
+	tools  []*catalog.Tool
+	byName func() map[string]*catalog.Tool
+	names  func() *catalog.Names
+}
+
+func newToolSet(tools []*catalog.Tool) *toolSet {
+	return &toolSet{
+		tools: tools,
+		names: sync.OnceValue(func() *catalog.Names { return catalog.NewNames(toolNames(tools)) }),
+		byName: sync.OnceValue(func() map[string]*catalog.Tool {
+			byName := make(map[string]*catalog.Tool, len(tools))
+			for _, tool := range tools {
+				byName[tool.Name] = tool
+			}
+			return byName
+		}),
+	}
+}
+
+func toolNames(tools []*catalog.Tool) []string {
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = tool.Name
+	}
+	return names
+}
+
+// listingPool finds a listing by its JSON for as long as anyone uses it.
+type listingPool struct {
+	mutex    sync.Mutex
+	listings map[[sha256.Size]byte]weak.Pointer[listing]
+}
+
+// share returns the listing that has this JSON, and calls build only when there is none.
+func (p *listingPool) share(encoded []byte, build func() (*listing, error)) (*listing, error) {
+	digest := sha256.Sum256(encoded)
+	p.mutex.Lock()
+	found := p.listings[digest].Value()
+	p.mutex.Unlock()
+	if found != nil {
+		return found, nil
+	}
+	built, err := build()
+	if err != nil {
+		return nil, err
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if found := p.listings[digest].Value(); found != nil {
+		return found, nil
+	}
+	if p.listings == nil {
+		p.listings = map[[sha256.Size]byte]weak.Pointer[listing]{}
+	}
+	p.listings[digest] = weak.Make(built)
+	runtime.AddCleanup(built, p.forget, digest)
+	return built, nil
+}
+
+func (p *listingPool) forget(digest [sha256.Size]byte) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.listings[digest].Value() == nil {
+		delete(p.listings, digest)
+	}
+}
+
+// adopt makes a server's answer ours, and returns its JSON too. Tools that did not change keep their
+// pointers, which spares the index its work on them.
+func (h *Hub) adopt(server string, answer *downstream.Listing, previous *listing) (*listing, []byte, error) {
+	listed := *answer
+	listed.Description, listed.Instructions = h.Redact(listed.Description), h.Redact(listed.Instructions)
+	listed.Flaws, listed.Tools = nil, make([]*catalog.Tool, len(answer.Tools))
+	for _, flaw := range answer.Flaws {
+		listed.Flaws = append(listed.Flaws, h.Redact(flaw))
+	}
+	for i, given := range answer.Tools {
+		tool := *given
+		tool.Server, tool.Description = server, h.Redact(tool.Description)
+		listed.Tools[i] = &tool
+		if previous != nil && reflect.DeepEqual(previous.all.byName()[tool.Name], &tool) {
+			listed.Tools[i] = previous.all.byName()[tool.Name]
+		}
+	}
+	encoded, err := json.Marshal(&listed, lenient())
+	if err != nil {
+		return nil, nil, fmt.Errorf("the list of tools is not valid JSON: %w", err)
+	}
+	shared, err := h.listings.share(encoded, func() (*listing, error) { return newListing(listed), nil })
+	return shared, encoded, err
+}
+
+// lenient lets a schema through as its server wrote it.
+func lenient() json.Options {
+	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+}
+
+// largeListing is the number of tools from which indexing would be felt in a search.
+const largeListing = 200
+
+func (h *Hub) needsWarming(l *listing) bool {
+	return len(l.Tools) >= largeListing && !l.indexed.Swap(true) && h.searched.Load()
+}
+
+func (h *Hub) warm(server string, l *listing) {
+	catalog.New(catalog.Source{Servers: []*catalog.Server{{Name: server, Tools: l.Tools}}, Index: &h.index}).Warm()
+}
+
+// load reads the cached listing. One that was made with other settings serves only until the server
+// answers, and a first search waits for that.
+func (s *source) load() {
+	stored, cached, err := s.readCache()
+	if err != nil && s.hub.ctx.Err() == nil {
+		s.log().Warn("cannot read the cached tools", "error", err)
+	}
+	s.mutex.Lock()
+	if cached != nil {
+		s.listing, s.shown = cached, cached
+		if stored.Settings == s.id.settings && stored.Listed.Before(time.Now()) {
+			s.listed, s.settled = stored.Listed, true
+		}
+	}
+	s.read = true
+	s.mutex.Unlock()
+	s.hub.changed()
+}
+
+func (s *source) readCache() (*StoredListing, *listing, error) {
+	if s.entry.Problem != "" {
+		return nil, nil, nil
+	}
+	s.hub.turns.reads <- struct{}{}
+	defer func() { <-s.hub.turns.reads }()
+	ctx, cancel := context.WithTimeout(s.hub.ctx, storeTimeout)
+	defer cancel()
+	stored, err := s.hub.store.Listing(ctx, s.id.tenant, s.entry.key)
+	if stored == nil {
+		return nil, nil, err
+	}
+	cached, err := s.hub.listings.share(stored.JSON, func() (*listing, error) {
+		var listed downstream.Listing
+		err := json.Unmarshal(stored.JSON, &listed, lenient())
+		return newListing(listed), err
+	})
+	return stored, cached, err
+}
+
+// save caches a listing, unless the probe's says the same and the tenant never had another.
+func (s *source) save(listed *listing, encoded []byte, replaced *listing) {
+	if s.probe != nil && (replaced == nil || replaced == listed) && s.probe.latest() == listed {
+		return
+	}
+	s.hub.turns.writes.Lock()
+	defer s.hub.turns.writes.Unlock()
+	if s.latest() != listed {
+		return
+	}
+	ctx, cancel := storeContext()
+	defer cancel()
+	stored := StoredListing{Settings: s.id.settings, Listed: time.Now(), JSON: encoded}
+	if err := s.hub.store.SaveListing(ctx, s.id.tenant, s.entry.key, stored); err != nil {
+		s.log().Warn("cannot cache the server's tools", "error", err)
+	}
+}
+
+func (s *source) latest() *listing {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.listing
+}

@@ -1,0 +1,172 @@
+package proxy
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"codemode/catalog"
+	"codemode/proxy/downstream"
+	"codemode/proxy/gate"
+)
+
+// policy is a Config made ready for look-ups. It is replaced as a whole, and with it all that was
+// derived from it.
+type policy struct {
+	config  Config
+	servers map[string]*entry
+	// tenants holds DefaultTenant alone, with everything allowed, when the Config names none.
+	tenants map[string]*tenantPolicy
+	gates   []*rule
+	// documents holds the stamp of each OpenAPI file.
+	documents map[string]string
+	// scopes holds a *scope for each audience that has made a request.
+	scopes sync.Map
+}
+
+type tenantPolicy struct {
+	Tenant
+	own map[string]*entry
+}
+
+// entry is one configured server.
+type entry struct {
+	Server
+	key string
+	// settings is a hash of all that shapes the connection.
+	settings string
+	// own is set when a tenant brought the server.
+	own bool
+	// isolated is set when each tenant gets a connection of its own.
+	isolated bool
+	// byTenant is set when the settings differ by tenant too, so that no listing can stand in for another.
+	byTenant bool
+}
+
+// sourceID tells connections apart. A source lives on while the policy in force yields its id.
+type sourceID struct {
+	// tenant is "" at the top level.
+	tenant, name, settings  string
+	own, isolated, disabled bool
+	idle                    int64
+}
+
+func newPolicy(config Config) *policy {
+	p := &policy{config: config, tenants: map[string]*tenantPolicy{}, documents: map[string]string{}}
+	p.servers = p.entries(config.Servers, false)
+	for name, tenant := range config.Tenants {
+		p.tenants[name] = &tenantPolicy{tenant, p.entries(tenant.Servers, true)}
+	}
+	if p.singleUser() {
+		p.tenants[DefaultTenant] = &tenantPolicy{Tenant: Tenant{Tools: []string{"*"}, Skills: []string{"*"}}}
+	}
+	compiler := &gate.Compiler{}
+	for _, g := range config.Gates {
+		p.gates = append(p.gates, newRule(g, compiler))
+	}
+	return p
+}
+
+func (p *policy) singleUser() bool { return p.config.Tenants == nil }
+
+func (p *policy) entries(servers []Server, own bool) map[string]*entry {
+	entries := make(map[string]*entry, len(servers))
+	for _, server := range servers {
+		stamp := ""
+		if server.OpenAPI != "" && !strings.Contains(server.OpenAPI, "://") {
+			stamp = fileStamp(server.OpenAPI)
+			p.documents[server.OpenAPI] = stamp
+		}
+		e := &entry{Server: server, key: server.Key(), settings: hashOf(server.Spec, server.Problem, stamp), own: own}
+		e.byTenant = own || !p.singleUser() && namesTenant(server.Spec)
+		// An OpenAPI service has no session, so tenants share the parsed document.
+		e.isolated = e.byTenant || !p.singleUser() && !server.Shared && server.OpenAPI == ""
+		entries[server.Name] = e
+	}
+	return entries
+}
+
+// entry returns the server that a name stands for at a tenant, whose own servers come first, or
+// with "" at the top level. It returns nil when there is none.
+func (p *policy) entry(tenant, name string) *entry {
+	if t := p.tenants[tenant]; t != nil && t.own[name] != nil {
+		return t.own[name]
+	}
+	return p.servers[name]
+}
+
+func (p *policy) wants(id sourceID) bool {
+	if id.tenant != "" && p.tenants[id.tenant] == nil {
+		return false
+	}
+	entry := p.servers[id.name]
+	if id.tenant != "" {
+		entry = p.entry(id.tenant, id.name)
+	}
+	return entry != nil && entry.sourceID(id.tenant) == id
+}
+
+func (p *policy) documentEdited() bool {
+	for path, stamp := range p.documents {
+		if fileStamp(path) != stamp {
+			return true
+		}
+	}
+	return false
+}
+
+func fileStamp(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+}
+
+func (e *entry) sourceID(tenant string) sourceID {
+	id := sourceID{name: e.Name, settings: e.settings, own: e.own, isolated: e.isolated, disabled: e.Disabled}
+	if e.isolated {
+		id.tenant, id.idle = tenant, int64(e.Idle)
+	}
+	return id
+}
+
+// enables reports whether the server's own lists leave a tool on.
+func (e *entry) enables(tool string) bool {
+	return !catalog.MatchAny(e.DisabledTools, tool) && (e.EnabledTools == nil || catalog.MatchAny(e.EnabledTools, tool))
+}
+
+// Key names what is stored about the server: a hash of its name with its command or URL.
+func (s Server) Key() string {
+	return hashOf(s.Name, s.Command, append([]string{}, s.Args...), s.URL, s.OpenAPI, s.BaseURL)
+}
+
+func kindOf(spec downstream.Spec) string {
+	switch {
+	case spec.OpenAPI != "":
+		return "openapi"
+	case spec.Command != "":
+		return "stdio"
+	}
+	return "http"
+}
+
+// hashOf names a list of plain values without revealing them.
+func hashOf(values ...any) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(values) // strings, and lists and maps of them, always encode
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+// reaches reports whether a glob over "server/tool" can match a tool of the server.
+func reaches(glob, server string) bool {
+	if part, _, ok := strings.Cut(glob, "/"); ok {
+		return catalog.Match(part, server)
+	}
+	head, _, starred := strings.Cut(glob, "*")
+	return starred && strings.HasPrefix(server, head)
+}

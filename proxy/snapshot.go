@@ -1,0 +1,121 @@
+package proxy
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"codemode/catalog"
+	"codemode/proxy/downstream"
+)
+
+// snapshot is a scope's catalog as of one count of changes.
+type snapshot struct {
+	changes uint64
+	// seen holds, by slot, what the catalog was built from.
+	seen    []seen
+	reading bool
+	catalog *catalog.Catalog
+	names   []string
+	pinned  []*catalog.Tool
+}
+
+type seen struct {
+	listing     *listing
+	unavailable string
+}
+
+// current returns the scope's catalog, and builds a new one only if one of its servers has changed.
+func (s *scope) current() *snapshot {
+	if last := s.snapshot.Load(); last != nil && last.changes == s.hub.changes.count.Load() {
+		return last
+	}
+	s.building.Lock()
+	defer s.building.Unlock()
+	last, next := s.snapshot.Load(), &snapshot{changes: s.hub.changes.count.Load(), seen: make([]seen, len(s.slots))}
+	if last != nil && last.changes == next.changes {
+		return last
+	}
+	for i, slot := range s.slots {
+		sight := slot.source().sight()
+		next.seen[i] = seen{sight.listing, s.hub.unavailable(sight)}
+		next.reading = next.reading || sight.reading
+	}
+	if last != nil && slices.Equal(last.seen, next.seen) {
+		next.catalog, next.names, next.pinned = last.catalog, last.names, last.pinned
+	} else {
+		s.build(next)
+	}
+	s.snapshot.Store(next)
+	return next
+}
+
+func (s *scope) build(next *snapshot) {
+	var servers []*catalog.Server
+	for i, slot := range s.slots {
+		server := &catalog.Server{Name: slot.Name, Description: slot.Description, Unavailable: next.seen[i].unavailable}
+		if listing := next.seen[i].listing; listing != nil {
+			offer := slot.offer(listing, &slot.searched)
+			if slot.hides(offer) {
+				continue
+			}
+			server.Tools, server.Instructions = offer.tools, listing.Instructions
+			server.Description = cmp.Or(slot.Description, listing.Description)
+		} else if !slot.named() {
+			continue
+		}
+		servers = append(servers, server)
+		next.names = append(next.names, slot.Name)
+	}
+	for _, pin := range s.policy.config.Pinned {
+		for tool := range matching(servers, pin) {
+			if !slices.Contains(next.pinned, tool) {
+				next.pinned = append(next.pinned, tool)
+			}
+		}
+	}
+	next.catalog = catalog.New(catalog.Source{Servers: servers, Skills: s.skills, Rules: s.rules(servers), Observed: s.observed, Index: &s.hub.index})
+}
+
+// matching yields the tools whose id a glob matches.
+func matching(servers []*catalog.Server, glob string) iter.Seq[*catalog.Tool] {
+	return func(yield func(*catalog.Tool) bool) {
+		for _, server := range servers {
+			if !reaches(glob, server.Name) {
+				continue
+			}
+			for _, tool := range server.Tools {
+				if catalog.Match(glob, tool.ID()) && !yield(tool) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (s *scope) observed(toolID string) *catalog.Shape {
+	server, tool, _ := strings.Cut(toolID, "/")
+	if slot := s.byName[server]; slot != nil {
+		return s.state.shapes.shape(shapeKey{slot.key, tool})
+	}
+	return nil
+}
+
+// unavailable says in one short line why a server's tools are not known, or nothing when they are.
+func (h *Hub) unavailable(sight sight) string {
+	switch {
+	case sight.listing != nil:
+		return ""
+	case sight.fault == nil:
+		return "still starting"
+	}
+	reason, _, _ := strings.Cut(h.Redact(reasonOf(sight.fault)), "\n")
+	return fmt.Sprintf("%.200s", reason)
+}
+
+// reasonOf words a failure to list, where no call is in question.
+func reasonOf(fault error) string {
+	return strings.Replace(fault.Error(), downstream.ErrNotSent.Error()+": ", "", 1)
+}

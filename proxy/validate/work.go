@@ -1,0 +1,156 @@
+package validate
+
+import (
+	"regexp"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+const (
+	// maxWork is the most pairs of a schema and a value that one check may visit.
+	maxWork = 100_000
+	// maxNesting also ends a cycle of references.
+	maxNesting = 4 * maxDepth
+	// backtrackingWork is charged for a pattern that may run until patternTimeout.
+	backtrackingWork = maxWork / 25
+	patternTimeout   = 50 * time.Millisecond
+)
+
+// work is what is left of a check's allowance. The validator cannot be interrupted and remembers
+// nothing, so that unions over references take exponential time. Hence its walk is first made here,
+// with a counter and down every branch, at a small part of the cost.
+type work int
+
+func (w *work) spend(amount int) bool {
+	*w -= work(amount)
+	return *w >= 0
+}
+
+// covers reports whether the allowance is enough to validate value against s.
+func (w *work) covers(s *jsonschema.Schema, value any, nesting int) bool {
+	if s == nil {
+		return true
+	}
+	// Where a dynamic reference leads depends on the path to it.
+	if nesting++; !w.spend(1+nesting/16) || nesting > maxNesting || s.DynamicRef != nil || s.RecursiveRef != nil {
+		return false
+	}
+	if s.Enum != nil && !w.spend(len(s.Enum.Values)/4) {
+		return false
+	}
+	for _, group := range [][]*jsonschema.Schema{{s.Ref, s.Not, s.If, s.Then, s.Else}, s.AllOf, s.AnyOf, s.OneOf} {
+		if !w.coversEach(group, value, nesting) {
+			return false
+		}
+	}
+	switch value := value.(type) {
+	case string:
+		if s.MinLength != nil || s.MaxLength != nil {
+			w.spend(len(value) / 1024)
+		}
+		return w.coversMatch(s.Pattern, value)
+	case []any:
+		return w.coversArray(s, value, nesting)
+	case map[string]any:
+		return w.coversObject(s, value, nesting)
+	}
+	return true
+}
+
+func (w *work) coversEach(schemas []*jsonschema.Schema, value any, nesting int) bool {
+	return !slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool { return !w.covers(s, value, nesting) })
+}
+
+func (w *work) coversMatch(pattern jsonschema.Regexp, text string) bool {
+	switch pattern.(type) {
+	case nil:
+		return w.spend(0)
+	case *backtracking:
+		return w.spend(backtrackingWork)
+	}
+	return w.spend(1 + len(text)/8)
+}
+
+func (w *work) coversArray(s *jsonschema.Schema, items []any, nesting int) bool {
+	leading, _ := s.Items.([]*jsonschema.Schema)
+	if leading == nil {
+		leading = s.PrefixItems
+	}
+	each := []*jsonschema.Schema{asSchema(s.Items), asSchema(s.AdditionalItems), s.Items2020, s.Contains, s.UnevaluatedItems}
+	if s.UniqueItems && !w.spend(len(items)) {
+		return false
+	}
+	for i, item := range items {
+		if !w.coversEach(each, item, nesting) || i < len(leading) && !w.covers(leading[i], item, nesting) {
+			return false
+		}
+	}
+	return w.spend(len(items) / 16)
+}
+
+func (w *work) coversObject(s *jsonschema.Schema, fields map[string]any, nesting int) bool {
+	for name, value := range fields {
+		own := s.Properties[name]
+		if own == nil {
+			own = asSchema(s.AdditionalProperties)
+		}
+		if !w.coversEach([]*jsonschema.Schema{own, s.UnevaluatedProperties}, value, nesting) || !w.covers(s.PropertyNames, name, nesting) ||
+			!w.coversEach([]*jsonschema.Schema{s.DependentSchemas[name], asSchema(s.Dependencies[name])}, fields, nesting) {
+			return false
+		}
+		for pattern, schema := range s.PatternProperties {
+			if !w.coversMatch(pattern, name) || !w.covers(schema, value, nesting) {
+				return false
+			}
+		}
+	}
+	return w.spend((len(fields) + len(s.Required)) / 8)
+}
+
+// asSchema returns nil for a keyword that is absent or holds something else.
+func asSchema(keyword any) *jsonschema.Schema {
+	s, _ := keyword.(*jsonschema.Schema)
+	return s
+}
+
+// patterns compiles one schema's regular expressions.
+type patterns struct {
+	// timeouts counts the matches that were given up. A check that saw one has no verdict.
+	timeouts atomic.Int64
+}
+
+// compile prefers Go's linear engine, and falls back on one that knows look-ahead.
+func (p *patterns) compile(pattern string) (jsonschema.Regexp, error) {
+	if linear, err := regexp.Compile(pattern); err == nil {
+		return linear, nil
+	}
+	compiled, err := regexp2.Compile(pattern, regexp2.ECMAScript)
+	if err != nil {
+		return nil, err
+	}
+	compiled.MatchTimeout = patternTimeout
+	return &backtracking{Regexp: compiled, patterns: p}, nil
+}
+
+type backtracking struct {
+	*regexp2.Regexp
+	patterns *patterns
+	// resting is until when, in Unix seconds, the pattern is not tried again after a timeout.
+	resting atomic.Int64
+}
+
+func (b *backtracking) MatchString(text string) bool {
+	if time.Now().Unix() >= b.resting.Load() {
+		matched, err := b.Regexp.MatchString(text)
+		if err == nil {
+			return matched
+		}
+		b.resting.Store(time.Now().Add(10 * time.Second).Unix())
+	}
+	b.patterns.timeouts.Add(1)
+	return true
+}

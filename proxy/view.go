@@ -1,0 +1,111 @@
+package proxy
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"codemode/catalog"
+)
+
+// View is the servers, tools and skills that exist for one caller. It is safe for concurrent use.
+type View struct {
+	hub    *Hub
+	caller Caller
+}
+
+// View returns what exists for a caller. It is cheap, and always follows the policy in force.
+func (h *Hub) View(caller Caller) *View { return &View{h, caller} }
+
+func (v *View) scope() *scope { return v.hub.scope(v.caller) }
+
+// cacheWait is the most that any search waits for the store's copy of a server's tools.
+const cacheWait = time.Second
+
+// Catalog returns the same pointer until something changes. It waits up to wait for servers whose
+// tools are not known yet, unless the caller's tenant has been through a wait that long before.
+func (v *View) Catalog(ctx context.Context, wait time.Duration) *catalog.Catalog {
+	s := v.scope()
+	s.state.seen.Store(time.Now().Unix())
+	now := s.current()
+	switch {
+	case int64(wait) > s.state.waited.Load():
+		v.hub.changes.await(ctx, wait, func() bool { return !v.scope().awaits(nil) })
+		if ctx.Err() == nil {
+			s.state.waited.Store(max(s.state.waited.Load(), int64(wait)))
+			v.hub.searched.CompareAndSwap(false, wait >= DiscoveryWait)
+		}
+	case wait > 0 && now.reading:
+		v.hub.changes.await(ctx, min(wait, cacheWait), func() bool { return !v.scope().current().reading })
+	default:
+		return now.catalog
+	}
+	return v.scope().current().catalog
+}
+
+// Servers returns the sorted names of the caller's servers, without waiting. The slice is shared,
+// and stays the same one until something changes.
+func (v *View) Servers() []string { return v.scope().current().names }
+
+// Skills returns the caller's skills, without waiting. The slice is shared.
+func (v *View) Skills() []*catalog.Skill { return v.scope().skills }
+
+// Lookup returns the real name of the server that a script calls spelling. It never waits, and its
+// cost does not depend on the number of servers.
+func (v *View) Lookup(spelling string) (name string, ok bool) {
+	s := v.scope()
+	if name, ok = s.names.Resolve(spelling); !ok {
+		return "", false
+	}
+	if slot := s.byName[name]; !slot.whole || s.readOnly {
+		if listing := slot.source().sight().listing; listing != nil && slot.hides(slot.offer(listing, &slot.searched)) {
+			return "", false
+		}
+	}
+	return name, true
+}
+
+// Server is Lookup with an *UnknownName for a miss.
+func (v *View) Server(spelling string) (string, error) {
+	if name, ok := v.Lookup(spelling); ok {
+		return name, nil
+	}
+	return "", v.scope().unknownServer(spelling)
+}
+
+func (s *scope) unknownServer(spelling string) error {
+	known := s.current().names
+	clash := slices.DeleteFunc(s.names.Clash(spelling), func(name string) bool { return !slices.Contains(known, name) })
+	if len(clash) > 0 {
+		slices.Sort(clash)
+		return &UnknownName{Server: spelling, Nearest: clash, Clash: true}
+	}
+	return &UnknownName{Server: spelling, Nearest: catalog.Nearest(spelling, known)}
+}
+
+// Pinned returns the caller's pinned tools. The first time, it waits up to DiscoveryWait for their servers.
+func (v *View) Pinned(ctx context.Context) []*catalog.Tool {
+	s := v.scope()
+	pins := s.policy.config.Pinned
+	if len(pins) == 0 {
+		return nil
+	}
+	if !s.state.pinsWaited.Load() {
+		v.hub.changes.await(ctx, DiscoveryWait, func() bool { return !v.scope().awaits(pins) })
+		s.state.pinsWaited.CompareAndSwap(false, ctx.Err() == nil)
+	}
+	return v.scope().current().pinned
+}
+
+// awaits reports whether a server's tools are still on their way. With globs, only the servers that
+// they reach count.
+func (s *scope) awaits(globs []string) (pending bool) {
+	for _, slot := range s.slots {
+		if globs == nil || len(reaching(globs, slot.Name)) > 0 {
+			// Every server is asked, since that is what starts its discovery.
+			sight := slot.source().sight()
+			pending = pending || sight.reading || sight.pending
+		}
+	}
+	return pending
+}
