@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"sync"
 	"time"
@@ -75,7 +74,7 @@ func (v *View) Call(ctx context.Context, call Call) (*Reply, error) {
 		if err != nil {
 			return reply, err
 		}
-		if reply.Result, err = r.send(ctx, call); err != nil {
+		if reply.Result, err = r.send(ctx, call, v.caller); err != nil {
 			if !Sent(err) {
 				v.refund(ctx, spent)
 			}
@@ -115,13 +114,13 @@ func (s *slot) use(ctx context.Context) (downstream.Conn, error) {
 	return conn, nil
 }
 
-func (r *route) send(ctx context.Context, call Call) (*downstream.Result, error) {
+func (r *route) send(ctx context.Context, call Call, caller Caller) (*downstream.Result, error) {
 	conn, err := r.slot.use(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer r.slot.source().release()
-	result, err := conn.Call(ctx, downstream.Call{Tool: r.tool.Name, Args: call.Args, Ask: call.Ask})
+	result, err := conn.Call(ctx, downstream.Call{Tool: r.tool.Name, Args: call.Args, Ask: call.Ask, Caller: caller.Tenant + "/" + caller.ID})
 	if err != nil {
 		return nil, r.slot.failure(err)
 	}
@@ -240,13 +239,13 @@ func (s *slot) route(o *offer, spelling string) *route {
 
 // unsent is a failure that came before the server could act.
 func (s *slot) unsent(cause error) error {
-	if Sent(cause) {
-		cause = fmt.Errorf("%w: %w", downstream.ErrNotSent, cause)
-	}
-	return s.failure(cause)
+	failure := s.failure(cause)
+	failure.cause = errors.Join(cause, downstream.ErrNotSent)
+	return failure
 }
 
-func (s *slot) failure(cause error) error {
-	message := s.scope.hub.Redact(s.Name + ": " + cause.Error())
-	return &Failure{Server: s.Name, Skill: s.scope.skillFor(message), message: message, cause: cause}
+func (s *slot) failure(cause error) *Failure {
+	failure := s.scope.hub.failure(s.Name, cause)
+	failure.Skill = s.scope.skillFor(failure.message)
+	return failure
 }

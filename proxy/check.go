@@ -50,7 +50,7 @@ func (h *Hub) Check(ctx context.Context) Report {
 		}
 		state := h.describe(p, probe.entry, probe.tenant)
 		if err != nil && state.Status.Error == "" {
-			state.Status.State, state.Status.Error = downstream.Failed, h.Redact(reasonOf(err))
+			state.Status.State, state.Status.Error = downstream.Failed, h.Redact(err.Error())
 		}
 		report.addServer(state)
 	}

@@ -12,6 +12,10 @@ import (
 // DefaultTenant is the tenant of every caller when the configuration names none.
 const DefaultTenant = "default"
 
+// LocalUser is the ID of the caller at the command line or on stdio. As DefaultTenant, unless the
+// configuration names such a tenant, that caller has all top-level servers and skills.
+const LocalUser = "local"
+
 // Caller is who makes a request: a key, an OIDC subject, or the local user.
 type Caller struct {
 	Tenant string

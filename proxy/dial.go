@@ -29,7 +29,7 @@ func (s *source) dial() (downstream.Conn, error) {
 			return nil, fmt.Errorf("cannot make the server's own folder: %w", err)
 		}
 	}
-	host := downstream.Host{Logger: s.log(), Version: options.Version, Changed: s.toolsChanged, Vault: vault{s}}
+	host := downstream.Host{Logger: s.log(), Version: options.Version, Tenant: s.id.tenant, Changed: s.toolsChanged, Vault: vault{s}}
 	if s.listing != nil {
 		host.Protocol = s.listing.Protocol
 	}

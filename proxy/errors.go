@@ -114,6 +114,10 @@ type Failure struct {
 	cause   error
 }
 
+func (h *Hub) failure(server string, cause error) *Failure {
+	return &Failure{Server: server, message: h.Redact(server + ": " + cause.Error()), cause: cause}
+}
+
 func (e *Failure) Error() string {
 	if e.Skill != "" {
 		return e.message + "\n" + SkillAdvice(e.Skill)

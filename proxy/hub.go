@@ -160,8 +160,9 @@ func (h *Hub) Close() error {
 
 // HasTenant reports whether the configuration in force names the tenant.
 func (h *Hub) HasTenant(name string) bool {
-	_, ok := h.policy.Load().tenants[name]
-	return ok
+	p := h.policy.Load()
+	_, named := p.config.Tenants[name]
+	return named || p.singleUser() && name == DefaultTenant
 }
 
 // RootsChanged tells the running servers that Options.Roots now answers differently.

@@ -134,7 +134,7 @@ func (s *source) status() downstream.Status {
 	case s.entry.Problem != "":
 		status.State, status.Error = downstream.Failed, s.entry.Problem
 	case fault != nil:
-		status.State, status.Error = downstream.Failed, cmp.Or(status.Error, reasonOf(fault))
+		status.State, status.Error = downstream.Failed, cmp.Or(status.Error, fault.Error())
 	case starting && conn == nil:
 		status.State = downstream.Starting
 	}

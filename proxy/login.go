@@ -3,7 +3,6 @@ package proxy
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"strings"
 )
@@ -71,7 +70,7 @@ func (s *source) failure(cause error) error {
 	if cause == nil {
 		return nil
 	}
-	return &Failure{Server: s.id.name, message: s.hub.Redact(fmt.Sprintf("%s: %v", s.id.name, cause)), cause: cause}
+	return s.hub.failure(s.id.name, cause)
 }
 
 // vault keeps one source's OAuth credentials.
@@ -88,7 +87,7 @@ func (v vault) Load(ctx context.Context) ([]byte, error) {
 	return secret, err
 }
 
-func (v vault) Save(ctx context.Context, secret []byte) error {
+func (v vault) Swap(ctx context.Context, old, secret []byte) (bool, error) {
 	s := v.source
-	return s.hub.store.SaveCredentials(ctx, s.id.tenant, s.entry.key, secret)
+	return s.hub.store.SwapCredentials(ctx, s.id.tenant, s.entry.key, old, secret)
 }

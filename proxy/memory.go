@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"bytes"
 	"context"
 	"sync"
 	"time"
@@ -81,9 +82,12 @@ func (m *memoryStore) Credentials(_ context.Context, tenant, server string) ([]b
 	return m.credentials[[2]string{tenant, server}], nil
 }
 
-func (m *memoryStore) SaveCredentials(_ context.Context, tenant, server string, secret []byte) error {
+func (m *memoryStore) SwapCredentials(_ context.Context, tenant, server string, old, secret []byte) (bool, error) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.credentials[[2]string{tenant, server}] = append([]byte(nil), secret...)
-	return nil
+	if !bytes.Equal(m.credentials[[2]string{tenant, server}], old) {
+		return false, nil
+	}
+	m.credentials[[2]string{tenant, server}] = bytes.Clone(secret)
+	return true, nil
 }

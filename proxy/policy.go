@@ -19,7 +19,7 @@ import (
 type policy struct {
 	config  Config
 	servers map[string]*entry
-	// tenants holds DefaultTenant alone, with everything allowed, when the Config names none.
+	// tenants always holds DefaultTenant: unless the Config names it, it is the operator, with all of the top level.
 	tenants map[string]*tenantPolicy
 	gates   []*rule
 	// documents holds the stamp of each OpenAPI file.
@@ -61,7 +61,7 @@ func newPolicy(config Config) *policy {
 	for name, tenant := range config.Tenants {
 		p.tenants[name] = &tenantPolicy{tenant, p.entries(tenant.Servers, true)}
 	}
-	if p.singleUser() {
+	if p.tenants[DefaultTenant] == nil {
 		p.tenants[DefaultTenant] = &tenantPolicy{Tenant: Tenant{Tools: []string{"*"}, Skills: []string{"*"}}}
 	}
 	compiler := &gate.Compiler{}

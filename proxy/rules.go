@@ -55,7 +55,7 @@ func (s *scope) when(g *rule) (clause string, applies bool) {
 	case "false":
 		return "", false
 	}
-	for other := range s.policy.tenants {
+	for other := range s.policy.config.Tenants {
 		if other != s.tenant && (strings.Contains(text, `"`+other+`"`) || strings.Contains(text, "'"+other+"'")) {
 			return " for some arguments", true
 		}

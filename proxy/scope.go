@@ -60,7 +60,7 @@ func (h *Hub) scope(caller Caller) *scope {
 	who := audience{caller.Tenant, caller.ReadOnly}
 	if p.singleUser() {
 		who.tenant = DefaultTenant
-	} else if p.tenants[who.tenant] == nil {
+	} else if _, named := p.config.Tenants[who.tenant]; !named && (who.tenant != DefaultTenant || caller.ID != LocalUser) {
 		who.tenant = ""
 	}
 	found, ok := p.scopes.Load(who)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"codemode/catalog"
-	"codemode/proxy/downstream"
 )
 
 // snapshot is a scope's catalog as of one count of changes.
@@ -111,11 +110,6 @@ func (h *Hub) unavailable(sight sight) string {
 	case sight.fault == nil:
 		return "still starting"
 	}
-	reason, _, _ := strings.Cut(h.Redact(reasonOf(sight.fault)), "\n")
+	reason, _, _ := strings.Cut(h.Redact(sight.fault.Error()), "\n")
 	return fmt.Sprintf("%.200s", reason)
-}
-
-// reasonOf words a failure to list, where no call is in question.
-func reasonOf(fault error) string {
-	return strings.Replace(fault.Error(), downstream.ErrNotSent.Error()+": ", "", 1)
 }

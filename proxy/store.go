@@ -26,8 +26,9 @@ type Store interface {
 
 	// Credentials returns a server's OAuth credentials, nil when none are kept, or ErrOtherKey.
 	Credentials(ctx context.Context, tenant, server string) ([]byte, error)
-	// SaveCredentials keeps them encrypted, or removes them when secret is empty.
-	SaveCredentials(ctx context.Context, tenant, server string, secret []byte) error
+	// SwapCredentials keeps secret, encrypted, if the credentials are still old, and reports whether it
+	// did. Credentials that cannot be decrypted count as none.
+	SwapCredentials(ctx context.Context, tenant, server string, old, secret []byte) (bool, error)
 }
 
 // ErrOtherKey says that stored credentials cannot be decrypted.

@@ -83,6 +83,14 @@ func (s *scope) unknownServer(spelling string) error {
 	return &UnknownName{Server: spelling, Nearest: catalog.Nearest(spelling, known)}
 }
 
+// PinnedIDs returns the configured pins that name one of the caller's servers, without waiting.
+func (v *View) PinnedIDs() []string {
+	s := v.scope()
+	return slices.DeleteFunc(slices.Clone(s.policy.config.Pinned), func(pin string) bool {
+		return !slices.ContainsFunc(s.slots, func(slot *slot) bool { return reaches(pin, slot.Name) })
+	})
+}
+
 // Pinned returns the caller's pinned tools. The first time, it waits up to DiscoveryWait for their servers.
 func (v *View) Pinned(ctx context.Context) []*catalog.Tool {
 	s := v.scope()

@@ -1,12 +1,14 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
 	"crypto/rand"
 	"crypto/sha256"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -19,38 +21,48 @@ import (
 
 // Credentials returns a server's OAuth credentials, nil when none are kept, or proxy.ErrOtherKey.
 func (s *Store) Credentials(ctx context.Context, tenant, server string) ([]byte, error) {
-	sealed, err := queryOne(ctx, s, func(r row) (sealed []byte, err error) {
-		err = r.Scan(&sealed)
-		return sealed, err
-	}, `SELECT sealed FROM credentials WHERE tenant = $1 AND server = $2`, tenant, server)
-	if errors.Is(err, ErrNotFound) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	box, err := s.cipher(tenant, server)
-	if err != nil {
-		return nil, err
-	}
-	secret, err := box.Open(nil, nil, sealed, nil)
-	if err != nil {
-		return nil, proxy.ErrOtherKey
-	}
-	return secret, nil
+	secret, _, err := s.unseal(ctx, tenant, server)
+	return secret, err
 }
 
-// SaveCredentials keeps a server's OAuth credentials encrypted, or removes them when secret is empty.
-func (s *Store) SaveCredentials(ctx context.Context, tenant, server string, secret []byte) error {
-	if len(secret) == 0 {
-		return s.exec(ctx, `DELETE FROM credentials WHERE tenant = $1 AND server = $2`, tenant, server)
+// unseal returns the credentials, and their row as it is stored.
+func (s *Store) unseal(ctx context.Context, tenant, server string) (secret, sealed []byte, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT sealed FROM credentials WHERE tenant = $1 AND server = $2`, tenant, server).Scan(&sealed)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil, nil
+	}
+	if err != nil {
+		return nil, nil, err
 	}
 	box, err := s.cipher(tenant, server)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	return s.exec(ctx, `INSERT INTO credentials (tenant, server, sealed) VALUES ($1, $2, $3)
-		ON CONFLICT (tenant, server) DO UPDATE SET sealed = excluded.sealed`, tenant, server, box.Seal(nil, nil, secret, nil))
+	if secret, err = box.Open(nil, nil, sealed, nil); err != nil {
+		return nil, sealed, proxy.ErrOtherKey
+	}
+	return secret, sealed, nil
+}
+
+// SwapCredentials keeps secret, encrypted, if the credentials are still old, and reports whether it
+// did. Credentials that cannot be decrypted count as none.
+func (s *Store) SwapCredentials(ctx context.Context, tenant, server string, old, secret []byte) (bool, error) {
+	current, sealed, err := s.unseal(ctx, tenant, server)
+	if err != nil && !errors.Is(err, proxy.ErrOtherKey) {
+		return false, err
+	}
+	if !bytes.Equal(current, old) {
+		return false, nil
+	}
+	box, err := s.cipher(tenant, server)
+	if err != nil {
+		return false, err
+	}
+	next := box.Seal(nil, nil, secret, nil)
+	if sealed == nil {
+		return s.changed(ctx, `INSERT INTO credentials (tenant, server, sealed) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, tenant, server, next)
+	}
+	return s.changed(ctx, `UPDATE credentials SET sealed = $1 WHERE tenant = $2 AND server = $3 AND sealed = $4`, next, tenant, server, sealed)
 }
 
 // cipher is AES-GCM with a key for one row alone, so that a row copied to another tenant is useless.
