@@ -107,7 +107,7 @@ func (c *Conn) negotiate(attach func(*link) error) (*session, error) {
 	case errors.Is(err, errUnreachable) || errors.Is(err, downstream.ErrLogin) || c.ctx.Err() != nil:
 		l.end(err)
 		return nil, err
-	case legacy || first.probeIgnored && refused:
+	case legacy || refused && errors.Is(first.probeFailure, context.DeadlineExceeded):
 		option = client.WithDiscoverTimeout(c.timing.reach) // it has moved on, or was slow to start
 	case c.spec.Command == "" && !first.discovered:
 		l.end(err)
@@ -124,11 +124,13 @@ func (c *Conn) negotiate(attach func(*link) error) (*session, error) {
 		}
 	}
 	s, failure := c.greet(&adapter{link: l}, option)
-	if failure != nil {
-		l.end(err)
-		return nil, err
+	if failure == nil {
+		return s, nil
 	}
-	return s, nil
+	if l.end(failure); errors.Is(failure, downstream.ErrLogin) {
+		return nil, failure
+	}
+	return nil, err
 }
 
 // greet lets mcp-go's client do the handshake.
@@ -149,6 +151,8 @@ func (c *Conn) greet(a *adapter, option client.ClientOption) (*session, error) {
 	switch {
 	case err == nil:
 		return &session{link: a.link, server: server, began: time.Now()}, nil
+	case errors.Is(a.probeFailure, downstream.ErrLogin):
+		return nil, a.probeFailure
 	case errors.Is(a.failure, silent):
 		return nil, fmt.Errorf("%w%s", silent, output.lastWords())
 	case errors.Is(a.failure, downstream.ErrRejected):
@@ -165,8 +169,10 @@ func (c *Conn) greet(a *adapter, option client.ClientOption) (*session, error) {
 type adapter struct {
 	*link
 	// failure is our own error for the last message, which the client would reword.
-	failure                  error
-	discovered, probeIgnored bool
+	failure error
+	// probeFailure is that for server/discover, and discovered says that the server knew the method.
+	probeFailure error
+	discovered   bool
 }
 
 var _ transport.HTTPConnection = (*adapter)(nil)
@@ -179,7 +185,7 @@ func (a *adapter) SendRequest(ctx context.Context, sent transport.JSONRPCRequest
 	result, err := a.ask(ctx, &request{method: sent.Method, params: params, header: sent.Header})
 	a.failure = err
 	if sent.Method == string(mcp.MethodServerDiscover) {
-		a.discovered, a.probeIgnored = a.discovered || err == nil, ctx.Err() != nil
+		a.discovered, a.probeFailure = a.discovered || err == nil, err
 	}
 	if fault, ok := errors.AsType[*rpcError](err); ok {
 		a.discovered = a.discovered || fault.code == mcp.UNSUPPORTED_PROTOCOL_VERSION
@@ -229,7 +235,7 @@ type timing struct {
 	start time.Duration
 	// stalled is how long an idle child may leave its input unread.
 	stalled time.Duration
-	// hung is how long a child may ignore a ping after a cancelled call.
+	// hung is how long a child may leave a request unanswered after a call was cancelled.
 	hung time.Duration
 }
 

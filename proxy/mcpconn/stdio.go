@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -24,6 +25,8 @@ type child struct {
 	timing timing
 	group  *group
 	output *tail
+	// probing is set while abandon checks on the child.
+	probing atomic.Bool
 
 	stdin, stdout, stderr *os.File
 	writes                chan write
@@ -150,6 +153,12 @@ func (c *child) deliver(line []byte) bool {
 }
 
 func (c *child) send(ctx context.Context, line []byte, req *request) error {
+	select {
+	case <-c.exited: // a process that it left behind could still take the bytes
+		<-c.link.ctx.Done()
+		return notSent(context.Cause(c.link.ctx), errGone)
+	default:
+	}
 	w := write{line, req, make(chan error, 1)}
 	select {
 	case c.writes <- w:
@@ -203,16 +212,14 @@ func (c *child) writeLine(w write) error {
 // abandon also checks that the child is still alive: nothing else would replace one that hangs.
 func (c *child) abandon(req *request) {
 	c.link.tellCancelled(req)
-	if req.call == nil {
+	if req.call == nil || !c.probing.CompareAndSwap(false, true) {
 		return
 	}
-	answered := make(chan struct{})
+	defer c.probing.Store(false)
+	// Not ping, which 2026-07-28 dropped and some older servers ignore.
+	probe, answered := c.link.newRequest(mcp.MethodToolsList, []byte("{"), nil), make(chan struct{})
 	defer close(answered)
-	defer time.AfterFunc(c.timing.hung, func() { c.endIfStuck(req, answered, "no longer answers") }).Stop()
-	probe := &request{method: string(mcp.MethodPing)}
-	if c.link.modern() {
-		probe = c.link.newRequest(mcp.MethodServerDiscover, []byte("{"), nil)
-	}
+	defer time.AfterFunc(c.timing.hung, func() { c.endIfStuck(probe, answered, "no longer answers") }).Stop()
 	_, _ = c.link.ask(c.link.ctx, probe) // an error is an answer too
 }
 

@@ -65,7 +65,7 @@ func exercise(ctx context.Context, conn *mcpconn.Conn, given gjson.Result) error
 	for _, call := range given.Array() {
 		calls = append(calls, downstream.Call{Tool: call.Get("name").Str, Args: []byte(call.Get("arguments").Raw)})
 	}
-	if calls == nil {
+	if calls == nil && os.Getenv("MCP_CONFORMANCE_SCENARIO") != "json-schema-ref-no-deref" { // it only lists
 		for _, tool := range listing.Tools {
 			calls = append(calls, downstream.Call{Tool: tool.Name, Args: arguments(tool, listing.Tools[0]), Ask: accept})
 		}

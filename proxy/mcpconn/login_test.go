@@ -1,0 +1,134 @@
+package mcpconn
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"codemode/internal/testkit"
+	"codemode/proxy/downstream"
+	"codemode/proxy/mcpconn/oauth"
+)
+
+// replica is one process's connection to a protected server.
+func replica(t *testing.T, mock *testkit.OAuthMock, vault downstream.Vault) *Conn {
+	return dial(t, downstream.Spec{Name: "tickets", URL: mock.URL}, downstream.Host{Vault: vault})
+}
+
+func login(t *testing.T, c *Conn) error {
+	return c.Login(t.Context(), func(address string) {
+		if visited, _ := url.Parse(address); visited != nil {
+			testkit.Visit(t, visited.Query().Get("redirect_uri")+"?state=stray") // must not end the wait
+		}
+		testkit.Visit(t, address)
+	})
+}
+
+func TestASignInElsewhereIsPickedUp(t *testing.T) {
+	mock, vault := testkit.NewOAuthMock(t), new(oauth.MemoryVault)
+	var changed atomic.Bool
+	c := dial(t, downstream.Spec{Name: "My Tickets", URL: mock.URL}, downstream.Host{Vault: vault, Tenant: "acme", Changed: func() { changed.Store(true) }})
+	_, err := try(t, c, "echo", "")
+	expectFailure(t, err, false, "codemode login 'My Tickets' --tenant acme")
+	expect(t, errors.Is(err, downstream.ErrLogin), true)
+	expect(t, c.Status().Authorization, downstream.AuthMissing)
+
+	expect(t, login(t, replica(t, mock, vault)), nil)
+	testkit.Eventually(t, "the sign-in is noticed", changed.Load)
+	expect(t, c.Status().Authorization, downstream.AuthSignedIn)
+	expect(t, c.Status().Error, "")
+	expect(t, call(t, c, "echo", ""), "{}")
+
+	_, err = try(t, replica(t, mock, new(oauth.MemoryVault)), "echo", "")
+	expect(t, errors.Is(err, downstream.ErrLogin), true) // another tenant
+}
+
+func TestAnotherReplicaFinishesASignInOnce(t *testing.T) {
+	mock, vault := testkit.NewOAuthMock(t), new(oauth.MemoryVault)
+	first, second := replica(t, mock, vault), replica(t, mock, vault)
+	queries := make(chan url.Values, 1)
+	console := testkit.Serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { queries <- r.URL.Query() }))
+	approved := func() url.Values {
+		address, err := first.StartLogin(t.Context(), console+"/done", "label")
+		if err != nil {
+			t.Fatal(err)
+		}
+		testkit.Visit(t, address)
+		return <-queries
+	}
+	mixedUp := approved()
+	mixedUp.Set("iss", console)
+	expectFailure(t, second.FinishLogin(t.Context(), mixedUp), true, "issuer")
+
+	query := approved()
+	expect(t, strings.HasPrefix(query.Get("state"), "label."), true)
+	expect(t, second.FinishLogin(t.Context(), query), nil)
+	expect(t, first.FinishLogin(t.Context(), query), oauth.ErrUnknownState)
+	expect(t, call(t, first, "echo", ""), "{}")
+}
+
+func TestParallelCallsInSeveralProcessesShareOneRefresh(t *testing.T) {
+	mock, vault := testkit.NewOAuthMock(t), new(oauth.MemoryVault)
+	conns := []*Conn{replica(t, mock, vault), replica(t, mock, vault), replica(t, mock, vault)}
+	expect(t, login(t, conns[0]), nil)
+	for round := 1; round <= 3; round++ {
+		mock.ExpireTokens()
+		var group sync.WaitGroup
+		for i := range 30 {
+			group.Go(func() {
+				_, err := try(t, conns[i%3], "write", `{"item":"x"}`)
+				expect(t, err, nil)
+			})
+		}
+		group.Wait()
+		expect(t, mock.Refreshes(), round)
+		expect(t, len(mock.Called("write")), 30*round)
+	}
+}
+
+func TestATokenIsRenewedBeforeItExpires(t *testing.T) {
+	mock := testkit.NewOAuthMock(t)
+	mock.SetLifetime(1)
+	c := replica(t, mock, nil)
+	expect(t, login(t, c), nil)
+	mock.SetLifetime(3600)
+	time.Sleep(time.Second)
+	call(t, c, "echo", "")
+	expect(t, mock.Refreshes(), 1)
+}
+
+func TestARevokedSignInIsReportedAndCanBeMadeAgain(t *testing.T) {
+	mock := testkit.NewOAuthMock(t)
+	c := replica(t, mock, nil)
+	expect(t, login(t, c), nil)
+	call(t, c, "echo", "")
+	mock.Revoke()
+	for range 3 {
+		_, err := try(t, c, "echo", "")
+		expectFailure(t, err, false, "codemode login tickets")
+	}
+	expect(t, mock.Refreshes(), 1)
+	expect(t, c.Status().Authorization, downstream.AuthMissing)
+
+	mock.Deny(true)
+	expectFailure(t, login(t, c), true, "access_denied")
+	mock.Deny(false)
+	expect(t, login(t, c), nil)
+	expect(t, call(t, c, "echo", ""), "{}")
+}
+
+func TestServersWithNoSignInSaySo(t *testing.T) {
+	locked := testkit.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
+	for words, spec := range map[string]downstream.Spec{
+		"credentials in env": fakeChild(""),
+		"own Authorization":  {URL: locked, Headers: map[string]string{"Authorization": "Bearer old"}},
+		"offers no OAuth":    {URL: locked},
+	} {
+		expectFailure(t, login(t, dial(t, spec, downstream.Host{})), true, words)
+	}
+}
