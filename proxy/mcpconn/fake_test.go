@@ -2,6 +2,7 @@ package mcpconn
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -224,7 +225,6 @@ func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	line, session := string(body), r.Header.Get("Mcp-Session-Id")+r.URL.Query().Get("session")
 	var push func(string)
 	f.locked(func() { push = f.sessions[session] })
-	open := func(say func(string)) { f.locked(func() { f.sessions[session] = say }) }
 	switch method := gjson.Get(line, "method").Str; {
 	case session != "" && push == nil && f.has("expires-with-400"):
 		http.Error(w, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"No valid session ID provided"}}`, http.StatusBadRequest)
@@ -233,12 +233,13 @@ func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodDelete:
 		f.locked(func() { delete(f.sessions, session) })
 	case r.Method == http.MethodGet && (r.URL.Path == "/sse" || push != nil):
+		session = cmp.Or(session, rand.Text())
+		f.mu.Lock() // the client must not see the stream before it is in use
 		say, stop := events(w)
+		f.sessions[session] = say
+		f.mu.Unlock()
 		defer stop()
 		if push == nil {
-			session = rand.Text()
-		}
-		if open(say); push == nil {
 			say("/messages?session=" + session)
 		}
 		<-r.Context().Done()
@@ -250,7 +251,7 @@ func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		if method == "initialize" {
 			session = rand.Text()
-			open(func(string) {})
+			f.locked(func() { f.sessions[session] = func(string) {} })
 			w.Header().Set("Mcp-Session-Id", session)
 		}
 		f.answerHTTP(w, r, line, push)
