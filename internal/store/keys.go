@@ -58,3 +58,9 @@ func (s *Store) RevokeKey(ctx context.Context, id string) (Key, error) {
 	return queryOne(ctx, s, scanKey, `UPDATE api_keys SET revoked_at = CASE WHEN revoked_at = 0 THEN $1 ELSE revoked_at END
 		WHERE id = $2 RETURNING `+keyColumns, millis(time.Now()), id)
 }
+
+// KeysEndedSince lists the keys that were revoked or expired between a time and now.
+func (s *Store) KeysEndedSince(ctx context.Context, since time.Time) ([]Key, error) {
+	return queryAll(ctx, s, scanKey, `SELECT `+keyColumns+` FROM api_keys
+		WHERE revoked_at >= $1 OR (expires_at >= $1 AND expires_at <= $2)`, millis(since), millis(time.Now()))
+}

@@ -9,3 +9,5 @@ CREATE TABLE api_keys (
     expires_at BIGINT NOT NULL,
     revoked_at BIGINT NOT NULL
 );
+CREATE INDEX api_keys_revoked ON api_keys (revoked_at);
+CREATE INDEX api_keys_expiring ON api_keys (expires_at);

@@ -1,0 +1,13 @@
+// Command codemode puts any number of MCP tools behind two: search and execute.
+package main
+
+import (
+	"os"
+
+	"codemode/internal/cli"
+)
+
+// version is set by the linker for a release.
+var version string
+
+func main() { os.Exit(cli.Main(version)) }

@@ -1,0 +1,120 @@
+// Package app wires one configuration into a working codemode: store, hub, runtime and metrics.
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"codemode/internal/auth"
+	"codemode/internal/config"
+	"codemode/internal/store"
+	"codemode/internal/toolset"
+	"codemode/metrics"
+	"codemode/proxy"
+	"codemode/proxy/downstream"
+	"codemode/runtime"
+)
+
+// Options are an App's surroundings. The zero value works, and logs nothing.
+type Options struct {
+	Version string
+	Logger  *slog.Logger
+	// Roots returns the client's roots, for servers that ask.
+	Roots func(ctx context.Context) (json.RawMessage, error)
+	// Dial is proxy.Options.Dial.
+	Dial func(downstream.Spec, downstream.Host) downstream.Conn
+}
+
+// App is a running codemode without its transports. It is safe for concurrent use.
+type App struct {
+	Store     *store.Store
+	Hub       *proxy.Hub
+	Runtime   *runtime.Runtime
+	Auth      *auth.Authenticator
+	Recorder  *metrics.Recorder
+	Tokenizer *metrics.Tokenizer
+	Registry  *prometheus.Registry
+	Logger    *slog.Logger
+	Version   string
+	// Mark tells this codemode's own handshake from any other client's.
+	Mark string
+
+	current  atomic.Pointer[settings]
+	applying sync.Mutex
+	// background ends what Follow started.
+	background context.Context
+	stop       context.CancelFunc
+	workers    sync.WaitGroup
+}
+
+// OpenStore opens the store that a configuration names.
+func OpenStore(ctx context.Context, c *config.Config) (*store.Store, error) {
+	return store.Open(ctx, store.Options{DataDir: c.DataDir, URL: c.Store})
+}
+
+// Open starts no downstream server yet. The caller closes the App.
+func Open(ctx context.Context, c *config.Config, options Options) (*App, error) {
+	a := &App{Logger: options.Logger, Version: options.Version, Mark: markOf(c),
+		Tokenizer: metrics.NewTokenizer(), Registry: prometheus.NewRegistry()}
+	if a.Logger == nil {
+		a.Logger = slog.New(slog.DiscardHandler)
+	}
+	var err error
+	if a.Store, err = OpenStore(ctx, c); err != nil {
+		return nil, err
+	}
+	a.Auth = auth.New(a.Store, a.Config)
+	a.Hub = proxy.New(proxy.Options{Store: a.Store, Logger: a.Logger, DataDir: c.DataDir, SecretKey: c.SecretKey,
+		Version: a.Version + "+" + a.Mark, Roots: options.Roots, Dial: options.Dial})
+	if err := a.apply(c); err != nil {
+		return nil, errors.Join(err, a.Hub.Close(), a.Store.Close())
+	}
+	a.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	a.Recorder = metrics.NewRecorder(metrics.Options{Registerer: a.Registry, Tokenizer: a.Tokenizer, Sink: a.Store,
+		Redact: a.Hub.Redact, State: a.state, Logger: a.Logger})
+	a.Runtime = runtime.New(runtime.Options{CacheDir: filepath.Join(c.DataDir, "cache"), Hub: a.Hub, Store: a.Store,
+		Recorder: a.Recorder, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.limits,
+		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn})
+	a.background, a.stop = context.WithCancel(context.Background())
+	return a, nil
+}
+
+// Close interrupts the runs that are left, ends the downstream servers and flushes the history.
+func (a *App) Close() error {
+	a.stop()
+	a.workers.Wait()
+	ended, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	a.Runtime.Drain(ended)
+	return errors.Join(a.Recorder.Close(), a.Hub.Close(), a.Store.Close())
+}
+
+// Local is the user at this machine's shell or on stdio, acting as a tenant when one is named.
+func (a *App) Local(tenant string) (proxy.Caller, error) {
+	if tenant == "" {
+		return proxy.Caller{Tenant: proxy.DefaultTenant, ID: "local"}, nil
+	}
+	return proxy.Caller{Tenant: tenant, ID: "local"}, a.Config().CheckTenant(tenant)
+}
+
+// AlwaysOn is the text that our tools put into a caller's context.
+func (a *App) AlwaysOn(caller proxy.Caller) string {
+	return toolset.AlwaysOn(toolset.List(a.background, a.Hub.View(caller), 0, a.Tokenizer.Count))
+}
+
+func (a *App) limits(tenant string) runtime.Limits {
+	c := a.Config()
+	if limits, ok := c.TenantLimits[tenant]; ok {
+		return limits
+	}
+	return c.Limits
+}

@@ -1,0 +1,38 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	"codemode/metrics"
+	"codemode/proxy"
+	"codemode/proxy/downstream"
+)
+
+// Ready says why a run could not be served now, or is nil.
+func (a *App) Ready(ctx context.Context) error {
+	if err := a.Store.Ping(ctx); err != nil {
+		return fmt.Errorf("the store does not answer: %w", err)
+	}
+	return a.Runtime.Ready(ctx)
+}
+
+// state is what the gauges show.
+func (a *App) state() metrics.State {
+	state := a.Runtime.Stats()
+	state.Tenants = a.Config().TenantNames()
+	if !a.Config().HasTenants() {
+		state.Tenants = []string{proxy.DefaultTenant}
+	}
+	for _, tenant := range state.Tenants {
+		for _, server := range a.Hub.Inspect(tenant) {
+			health := metrics.ServerState{Tenant: tenant, Server: server.Name, Status: string(server.Status.State),
+				Down: server.Status.State == downstream.Failed, Tools: len(server.Tools)}
+			if server.Disabled {
+				health.Status, health.Down = "disabled", false
+			}
+			state.Servers = append(state.Servers, health)
+		}
+	}
+	return state
+}

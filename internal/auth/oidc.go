@@ -1,0 +1,72 @@
+package auth
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/time/rate"
+
+	"codemode/internal/config"
+	"codemode/proxy"
+)
+
+// issuer verifies the tokens of the configured OIDC issuer.
+type issuer struct {
+	mutex    sync.Mutex
+	settings config.OIDC
+	verifier *oidc.IDTokenVerifier
+	// failure is the last discovery's, which stands for a second so that an outage queues nobody.
+	failure error
+	failed  time.Time
+}
+
+func (i *issuer) verify(ctx context.Context, settings config.OIDC, token string) (proxy.Caller, error) {
+	verifier, err := i.discover(ctx, settings)
+	if err != nil {
+		return proxy.Caller{}, err
+	}
+	verified, err := verifier.Verify(ctx, token)
+	if err != nil {
+		return proxy.Caller{}, fmt.Errorf("%w: the token was refused: %w", ErrInvalid, err)
+	}
+	var claims map[string]any
+	if err := verified.Claims(&claims); err != nil || verified.Subject == "" {
+		return proxy.Caller{}, fmt.Errorf("%w: the token names no subject", ErrInvalid)
+	}
+	tenant, _ := claims[settings.TenantClaim].(string)
+	if tenant == "" {
+		return proxy.Caller{}, fmt.Errorf("%w: the token needs a string claim %q that names its tenant", ErrForbidden, settings.TenantClaim)
+	}
+	return proxy.Caller{Tenant: tenant, ID: "oidc:" + verified.Subject}, nil
+}
+
+func (i *issuer) discover(ctx context.Context, settings config.OIDC) (*oidc.IDTokenVerifier, error) {
+	i.mutex.Lock()
+	defer i.mutex.Unlock()
+	if i.settings == settings && (i.verifier != nil || time.Since(i.failed) < time.Second) {
+		return i.verifier, i.failure
+	}
+	i.settings, i.verifier, i.failure = settings, nil, nil
+	client := &http.Client{Timeout: 5 * time.Second, Transport: paced{rate.NewLimiter(2, 4)}}
+	provider, err := oidc.NewProvider(oidc.ClientContext(context.WithoutCancel(ctx), client), settings.Issuer)
+	if err != nil {
+		i.failure, i.failed = fmt.Errorf("cannot reach the OIDC issuer %s: %w", settings.Issuer, err), time.Now()
+		return nil, i.failure
+	}
+	i.verifier = provider.Verifier(&oidc.Config{ClientID: settings.Audience})
+	return i.verifier, nil
+}
+
+// paced slows requests to the issuer, whose keys are fetched again for every badly signed token.
+type paced struct{ limiter *rate.Limiter }
+
+func (p paced) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := p.limiter.Wait(request.Context()); err != nil {
+		return nil, err
+	}
+	return http.DefaultTransport.RoundTrip(request)
+}

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"codemode/internal/app"
+	"codemode/internal/server"
+)
+
+func serveCommand(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve search and execute over MCP",
+		Long: `Serve MCP on standard input and output, which is how a client starts codemode.
+With --http, serve /mcp, /metrics, /healthz, /readyz and the console instead.
+Edits to the configuration and the skills take effect without a restart.`,
+		Example: "  codemode serve\n  codemode serve --http 127.0.0.1:8080",
+		Args:    cobra.NoArgs,
+	}
+	address := cmd.Flags().String("http", "", "listen on this `address`; loopback only, unless the configuration has tenants")
+	tenant := g.tenantFlag(cmd, "on stdio, serve what this tenant may use")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		c, err := g.load()
+		if err != nil {
+			return err
+		}
+		if *address != "" {
+			if *tenant != "" {
+				return errors.New("--tenant is for stdio; on HTTP each request's key names its tenant")
+			}
+			return g.open(cmd, c, app.Options{}, func(a *app.App) error {
+				a.Follow()
+				return serveHTTP(cmd.Context(), a, *address)
+			})
+		}
+		if err := app.CheckParents(c); err != nil {
+			return err
+		}
+		roots := server.NewRoots()
+		return g.open(cmd, c, app.Options{Roots: roots.Get}, func(a *app.App) error {
+			caller, err := a.Local(*tenant)
+			if err != nil {
+				return err
+			}
+			a.Follow()
+			return server.New(a).ServeStdio(cmd.Context(), caller, roots, cmd.InOrStdin(), cmd.OutOrStdout())
+		})
+	}
+	return cmd
+}
+
+func serveHTTP(ctx context.Context, a *app.App, address string) error {
+	s := server.New(a)
+	listener, err := s.Listen(address)
+	if err != nil {
+		return err
+	}
+	a.Logger.Info("serving MCP", "url", listener.URL+"/mcp")
+	return s.Serve(ctx, listener, server.Routes{MCP: true})
+}

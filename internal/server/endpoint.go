@@ -1,0 +1,104 @@
+package server
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	mcpserver "github.com/mark3labs/mcp-go/server"
+
+	"codemode/catalog"
+	"codemode/internal/app"
+	"codemode/internal/toolset"
+	"codemode/proxy"
+)
+
+// endpoint is one caller's own MCP server. Requests, sessions and notifications of different
+// callers never meet, so that none can cancel, join or observe another's.
+type endpoint struct {
+	app      *app.App
+	caller   proxy.Caller
+	view     *proxy.View
+	mcp      *mcpserver.MCPServer
+	sessions *sessions
+	// roots is nil except on stdio.
+	roots *Roots
+
+	requests atomic.Int64
+	lastUsed atomic.Int64
+	life     context.Context
+	end      context.CancelFunc
+
+	// What the caller has been offered, to tell a change from none.
+	mutex  sync.Mutex
+	listed string
+	pinned []string
+	skills []*catalog.Skill
+}
+
+func newEndpoint(a *app.App, caller proxy.Caller) *endpoint {
+	e := &endpoint{app: a, caller: caller, view: a.Hub.View(caller)}
+	e.life, e.end = context.WithCancel(context.Background())
+	hooks := &mcpserver.Hooks{}
+	hooks.AddAfterListTools(e.listTools)
+	hooks.AddAfterListResources(e.listSkillFiles)
+	e.mcp = mcpserver.NewMCPServer("codemode", a.Version,
+		mcpserver.WithInstructions(toolset.Instructions),
+		mcpserver.WithToolCapabilities(true),
+		mcpserver.WithPromptCapabilities(true),
+		mcpserver.WithResourceCapabilities(false, true),
+		mcpserver.WithCacheHints(0, mcp.CacheScopePrivate),
+		mcpserver.WithRecovery(),
+		mcpserver.WithHooks(hooks))
+	e.sessions = newSessions(e)
+	e.mcp.AddResourceTemplate(mcp.NewResourceTemplate(skillScheme+"{name}/{+path}", "Files of skills"), e.readSkillFile)
+	e.registerTools()
+	e.registerSkills()
+	return e
+}
+
+// MCP returns a caller's MCP server, for a client in this process.
+func (s *Server) MCP(caller proxy.Caller) *mcpserver.MCPServer { return s.enter(caller).mcp }
+
+func (e *endpoint) leave() {
+	e.lastUsed.Store(time.Now().Unix())
+	e.requests.Add(-1)
+}
+
+func (e *endpoint) idle() bool {
+	return e.requests.Load() == 0 && time.Since(time.Unix(e.lastUsed.Load(), 0)) > endpointIdle
+}
+
+func (e *endpoint) close() {
+	e.end()
+	go e.sessions.closeStreams()
+}
+
+// listTools fills in the definitions, which depend on the catalog of the moment.
+func (e *endpoint) listTools(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
+	result.Tools = toolset.List(ctx, e.view, toolset.DirectoryWait, e.app.Tokenizer.Count)
+	e.mutex.Lock()
+	e.listed = toolset.AlwaysOn(result.Tools)
+	e.mutex.Unlock()
+}
+
+// announceChanges tells the caller's clients if what they were shown is out of date.
+func (e *endpoint) announceChanges() {
+	e.mutex.Lock()
+	e.registerTools()
+	e.registerSkills()
+	shown := e.listed
+	e.mutex.Unlock()
+	if shown == "" {
+		return
+	}
+	current := e.app.AlwaysOn(e.caller)
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if current != e.listed {
+		e.listed = current
+		e.mcp.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)
+	}
+}

@@ -1,0 +1,102 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	mcpserver "github.com/mark3labs/mcp-go/server"
+	"github.com/tidwall/gjson"
+
+	"codemode/internal/app"
+)
+
+// bodyPatience bounds how long a client may take to send a request.
+const bodyPatience = time.Minute
+
+// serveMCP is /mcp.
+func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
+	caller, err := s.identify(r)
+	if err != nil {
+		s.refuse(w, r, err)
+		return
+	}
+	if r.Method == http.MethodPost && !s.screen(w, r) {
+		return
+	}
+	e := s.enter(caller)
+	defer e.leave()
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(e.life, cancel)()
+	e.sessions.ServeHTTP(w, r.WithContext(ctx))
+}
+
+// screen answers the messages that must not reach the library, and reports whether to go on.
+func (s *Server) screen(w http.ResponseWriter, r *http.Request) bool {
+	body, err := readBody(w, r)
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		writeRPCError(w, http.StatusRequestEntityTooLarge, tooLarge(r.ContentLength), "")
+		return false
+	}
+	if err != nil {
+		http.Error(w, "the request did not arrive whole", http.StatusBadRequest)
+		return false
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+
+	switch mcp.MCPMethod(gjson.GetBytes(body, "method").Str) {
+	case mcp.MethodInitialize, mcp.MethodServerDiscover:
+		if s.isOwnHandshake(body) {
+			writeRPCError(w, http.StatusLoopDetected, rpcError{mcp.INVALID_REQUEST, app.ErrRecursion.Error()}, gjson.GetBytes(body, "id").Raw)
+			return false
+		}
+	case mcp.MethodNotificationCancelled:
+		// Without a session, a request's id is not unique among the agents that share a key.
+		if !hasSession(r, body) {
+			w.WriteHeader(http.StatusAccepted)
+			return false
+		}
+	}
+	return true
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	if r.ContentLength > maxMessage {
+		// A client that is still sending would see a broken connection, not the refusal.
+		_, _ = io.CopyN(io.Discard, r.Body, 8*maxMessage)
+		return nil, &http.MaxBytesError{Limit: maxMessage}
+	}
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyPatience))
+	defer func() { _ = control.SetReadDeadline(time.Time{}) }()
+	return io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
+}
+
+// hasSession reports whether a message is of a revision with sessions, and names one.
+func hasSession(r *http.Request, body []byte) bool {
+	declared := gjson.GetBytes(body, "params._meta."+gjson.Escape(mcp.MetaKeyProtocolVersion))
+	return r.Header.Get(mcpserver.HeaderKeySessionID) != "" && !declared.Exists() &&
+		!mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion))
+}
+
+// isOwnHandshake reports whether a client's first message comes from codemode on this configuration.
+func (s *Server) isOwnHandshake(message []byte) bool {
+	for _, path := range []string{"params.clientInfo.version", "params._meta." + gjson.Escape(mcp.MetaKeyClientInfo) + ".version"} {
+		if strings.HasSuffix(gjson.GetBytes(message, path).Str, "+"+s.app.Mark) {
+			return true
+		}
+	}
+	return false
+}
+
+func writeRPCError(w http.ResponseWriter, status int, err rpcError, id string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(err.response(id))
+}

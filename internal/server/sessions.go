@@ -1,0 +1,103 @@
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+
+	mcpserver "github.com/mark3labs/mcp-go/server"
+)
+
+// maxSessions bounds what one caller's sessions may hold in memory. An older one still works, but
+// what its handshake declared is forgotten.
+const maxSessions = 1024
+
+var errForeignSession = errors.New("not a session of this caller")
+
+// sessions serves one caller on Streamable HTTP, and issues the session ids that revisions before
+// 2026-07-28 need. An id holds a hash of its owner, so that any replica can tell whose it is.
+type sessions struct {
+	http  *mcpserver.StreamableHTTPServer
+	owner string
+
+	mutex sync.Mutex
+	open  []string
+	ended []string
+}
+
+func newSessions(e *endpoint) *sessions {
+	s := &sessions{owner: fmt.Sprintf("%q %q", e.caller.Tenant, e.caller.ID)}
+	s.http = mcpserver.NewStreamableHTTPServer(e.mcp,
+		mcpserver.WithSessionIdManager(s),
+		mcpserver.WithMaxRequestBodyBytes(maxMessage),
+		mcpserver.WithDisableLocalhostProtection(true), // guard checks Host, for every route
+		mcpserver.WithStreamableHTTPLogger(e.app.Logger))
+	return s
+}
+
+func (s *sessions) sign(random string) string {
+	sum := sha256.Sum256([]byte(s.owner + random))
+	return fmt.Sprintf("%s.%x", random, sum[:8])
+}
+
+// Generate implements mcpserver.SessionIdManager.
+func (s *sessions) Generate() string {
+	id := s.sign(rand.Text())
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.open = append(s.open, id); len(s.open) > maxSessions {
+		go s.forget(s.open[0])
+		s.open = s.open[1:]
+	}
+	return id
+}
+
+// Validate implements mcpserver.SessionIdManager.
+func (s *sessions) Validate(id string) (terminated bool, err error) {
+	if random, _, _ := strings.Cut(id, "."); s.sign(random) != id {
+		return false, errForeignSession
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Contains(s.ended, id), nil
+}
+
+// Terminate implements mcpserver.SessionIdManager. The library also calls it when it only drops a
+// session's state, so it is ServeHTTP that ends one.
+func (s *sessions) Terminate(string) (notAllowed bool, err error) { return false, nil }
+
+func (s *sessions) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	id := r.Header.Get(mcpserver.HeaderKeySessionID)
+	if id == "" || r.Method == http.MethodPost {
+		s.http.ServeHTTP(w, r)
+		return
+	}
+	if ended, err := s.Validate(id); ended || err != nil {
+		http.Error(w, "Invalid session ID", http.StatusNotFound)
+		return
+	}
+	s.http.ServeHTTP(w, r)
+	if r.Method == http.MethodDelete {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.open = slices.DeleteFunc(s.open, func(open string) bool { return open == id })
+		s.ended = append(s.ended[max(0, len(s.ended)-maxSessions):], id)
+	}
+}
+
+// forget drops what the library holds for a session. A DELETE is its only way to do that.
+func (s *sessions) forget(id string) {
+	request := httptest.NewRequest(http.MethodDelete, "/", nil)
+	request.Header.Set(mcpserver.HeaderKeySessionID, id)
+	s.http.ServeHTTP(httptest.NewRecorder(), request)
+}
+
+// closeStreams ends the streams that wait for notifications, which would otherwise never end.
+func (s *sessions) closeStreams() { s.http.CloseSessions(context.Background()) }

@@ -1,0 +1,67 @@
+package toolset
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"codemode/catalog"
+)
+
+// maxToolName is the longest name that the common model APIs accept.
+const maxToolName = 64
+
+// PinnedName is the MCP name of one of the pinned tools: server_tool, with a hash of the id after
+// it when that is too long or would be another's name too.
+func PinnedName(id string, pinned []string) string {
+	name := plainName(id)
+	clashes := slices.ContainsFunc(pinned, func(other string) bool { return other != id && plainName(other) == name })
+	if !clashes && len(name) <= maxToolName {
+		return name
+	}
+	sum := sha256.Sum256([]byte(id))
+	suffix := fmt.Sprintf("_%x", sum[:4])
+	return name[:min(len(name), maxToolName-len(suffix))] + suffix
+}
+
+func plainName(id string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, id)
+}
+
+func pinnedTool(known *catalog.Catalog, tool *catalog.Tool, pinned []string) mcp.Tool {
+	description := tool.Description
+	for _, rule := range known.Rules() {
+		if catalog.MatchAny(rule.Tools, tool.ID()) {
+			description += "\n" + rule.Text
+		}
+	}
+	// No output schema is declared, since an answer that was cut to its budget would break it.
+	listed := mcp.NewToolWithRawSchema(PinnedName(tool.ID(), pinned), description, objectSchema(tool.InputSchema))
+	listed.Annotations = mcp.ToolAnnotation{Title: tool.Title, ReadOnlyHint: new(tool.ReadOnly)}
+	if tool.Destructive {
+		listed.Annotations.DestructiveHint = new(true)
+	}
+	return listed
+}
+
+// objectSchema adds the type that some servers leave out. Clients refuse a whole list without it.
+func objectSchema(schema json.RawMessage) json.RawMessage {
+	var keywords map[string]json.RawMessage
+	if json.Unmarshal(schema, &keywords) != nil || keywords == nil {
+		return json.RawMessage(`{"type":"object"}`)
+	}
+	if string(keywords["type"]) == `"object"` {
+		return schema
+	}
+	keywords["type"] = json.RawMessage(`"object"`)
+	return json.RawMessage(compact(keywords))
+}
