@@ -2,6 +2,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,6 +31,8 @@ type Options struct {
 	Logger  *slog.Logger
 	// Roots returns the client's roots, for servers that ask.
 	Roots func(ctx context.Context) (json.RawMessage, error)
+	// CacheDir holds the compiled engine. Empty means a folder in the data folder.
+	CacheDir string
 	// Dial is proxy.Options.Dial.
 	Dial func(downstream.Spec, downstream.Host) downstream.Conn
 }
@@ -53,7 +56,6 @@ type App struct {
 	// background ends what Follow started.
 	background context.Context
 	stop       context.CancelFunc
-	workers    sync.WaitGroup
 }
 
 // OpenStore opens the store that a configuration names.
@@ -81,7 +83,7 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 	a.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	a.Recorder = metrics.NewRecorder(metrics.Options{Registerer: a.Registry, Tokenizer: a.Tokenizer, Sink: a.Store,
 		Redact: a.Hub.Redact, State: a.state, Logger: a.Logger})
-	a.Runtime = runtime.New(runtime.Options{CacheDir: filepath.Join(c.DataDir, "cache"), Hub: a.Hub, Store: a.Store,
+	a.Runtime = runtime.New(runtime.Options{CacheDir: cmp.Or(options.CacheDir, filepath.Join(c.DataDir, "cache")), Hub: a.Hub, Store: a.Store,
 		Recorder: a.Recorder, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.limits,
 		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn})
 	a.background, a.stop = context.WithCancel(context.Background())
@@ -90,8 +92,9 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 
 // Close interrupts the runs that are left, ends the downstream servers and flushes the history.
 func (a *App) Close() error {
+	a.applying.Lock()
 	a.stop()
-	a.workers.Wait()
+	a.applying.Unlock()
 	ended, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	a.Runtime.Drain(ended)

@@ -10,19 +10,13 @@ import (
 // Follow keeps the App up to date with the configuration file and the skills until it is closed.
 func (a *App) Follow() {
 	a.logProblems()
-	a.workers.Go(func() {
-		for a.background.Err() == nil {
-			a.watch()
-		}
-	})
+	a.watch()
 }
 
-// watch returns when the App is closed, or when a reload names other folders of skills.
 func (a *App) watch() {
 	paths := a.watched()
 	ctx, cancel := context.WithCancel(a.background)
-	defer cancel()
-	err := config.Watch(ctx, paths, func() {
+	config.Watch(ctx, paths, func() {
 		if err := a.Reload(); err != nil {
 			a.Logger.Error("the last good configuration stays in force", "error", a.Hub.Redact(err.Error()))
 			return
@@ -31,12 +25,14 @@ func (a *App) watch() {
 		a.logProblems()
 		if !slices.Equal(paths, a.watched()) {
 			cancel()
+			a.watch()
 		}
 	})
-	if err != nil && ctx.Err() == nil {
-		a.Logger.Error("edits to the configuration need a restart", "error", err)
-	}
-	<-ctx.Done()
+}
+
+func (a *App) watched() []string {
+	c := a.Config()
+	return slices.Concat([]string{c.Path}, c.SkillDirs)
 }
 
 func (a *App) logProblems() {

@@ -3,7 +3,6 @@ package app
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"codemode/catalog/skills"
 	"codemode/internal/config"
@@ -31,6 +30,9 @@ func (a *App) Stale() error { return a.current.Load().stale }
 func (a *App) Reload() error {
 	a.applying.Lock()
 	defer a.applying.Unlock()
+	if err := a.background.Err(); err != nil {
+		return err
+	}
 	running := a.Config()
 	next, err := config.Load(config.Options{Path: running.Path, DataDir: running.DataDir})
 	if err == nil {
@@ -79,9 +81,4 @@ func (a *App) apply(c *config.Config) error {
 	}
 	a.current.Store(next)
 	return nil
-}
-
-func (a *App) watched() []string {
-	c := a.Config()
-	return slices.Concat([]string{c.Path}, c.SkillDirs)
 }

@@ -1,0 +1,28 @@
+export CGO_ENABLED = 0
+
+NODE_MODULES = e2e/node_modules/.package-lock.json
+
+.PHONY: build test race lint typecheck engine
+
+build:
+	go build -o bin/ ./cmd/codemode
+
+# The tests that drive the binary share this one build.
+test: build $(NODE_MODULES)
+	CODEMODE_BIN=$(CURDIR)/bin/codemode go test -timeout 30m ./...
+
+race: $(NODE_MODULES)
+	CGO_ENABLED=1 go build -race -o bin/codemode-race ./cmd/codemode
+	CGO_ENABLED=1 CODEMODE_BIN=$(CURDIR)/bin/codemode-race go test -race -timeout 60m ./...
+
+lint:
+	golangci-lint run ./...
+
+typecheck: $(NODE_MODULES)
+	for project in $$(git ls-files '*tsconfig.json'); do e2e/node_modules/.bin/tsc -p $$project || exit 1; done
+
+engine:
+	jsengine/quickjs/refresh.sh
+
+$(NODE_MODULES): e2e/package-lock.json
+	cd e2e && npm ci --ignore-scripts
