@@ -112,3 +112,13 @@ func WriteFiles(t testing.TB, dir string, files map[string]string) {
 		}
 	}
 }
+
+// EngineCache is a folder for the compiled engine that all tests share, since compiling is slow.
+func EngineCache(t testing.TB) string {
+	t.Helper()
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return t.TempDir()
+	}
+	return filepath.Join(cache, "codemode-tests")
+}

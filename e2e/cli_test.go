@@ -1,0 +1,88 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"codemode/internal/testkit"
+)
+
+func mockHome(t *testing.T, more string) *testkit.Home {
+	return testkit.NewHome(t, fmt.Sprintf("mcpServers: {mock: {url: %q}}\n%s", testkit.NewMock(t).URL, more))
+}
+
+// failure runs a command that must fail, and returns all that it printed.
+func failure(t *testing.T, home *testkit.Home, words ...string) string {
+	t.Helper()
+	output, err := home.Command(words...).CombinedOutput()
+	if err == nil {
+		t.Errorf("%v succeeded: %s", words, output)
+	}
+	return string(output)
+}
+
+func wantText(t *testing.T, got string, words ...string) {
+	t.Helper()
+	for _, word := range words {
+		if !strings.Contains(got, word) {
+			t.Errorf("%q is not in %q", word, got)
+		}
+	}
+}
+
+func TestExecAndSearchFromAShell(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	home := mockHome(t, "limits: {reply: 10ms}")
+	testkit.WriteFiles(t, home.Dir, map[string]string{"utf16.js": "\xff\xfe4\x002\x00\r\x00\n\x00"})
+	wantText(t, home.Output("exec", filepath.Join(home.Dir, "utf16.js")), "42")
+	wantText(t, home.Output("exec", "-e", "return mock.sleep({ms: 200})"), `{"slept":200}`)
+	wantText(t, home.Output("exec", "--json", "-e", "return 1"), `"status":"done"`)
+	wantText(t, failure(t, home, "exec", "-e", "throw new Error('on purpose')"), "on purpose")
+	wantText(t, home.Output("search", "take", "a", "screenshot"), "fullPage?: boolean")
+
+	saved := regexp.MustCompile(`saved as (.*\.png)]`).FindStringSubmatch(home.Output("exec", "-e", "return mock.take_screenshot()"))
+	if image, err := os.ReadFile(saved[1]); err != nil || string(image[1:4]) != "PNG" {
+		t.Errorf("got %q, %v", image, err)
+	}
+}
+
+func TestCheckNamesWhatIsWrong(t *testing.T) {
+	wantText(t, mockHome(t, "").Output("check"), "ok    mock: 28 tools")
+	broken := testkit.NewHome(t, `mcpServers: {absent: {command: no-such-program}, loud: {command: sh, args: [-c, "echo no licence >&2; exit 3"]}}`)
+	wantText(t, failure(t, broken, "check"), "no-such-program", "no licence", "2 problems")
+}
+
+func TestKeysFromAShell(t *testing.T) {
+	home := mockHome(t, "tenants: {acme: {tools: [mock/echo]}}")
+	key := home.Output("keys", "create", "--tenant", "acme", "--expires", "90d", "--label", "ci")
+	id := strings.Split(key, "_")[1]
+	if listed := home.Output("keys", "list"); strings.Contains(listed, key) || !strings.Contains(listed, "active until") {
+		t.Errorf("got %s", listed)
+	}
+	home.Output("keys", "revoke", id)
+	wantText(t, home.Output("keys", "list"), id, "revoked")
+	wantText(t, failure(t, home, "keys", "create", "--tenant", "acne"), "it has acme")
+	wantText(t, failure(t, home, "keys", "remove"), "unknown command")
+	wantText(t, home.Output("search", "--tenant", "acme", "--code", "return tools.map(t => t.name)"), `["echo"]`)
+}
+
+func TestConfigurationThatListsItselfDoesNotRecurse(t *testing.T) {
+	for name, prefix := range map[string]string{"wrapper": "", "wrapper that clears the environment": "env -i"} {
+		t.Run(name, func(t *testing.T) {
+			home := testkit.NewHome(t, "")
+			starts := filepath.Join(home.Dir, "starts")
+			// The count stops a fault here from filling the machine with processes.
+			testkit.WriteFiles(t, home.Dir, map[string]string{"wrapper": fmt.Sprintf("echo >>%s\n[ $(wc -l <%[1]s) -lt 9 ] && exec %s %s\n",
+				starts, prefix, strings.Join(home.Command("serve").Args, " "))})
+			home.Configure(fmt.Sprintf("mcpServers: {self: {command: sh, args: [%q]}}", filepath.Join(home.Dir, "wrapper")))
+			wantText(t, failure(t, home, "check"), "leads back to codemode")
+			if lines, _ := os.ReadFile(starts); len(lines) > 3 {
+				t.Errorf("started %d times", len(lines))
+			}
+		})
+	}
+}

@@ -1,0 +1,105 @@
+package server_test
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"codemode/internal/app"
+	"codemode/internal/testkit"
+)
+
+func (f *fixture) session(agent testkit.Agent) map[string]string {
+	f.t.Helper()
+	hello := f.http(agent, http.MethodPost, "/mcp", object{"jsonrpc": "2.0", "id": 0, "method": "initialize",
+		"params": object{"protocolVersion": "2025-11-25", "capabilities": object{}, "clientInfo": object{"name": "test", "version": "1"}}}, nil)
+	return map[string]string{"Mcp-Session-Id": hello.Header.Get("Mcp-Session-Id"), "MCP-Protocol-Version": "2025-11-25"}
+}
+
+var ping = object{"jsonrpc": "2.0", "id": 1, "method": "ping"}
+
+func TestASessionBelongsToItsCaller(t *testing.T) {
+	f := serve(t, twoTenants, nil)
+	owner := f.agent(acme)
+	session := f.session(owner)
+	for _, other := range []testkit.Agent{f.agent(small), f.agent(acme)} {
+		for _, method := range []string{http.MethodPost, http.MethodGet, http.MethodDelete} {
+			if status := f.http(other, method, "/mcp", ping, session).Status; status != 404 {
+				t.Errorf("%s by another caller gave %d", method, status)
+			}
+		}
+	}
+	for _, step := range []struct {
+		method string
+		status int
+	}{{http.MethodPost, 200}, {http.MethodDelete, 200}, {http.MethodPost, 404}} {
+		if status := f.http(owner, step.method, "/mcp", ping, session).Status; status != step.status {
+			t.Errorf("%s by the owner gave %d, not %d", step.method, status, step.status)
+		}
+	}
+}
+
+func TestNobodyCancelsAnothersRequest(t *testing.T) {
+	f := serve(t, twoTenants, nil)
+	agent := f.agent(acme)
+	running := later(t, agent, "return mock.sleep({ms: 1000})")
+	f.awaitCall("sleep")
+	cancel := object{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": object{"requestId": 1}}
+	for _, other := range []testkit.Agent{f.agent(small), agent} {
+		f.http(other, http.MethodPost, "/mcp", cancel, map[string]string{"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "notifications/cancelled"})
+		f.http(other, http.MethodPost, "/mcp", cancel, f.session(other))
+	}
+	if reply := <-running; reply.Run("status") != "done" {
+		t.Errorf("got %s", reply.Body)
+	}
+}
+
+func TestHugeRequestsAreRefused(t *testing.T) {
+	f := serve(t, oneUser, nil)
+	if reply := f.local.Execute(t, strings.Repeat(" ", 2<<20)+"return 1"); reply.Run("error") != "too_large" {
+		t.Errorf("got %s", reply.Body)
+	}
+	reply := f.local.Execute(t, strings.Repeat(" ", 9<<20))
+	wantText(t, reply.Get("error.message").Str, "9.0 MiB", "8.0 MiB")
+}
+
+func TestDrainLetsARunFinish(t *testing.T) {
+	f := open(t, oneUser, nil, app.Options{})
+	stop := f.listen("127.0.0.1:0")
+	running := later(t, f.local, "return mock.sleep({ms: 500})")
+	f.awaitCall("sleep")
+	stop()
+	if reply := <-running; reply.Text() != `{"slept":500}` {
+		t.Errorf("got %s", reply.Body)
+	}
+}
+
+func TestTLSAndTheMetricsListener(t *testing.T) {
+	lender := httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
+	defer lender.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	metrics := testkit.FreeAddress(t)
+	f := serve(t, twoTenants+"http: {tlsCert: cert.pem, tlsKey: key.pem, metrics: '"+metrics+"'}", map[string]string{
+		"cert.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})),
+		"key.pem":  string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
+	})
+	agent := f.agent(acme)
+	agent.Client = lender.Client()
+	if reply := agent.Execute(t, "return 1"); reply.Text() != "1" || !strings.HasPrefix(agent.URL, "https:") {
+		t.Errorf("%s gave %s", agent.URL, reply.Body)
+	}
+	wantText(t, f.http(testkit.Agent{URL: "http://" + metrics}, http.MethodGet, "/metrics", nil, nil).Body, "go_goroutines")
+}
+
+func TestOwnURLIsRefused(t *testing.T) {
+	address := testkit.FreeAddress(t)
+	f := open(t, "mcpServers: {self: {url: 'http://"+address+"/mcp'}}", nil, app.Options{})
+	f.listen(address)
+	wantText(t, f.local.Execute(t, "return self.search()").Text(), "leads back to codemode")
+}

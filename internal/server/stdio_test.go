@@ -1,0 +1,103 @@
+package server_test
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"codemode/internal/app"
+	"codemode/internal/server"
+)
+
+// conversation is a client on stdio that sends lines as they are written.
+type conversation struct {
+	*fixture
+	roots *server.Roots
+	in    io.Writer
+	out   *bufio.Scanner
+	ended chan error
+}
+
+func converse(t *testing.T, settings string) *conversation {
+	roots := server.NewRoots()
+	f := open(t, settings, nil, app.Options{Roots: roots.Get})
+	serverIn, in := io.Pipe()
+	out, serverOut := io.Pipe()
+	c := &conversation{f, roots, in, bufio.NewScanner(out), make(chan error, 1)}
+	caller, _ := f.app.Local("")
+	go func() {
+		c.ended <- f.server.ServeStdio(t.Context(), caller, roots, serverIn, serverOut)
+		_ = serverOut.Close()
+	}()
+	t.Cleanup(func() { _, _ = in.Close(), out.Close() })
+	return c
+}
+
+func (c *conversation) say(line string) { go fmt.Fprintln(c.in, line) }
+
+// await returns the next message that has a value at a path.
+func (c *conversation) await(path, value string) gjson.Result {
+	c.t.Helper()
+	for c.out.Scan() {
+		if message := gjson.Parse(c.out.Text()); message.Get(path).String() == value {
+			return message
+		}
+	}
+	c.t.Fatalf("no message has %s = %s", path, value)
+	return gjson.Result{}
+}
+
+func hello(version string) string {
+	return `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2024-11-05","capabilities":{},"clientInfo":{"name":"test","version":"` + version + `"}}}`
+}
+
+func TestHugeLineIsRefusedAndTheNextServed(t *testing.T) {
+	c := converse(t, oneUser)
+	params := `"method":"tools/call","params":{"name":"execute","arguments":{"code":"` + strings.Repeat("x", 9<<20) + `"}}`
+	c.say(`{"jsonrpc":"2.0","id":"first",` + params + `}`)
+	wantText(t, c.await("id", "first").Get("error.message").Str, "9.0 MiB")
+	c.say(`{` + params + `,"jsonrpc":"2.0","id":7}`)
+	wantText(t, c.await("id", "7").Get("error.message").Str, "9.0 MiB")
+	c.say(hello("1"))
+	wantText(t, c.await("id", "1").Raw, "2024-11-05")
+}
+
+func TestChangedDirectoryIsAnnounced(t *testing.T) {
+	c := converse(t, oneUser)
+	c.say(hello("1"))
+	c.await("id", "1")
+	c.say(`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
+	c.await("id", "2")
+	c.configure("mcpServers: {renamed: {url: MOCK}}")
+	if err := c.app.Reload(); err != nil {
+		t.Fatal(err)
+	}
+	c.await("method", "notifications/tools/list_changed")
+	c.say(`{"jsonrpc":"2.0","id":3,"method":"tools/list"}`)
+	wantText(t, c.await("id", "3").Raw, "renamed")
+}
+
+func TestOwnHandshakeEndsTheServer(t *testing.T) {
+	c := converse(t, oneUser)
+	c.say(hello("dev+" + c.app.Mark))
+	if err := <-c.ended; !errors.Is(err, app.ErrRecursion) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRootsOfACurrentClient(t *testing.T) {
+	c := converse(t, oneUser)
+	call := `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"execute","arguments":{"code":"return 42"},%s"_meta":{` +
+		`"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"roots":{}}}}}`
+	c.say(fmt.Sprintf(call, 1, ""))
+	wantText(t, c.await("id", "1").Raw, "roots/list")
+	c.say(fmt.Sprintf(call, 2, `"requestState":"roots","inputResponses":{"roots":{"roots":[{"uri":"file:///project"}]}},`))
+	wantText(t, c.await("id", "2").Raw, `"42"`)
+	roots, _ := c.roots.Get(t.Context())
+	wantText(t, string(roots), "file:///project")
+}
