@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -82,7 +81,7 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 	}
 	a.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	a.Recorder = metrics.NewRecorder(metrics.Options{Registerer: a.Registry, Tokenizer: a.Tokenizer, Sink: a.Store,
-		Redact: a.Hub.Redact, State: a.state, Logger: a.Logger})
+		Redact: a.Hub.Redact, State: a.state, Retention: metrics.Retention{Age: c.Retention.History}, Logger: a.Logger})
 	a.Runtime = runtime.New(runtime.Options{CacheDir: cmp.Or(options.CacheDir, filepath.Join(c.DataDir, "cache")), Hub: a.Hub, Store: a.Store,
 		Recorder: a.Recorder, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.limits,
 		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn})
@@ -95,10 +94,7 @@ func (a *App) Close() error {
 	a.applying.Lock()
 	a.stop()
 	a.applying.Unlock()
-	ended, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	a.Runtime.Drain(ended)
-	return errors.Join(a.Recorder.Close(), a.Hub.Close(), a.Store.Close())
+	return errors.Join(a.Runtime.Close(), a.Recorder.Close(), a.Hub.Close(), a.Store.Close())
 }
 
 // Local is the user at this machine's shell or on stdio, acting as a tenant when one is named.

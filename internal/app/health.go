@@ -19,8 +19,9 @@ func (a *App) Ready(ctx context.Context) error {
 
 // state is what the gauges show.
 func (a *App) state() metrics.State {
-	state := a.Runtime.Stats()
-	state.Tenants = a.Config().TenantNames()
+	load := a.Runtime.Stats()
+	state := metrics.State{Running: load.Running, Waiting: load.Waiting, Queued: load.Queued,
+		MemoryUsed: load.MemoryUsed, MemoryCapacity: load.MemoryCapacity, Tenants: a.Config().TenantNames()}
 	if !a.Config().HasTenants() {
 		state.Tenants = []string{proxy.DefaultTenant}
 	}
