@@ -59,7 +59,7 @@ type App struct {
 
 // OpenStore opens the store that a configuration names.
 func OpenStore(ctx context.Context, c *config.Config) (*store.Store, error) {
-	return store.Open(ctx, store.Options{DataDir: c.DataDir, URL: c.Store})
+	return store.Open(ctx, store.Options{DataDir: c.DataDir, URL: c.Store, SecretKey: c.SecretKey})
 }
 
 // Open starts no downstream server yet. The caller closes the App.
@@ -74,7 +74,7 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 		return nil, err
 	}
 	a.Auth = auth.New(a.Store, a.Config)
-	a.Hub = proxy.New(proxy.Options{Store: a.Store, Logger: a.Logger, DataDir: c.DataDir, SecretKey: c.SecretKey,
+	a.Hub = proxy.New(proxy.Options{Store: a.Store, Logger: a.Logger, DataDir: c.DataDir,
 		Version: a.Version + "+" + a.Mark, Roots: options.Roots, Dial: options.Dial})
 	if err := a.apply(c); err != nil {
 		return nil, errors.Join(err, a.Hub.Close(), a.Store.Close())

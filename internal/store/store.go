@@ -27,6 +27,8 @@ type Options struct {
 	DataDir string
 	// URL selects PostgreSQL when it is not empty.
 	URL string
+	// SecretKey encrypts stored credentials. Empty means a key file in DataDir.
+	SecretKey string
 }
 
 // Store is an open database with the current schema.
