@@ -72,7 +72,7 @@ func (c *Conn) converse(ctx context.Context, method mcp.MCPMethod, name string, 
 	sent := params
 	for round := range maxRounds {
 		var result *downstream.Result
-		var used *session
+		var last *session
 		err := c.with(ctx, call != nil, true, func(s *session) (err error) {
 			req := s.newRequest(method, sent, call)
 			if req.header != nil {
@@ -84,16 +84,21 @@ func (c *Conn) converse(ctx context.Context, method mcp.MCPMethod, name string, 
 			}
 			result, err = s.ask(ctx, req)
 			result, err = s.explain(req, result, err)
-			used = s
+			last = s
 			return err
 		})
+		if round > 0 && errors.Is(err, downstream.ErrNotSent) {
+			// The earlier rounds did arrive, so the error must lose that mark.
+			return nil, errors.New("the server did not get the input that it asked for: " + err.Error())
+		}
 		if err != nil {
 			return nil, err
 		}
-		if used.used.Store(true); !result.Incomplete {
+		last.used.Store(true)
+		if !result.Incomplete {
 			return result, nil
 		}
-		responses, state, err := used.supply(ctx, result.Raw, ask)
+		responses, state, err := last.supply(ctx, result.Raw, ask)
 		if err != nil {
 			return nil, err
 		}

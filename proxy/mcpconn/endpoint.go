@@ -34,7 +34,7 @@ func newEndpoint(spec downstream.Spec, host downstream.Host, signedIn func()) (*
 	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
 		return nil, errors.New("the server's url must look like https://HOST/PATH")
 	}
-	e := &endpoint{url: target, header: http.Header{"User-Agent": {"codemode/" + host.Version}}}
+	e := &endpoint{url: target, header: http.Header{"User-Agent": {"codemode"}}}
 	for name, value := range spec.Headers {
 		if strings.HasSuffix(strings.ToLower(name), "idempotency-key") {
 			// Under its usual spelling, this header lets net/http repeat a POST on its own.

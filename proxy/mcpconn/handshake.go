@@ -217,7 +217,8 @@ func (a *adapter) GetSessionId() string                                 { return
 func (l *link) capabilities(canAsk bool) []byte {
 	offered := []byte("{")
 	if canAsk {
-		offered = appendMember(offered, "elicitation", []byte(`{"form":{}}`))
+		// Empty means forms in every revision, and servers of 2025-06-18 may reject a "form" member.
+		offered = appendMember(offered, "elicitation", []byte("{}"))
 	}
 	if l.host.Roots != nil {
 		offered = appendMember(offered, "roots", []byte(`{"listChanged":true}`))

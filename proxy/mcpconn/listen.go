@@ -58,16 +58,15 @@ func (c *Conn) keepListening(s *session, once func() error) {
 	for pause, first := shortest, true; ; first = false {
 		began := time.Now()
 		err := once()
-		if errors.Is(err, errGone) && !first {
-			// On the first try, it more likely means that the server has no such stream.
+		for _, refusal := range []error{errGone, errOtherTransport, downstream.ErrRejected, downstream.ErrLogin} {
+			if first && errors.Is(err, refusal) {
+				return // the server offers no such stream
+			}
+		}
+		if errors.Is(err, errGone) && s.ctx.Err() == nil {
 			c.retire(s)
 			c.host.Changed()
 			return
-		}
-		for _, final := range []error{errGone, errOtherTransport, downstream.ErrRejected, downstream.ErrLogin} {
-			if errors.Is(err, final) {
-				return
-			}
 		}
 		if time.Since(began) > longest/2 {
 			pause = shortest

@@ -122,6 +122,16 @@ func TestARevokedSignInIsReportedAndCanBeMadeAgain(t *testing.T) {
 	expect(t, call(t, c, "echo", ""), "{}")
 }
 
+func TestATokenThatTheServerEchoesStaysOutOfErrors(t *testing.T) {
+	mock, vault := testkit.NewOAuthMock(t), new(oauth.MemoryVault)
+	expect(t, login(t, replica(t, mock, vault)), nil)
+	echo := testkit.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "not "+r.Header.Get("Authorization"), http.StatusForbidden)
+	}))
+	_, err := try(t, dial(t, downstream.Spec{URL: echo}, downstream.Host{Vault: vault}), "echo", "")
+	expectFailure(t, err, false, "not Bearer [token]")
+}
+
 func TestServersWithNoSignInSaySo(t *testing.T) {
 	locked := testkit.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
 	for words, spec := range map[string]downstream.Spec{

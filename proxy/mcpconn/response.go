@@ -7,6 +7,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"strings"
 	"time"
 
 	"codemode/proxy/downstream"
@@ -31,6 +32,9 @@ func (r *refusal) answers(req *request) bool {
 func (e *endpoint) refuse(resp *http.Response) *refusal {
 	defer resp.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
+	if _, token, _ := strings.Cut(resp.Request.Header.Get("Authorization"), " "); e.auth != nil && token != "" {
+		body = bytes.ReplaceAll(body, []byte(token), []byte("[token]")) // nobody else knows to hide it
+	}
 	r := &refusal{status: resp.StatusCode, text: fmt.Sprintf("%s answered HTTP %s", e.url.Host, excerpt(resp.Status, 100))}
 	if msg, err := parseMessage(body); err == nil && msg.tagged && msg.fault != nil {
 		r.message = msg

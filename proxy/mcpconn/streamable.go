@@ -171,6 +171,7 @@ func (s *streamable) listen(events *eventReader) error {
 	resp, err := s.openStream(s.link.ctx, events.lastID)
 	if err != nil {
 		if r, ok := errors.AsType[*refusal](err); ok {
+			events.lastID = "" // it may be the point of resumption that the server objects to
 			return s.classify(r, nil)
 		}
 		return err

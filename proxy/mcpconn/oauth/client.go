@@ -22,8 +22,9 @@ const (
 	requestTimeout = 15 * time.Second
 	// claimTime is how long other processes leave a renewal to the one that began it.
 	claimTime = requestTimeout + 5*time.Second
-	// The vault is read again at these intervals: while a sign-in is missing, and while one is in use.
-	missingPoll = time.Second / 2
+	// While a sign-in is missing, the vault is read at intervals that grow, as tenants may be many.
+	firstPoll, lastPoll = time.Second / 2, 5 * time.Second
+	// reloadAfter is how long a sign-in is used without a look for a newer one.
 	reloadAfter = 10 * time.Second
 )
 
@@ -166,7 +167,7 @@ func (c *Client) markMissing() {
 	}
 	c.polling = true
 	c.background.Go(func() {
-		for c.stillMissing() && pause(c.ctx, missingPoll) == nil {
+		for wait := firstPoll; c.stillMissing() && pause(c.ctx, wait) == nil; wait = min(wait+wait/50, lastPoll) {
 			if r, _, err := c.load(c.ctx); err == nil {
 				c.adopt(r.Grant)
 			}
