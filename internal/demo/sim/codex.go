@@ -77,7 +77,7 @@ func (w *World) finishTask(agent *codingAgent, task *codingTask) (any, error) {
 		task.Summary = "Added GET /health, which reports the number of open sessions."
 		if task.Ticket == bugTicket {
 			path, content = cachePath, cacheSource("session == null || session.isExpired()")
-			task.Summary = "touch() read a session that the sweeper had just removed. It now treats a missing session as expired."
+			task.Summary = "touch() read a session that the sweeper had removed. A missing session now counts as expired."
 			if agent.Careless {
 				content, agent.Careless = cacheSource("Objects.isNull(session) || session.isExpired()"), false
 			}

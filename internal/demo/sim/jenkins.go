@@ -71,7 +71,7 @@ func (w *World) triggerBuild(args buildArgs) (any, error) {
 func verdict(source, branch string) (status, summary string) {
 	switch {
 	case strings.Contains(source, "Objects.") && !strings.Contains(source, "import java.util.Objects"):
-		return "FAILURE", "SessionCache.java: cannot find symbol: Objects"
+		return "FAILURE", "Cannot find symbol: Objects"
 	case branch == workingBranch && !strings.Contains(strings.ToLower(source), "null"):
 		return "FAILURE", "SessionCacheTest.touchAfterSweep: NullPointerException"
 	}
