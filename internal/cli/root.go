@@ -65,6 +65,12 @@ JavaScript, which calls them. Only what a script returns enters the context.`,
 
 		checkCommand(g),
 
+		demoCommand(g),
+
+		benchCommand(g),
+
+		group("skills", "List, check and install skills", skillsSyncCommand(g)),
+
 		keysCommand(g),
 	)
 	return root
