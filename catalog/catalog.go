@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"sync"
-	"sync/atomic"
 
 	"codemode/catalog/internal/rank"
 	"codemode/catalog/internal/typescript"
@@ -26,24 +25,18 @@ type Source struct {
 
 // Catalog answers questions about one Source. It is safe for concurrent use.
 type Catalog struct {
-	*contents
-	observed func(toolID string) *Shape
-}
-
-// contents is what copies of a catalog share. The functions compute their result once.
-type contents struct {
 	source  Source
 	servers map[string]*serverTools
 	names   *Names
 	skills  map[string]*Skill
 
+	// These compute their result once, on first need.
 	tools        func() []*Tool
 	looseServers func() map[string]*Server
 	toolsByName  func() map[string][]*Tool
 	skillsByTool func() map[*Tool][]string
 	skillsByCode func() map[string]string
 	collection   func() *rank.Collection
-	indexed      atomic.Bool
 	// largeTypes caches the folded types of tools with large schemas, by *Tool.
 	largeTypes sync.Map
 }
@@ -84,10 +77,7 @@ func (s *Server) ToolNames() []string {
 // New returns the catalog of a source. Its cost does not depend on the number of tools: they are
 // indexed on first need, or by Warm.
 func New(source Source) *Catalog {
-	c := &Catalog{
-		contents: &contents{source: source, servers: map[string]*serverTools{}, skills: map[string]*Skill{}},
-		observed: source.Observed,
-	}
+	c := &Catalog{source: source, servers: map[string]*serverTools{}, skills: map[string]*Skill{}}
 	first := 0
 	for _, server := range source.Servers {
 		c.servers[server.Name] = &serverTools{Server: server, first: first}
@@ -109,12 +99,6 @@ func New(source Source) *Catalog {
 	c.skillsByCode = sync.OnceValue(c.findSkillsByCode)
 	c.collection = sync.OnceValue(c.openCollection)
 	return c
-}
-
-// WithObserved returns a catalog that shares all with this one, its index included, but shows other
-// learnt shapes.
-func (c *Catalog) WithObserved(observed func(toolID string) *Shape) *Catalog {
-	return &Catalog{contents: c.contents, observed: observed}
 }
 
 func (c *Catalog) serverNames() []string {

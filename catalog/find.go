@@ -117,7 +117,7 @@ func (c *Catalog) rank(f *findings, text string, only *Server, limit int) error 
 
 // isStrong reports whether a hit matches enough of the request, or the request enough of its name,
 // to be more than a shared word.
-func isStrong(hit rank.Hit) bool { return hit.Coverage > 0.5 || hit.Coverage+hit.Named > 0.75 }
+func isStrong(hit rank.Hit) bool { return hit.Coverage > 0.5 || hit.Coverage+hit.Named > 0.65 }
 
 // present fits findings into the budget: first by folding types, then by leaving tools out.
 func (c *Catalog) present(f findings, b budget) Answer {

@@ -24,11 +24,7 @@ func (c *Catalog) Warm() {
 	c.skillsByTool()
 }
 
-// Indexed reports whether a search or Warm has started to index the catalog.
-func (c *Catalog) Indexed() bool { return c.indexed.Load() }
-
 func (c *Catalog) openCollection() *rank.Collection {
-	c.indexed.Store(true)
 	index := c.source.Index
 	if index == nil {
 		index = &Index{}

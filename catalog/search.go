@@ -11,7 +11,7 @@ const (
 	defaultLimit  = 5
 	maxLimit      = 100
 	defaultBudget = 6000
-	maxQueryBytes = 16 << 10
+	maxQueryBytes = 64 << 10
 )
 
 // Query is one request to the search tool, in any form but code.

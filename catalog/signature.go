@@ -79,10 +79,10 @@ func (c *Catalog) types(tool *Tool, size int) typescript.Function {
 }
 
 func (c *Catalog) shapeOf(tool *Tool) *Shape {
-	if c.observed == nil {
+	if c.source.Observed == nil {
 		return nil
 	}
-	return c.observed(tool.ID())
+	return c.source.Observed(tool.ID())
 }
 
 func traits(tool *Tool) []string {

@@ -8,73 +8,92 @@ import (
 )
 
 const (
-	maxConcepts    = 128
-	maxIntents     = 12
-	maxCorrections = 8
+	maxConcepts = 128
+	maxIntents  = 12
 )
 
-// concept is one word of a request, with all the terms that may stand for it.
+// How much a word of the request counts, where an ordinary one counts 1.
+const (
+	valueWeight = 0.5
+	extraWeight = 0.4
+	// Each repetition adds repeatBonus, up to repeatedWeight.
+	repeatBonus    = 0.2
+	repeatedWeight = 1.4
+)
+
+// concept is one word of a request.
 type concept struct {
 	token
-	// joined is the term for this word and the next written as one: "keyvault" for "key vault".
-	joined string
+	// joined is the term for this word and its neighbour written as one: "keyvault" for "key vault".
+	joined []string
 	weight float32
 	// intents has a bit for each clause that holds the word.
 	intents uint16
 	matches []match
-	// rarity is that of the word itself, or of its best stand-in when no item holds it.
-	rarity float32
 }
 
-// parse splits a request into concepts, and counts its clauses.
-func parse(text string) (concepts []*concept, intents int) {
+// request is a parsed search text.
+type request struct {
+	concepts []*concept
+	intents  int
+}
+
+func parse(text string) request {
+	var r request
 	analyzer := newAnalyzer()
-	byTerm := map[string]*concept{}
 	for _, clause := range clauses(text) {
 		var previous *concept
+		intent := min(r.intents, maxIntents-1)
 		for _, chunk := range clause {
 			weight := float32(1)
-			if isValue(chunk) {
+			if implied, isValue := readValue(chunk); isValue {
 				weight = valueWeight
+				analyzer.analyze(implied, func(t token) { r.add(t, 1, intent) })
 			}
 			analyzer.analyze(chunk, func(t token) {
-				weight := weight
 				if t.extra {
-					weight *= extraWeight
-				}
-				c := byTerm[t.term]
-				switch {
-				case c != nil:
-					c.weight = min(max(c.weight, weight)+repeatBonus*weight, 1+2*repeatBonus)
-				case len(concepts) == maxConcepts:
-					return
-				default:
-					c = &concept{token: t, weight: weight}
-					byTerm[t.term], concepts = c, append(concepts, c)
-				}
-				c.intents |= 1 << min(intents, maxIntents-1)
-				if t.extra || t.word == "" {
+					r.add(t, weight*extraWeight, intent)
 					return
 				}
-				if previous != nil && previous.joined == "" {
-					previous.joined = stem(previous.word + t.word)
-					c.joined = previous.joined
+				c := r.add(t, weight, intent)
+				if c != nil && previous != nil && t.word != "" && len(previous.joined) < 2 {
+					joined := stem(previous.word + t.word)
+					previous.joined, c.joined = append(previous.joined, joined), []string{joined}
 				}
 				previous = c
 			})
 		}
-		if len(concepts) > 0 && slices.ContainsFunc(concepts, func(c *concept) bool { return c.intents>>intents != 0 }) {
-			intents++
-		}
 	}
-	return concepts, intents
+	return r
 }
 
-// isValue reports whether a chunk is an argument rather than a description of the tool: a path, an
-// address, a number or a placeholder.
-func isValue(chunk string) bool {
-	return strings.HasPrefix(chunk, "/") || strings.HasPrefix(chunk, "~/") || strings.HasPrefix(chunk, "<") ||
-		strings.Contains(chunk, "://") || strings.Contains(chunk, "@") || !strings.ContainsFunc(chunk, unicode.IsLetter)
+// add returns the token's concept, or nil when the request has too many.
+func (r *request) add(t token, weight float32, intent int) *concept {
+	at := slices.IndexFunc(r.concepts, func(c *concept) bool { return c.term == t.term })
+	switch {
+	case at >= 0:
+		r.concepts[at].weight = min(max(r.concepts[at].weight, weight)+repeatBonus*weight, repeatedWeight)
+	case len(r.concepts) == maxConcepts:
+		return nil
+	default:
+		at, r.concepts = len(r.concepts), append(r.concepts, &concept{token: t, weight: weight})
+	}
+	r.concepts[at].intents |= 1 << intent
+	r.intents = intent + 1
+	return r.concepts[at]
+}
+
+// readValue recognises an argument, which says less about the tool than a word does: an address, a
+// path, a number or a placeholder. implied is the word for its kind, if that helps.
+func readValue(chunk string) (implied string, isValue bool) {
+	chunk = strings.TrimLeft(chunk, "`'\"(")
+	switch path := strings.TrimLeft(chunk, "~."); {
+	case strings.Contains(chunk, "://"):
+		return "url", true
+	case len(path) > 1 && path[0] == '/', strings.Contains(chunk, `:\`):
+		return "file", true
+	}
+	return "", strings.HasPrefix(chunk, "<") || strings.Contains(chunk, "@") || !strings.ContainsFunc(chunk, unicode.IsLetter)
 }
 
 // clauses splits a request at punctuation and conjunctions, and each clause at white space.
@@ -95,67 +114,4 @@ func clauses(text string) [][]string {
 		}
 	}
 	return all
-}
-
-// gather finds the items that match each concept. An item scores by the best of a concept's terms,
-// so that three synonyms in one description count once.
-func (v *View) gather(concepts []*concept, b *board) error {
-	related, corrections := loadLanguage().related, 0
-	for _, c := range concepts {
-		start := len(b.matches)
-		add := func(weight float32, terms ...string) error {
-			for _, term := range terms {
-				if err := v.addTerm(c, term, weight, b, start); err != nil {
-					return err
-				}
-			}
-			return nil
-		}
-		if err := add(1, c.term); err != nil {
-			return err
-		}
-		unknown := len(b.matches) == start && len(related[c.term]) == 0
-		if err := add(1, c.joined); err != nil {
-			return err
-		}
-		if err := add(synonymWeight, related[c.term]...); err != nil {
-			return err
-		}
-		if unknown && !c.extra && c.weight >= 1 && corrections < maxCorrections {
-			corrections++
-			if err := add(typoWeight, v.corrections(c.token)...); err != nil {
-				return err
-			}
-		}
-		c.matches = b.matches[start:]
-		for _, m := range c.matches {
-			b.slots[m.position] = 0
-		}
-	}
-	return nil
-}
-
-func (v *View) addTerm(c *concept, term string, weight float32, b *board, start int) (err error) {
-	if b.found, err = v.lookup(term, b.found[:0]); err != nil || len(b.found) == 0 {
-		return err
-	}
-	// A rare synonym of a common word says no more than the word does.
-	rarity := v.rarity(len(b.found))
-	if term == c.term {
-		c.rarity = rarity
-	} else if c.rarity > 0 && term != c.joined {
-		rarity = min(rarity, c.rarity)
-	}
-	for _, m := range b.found {
-		m.score *= rarity * weight * c.weight
-		m.named *= weight
-		if slot := b.slots[m.position]; slot == 0 {
-			b.matches = append(b.matches, m)
-			b.slots[m.position] = int32(len(b.matches) - start)
-		} else {
-			best := &b.matches[start+int(slot)-1]
-			best.score, best.named = max(best.score, m.score), max(best.named, m.named)
-		}
-	}
-	return nil
 }

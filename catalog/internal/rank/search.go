@@ -1,7 +1,17 @@
 package rank
 
 import (
+	"cmp"
 	"slices"
+)
+
+const (
+	// nameBonus is what an item gains when the request holds every word of its name.
+	nameBonus = 0.4
+	// A clause asks for something of its own when its best hit has intentShare of the best score.
+	intentShare = 0.6
+	// A clause is served by any hit with intentMargin of its best score.
+	intentMargin = 0.8
 )
 
 // Span asks for the best Limit items among the positions from From up to To.
@@ -35,7 +45,8 @@ func (v *View) Search(text string, spans ...Span) ([][]Hit, error) {
 		b = &board{slots: make([]int32, len(v.items)), tallies: make([]tally, len(v.items))}
 	}
 	b.matches = b.matches[:0]
-	concepts, intents := parse(text)
+	request := parse(text)
+	concepts, intents := request.concepts, request.intents
 	if err := v.gather(concepts, b); err != nil {
 		return nil, err
 	}
@@ -111,7 +122,7 @@ func serveIntents(whole []Hit, rankings [][]Hit, limit int) []Hit {
 	rankings = slices.DeleteFunc(rankings, func(ranking []Hit) bool {
 		return len(ranking) == 0 || ranking[0].Score < intentShare*whole[0].Score && (ranking[0].Named < 0.5 || ranking[0].Coverage < 1)
 	})
-	slices.SortStableFunc(rankings, func(a, b []Hit) int { return int(1000 * (b[0].Score - a[0].Score)) })
+	slices.SortStableFunc(rankings, func(a, b []Hit) int { return cmp.Compare(b[0].Score, a[0].Score) })
 	for _, ranking := range rankings {
 		// Of the hits that serve the clause about equally, the rest of the request picks one.
 		good := slices.DeleteFunc(slices.Clone(ranking), func(h Hit) bool { return h.Score < intentMargin*ranking[0].Score })

@@ -2,31 +2,22 @@ package rank
 
 import (
 	"math"
-	"os"
-	"strconv"
 	"sync"
 )
 
-func T(name string, v float32) float32 {
-	if f, err := strconv.ParseFloat(os.Getenv(name), 32); err == nil {
-		return float32(f)
-	}
-	return v
-}
+// saturation is BM25's k1: how slowly further occurrences of a term stop counting.
+const saturation = 1.8
 
-var (
-	saturation    = T("K1", 1.6)
-	weights       = [fieldCount]float32{T("WN", 2.5), T("WS", 1.2), T("WD", 0.7), T("WG", 0.7), T("WP", 0.35)}
-	slopes        = [fieldCount]float32{T("BN", 0.5), T("BS", 0.5), T("BD", 0.6), 0.3, T("BP", 0.6)}
-	synonymWeight = T("SYN", 0.5)
-	typoWeight    = T("TYPO", 0.7)
-	extraWeight   = T("EXTRA", 0.4)
-	nameBonus     = T("NB", 0.3)
-	repeatBonus   = T("REP", 0.2)
-	intentShare   = T("IS", 0.4)
-	intentMargin  = T("IM", 0.7)
-	valueWeight   = T("VAL", 0.5)
-)
+// fieldWeights gives each field's weight, and BM25's b: how much less a long field counts.
+func fieldWeights() [fieldCount]struct{ weight, slope float32 } {
+	return [...]struct{ weight, slope float32 }{
+		Name:        {3, 0.7},
+		Summary:     {1.2, 0.5},
+		Description: {0.35, 0.6},
+		Group:       {1.5, 0.3},
+		Details:     {0.45, 0.6},
+	}
+}
 
 // View is a searchable list of items, which it knows by their positions. It is safe for concurrent use.
 type View struct {
@@ -97,9 +88,9 @@ func newView(keys []uint64, shards []*shard) *View {
 
 func newItem(lengths [fieldCount]uint16, total, filled [fieldCount]int) item {
 	it := item{nameTerms: float32(max(1, lengths[Name]))}
-	for field, length := range lengths {
-		relative := float32(length) * float32(filled[field]) / float32(max(1, total[field]))
-		it.weights[field] = weights[field] / (1 - slopes[field] + slopes[field]*relative)
+	for field, f := range fieldWeights() {
+		relative := float32(lengths[field]) * float32(filled[field]) / float32(max(1, total[field]))
+		it.weights[field] = f.weight / (1 - f.slope + f.slope*relative)
 	}
 	return it
 }
