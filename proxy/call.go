@@ -36,6 +36,8 @@ type Reply struct {
 	Result *downstream.Result
 	Tool   *catalog.Tool
 	Budget Budget
+	// BudgetSet is set when the user chose Budget, and it is no default.
+	BudgetSet bool
 	// Skill names a skill whose description mentions a code in the tool's error. See SkillAdvice.
 	Skill string
 	// Opens is set when the call succeeded and some gate's after names the tool. See Finished.
@@ -44,14 +46,15 @@ type Reply struct {
 
 // route is all that the policy says about calls to one tool, worked out once.
 type route struct {
-	slot   *slot
-	tool   *catalog.Tool
-	id     string
-	budget Budget
-	gates  []*rule
-	opens  bool
-	schema func() *validate.Schema
-	shape  *shapeEntry
+	slot      *slot
+	tool      *catalog.Tool
+	id        string
+	budget    Budget
+	budgetSet bool
+	gates     []*rule
+	opens     bool
+	schema    func() *validate.Schema
+	shape     *shapeEntry
 }
 
 // Call is the one path to a tool. The error is an *UnknownName, *BadArguments, *Refusal,
@@ -66,7 +69,7 @@ func (v *View) Call(ctx context.Context, call Call) (*Reply, error) {
 		if err != nil {
 			return nil, err
 		}
-		reply := &Reply{Tool: r.tool, Budget: r.budget}
+		reply := &Reply{Tool: r.tool, Budget: r.budget, BudgetSet: r.budgetSet}
 		if err := r.schema().Check(call.Args); err != nil {
 			return reply, &BadArguments{Tool: r.id, Problem: err.Error(), Signature: s.current().catalog.Signature(r.tool)}
 		}
@@ -223,7 +226,7 @@ func (s *slot) route(o *offer, spelling string) *route {
 	}
 	tool, p := o.byName()[name], s.scope.policy
 	r := &route{slot: s, tool: tool, id: tool.ID(), shape: s.scope.state.shapes.entry(shapeKey{s.key, name})}
-	if r.budget, ok = s.chosenBudget(tool); !ok {
+	if r.budget, r.budgetSet = s.chosenBudget(tool); !r.budgetSet {
 		r.budget = p.defaultBudget(tool)
 	}
 	r.schema = sync.OnceValue(func() *validate.Schema { return o.listing.schema(tool) })

@@ -23,10 +23,9 @@ const (
 
 // knowledge is what a source knows of its tools. The source's mutex guards it.
 type knowledge struct {
-	// listing is the latest one, from the server or the store. shown is the one that search uses,
-	// which lags while a large listing is indexed.
-	listing, shown *listing
-	listed         time.Time
+	// listing is the latest one, from the server or the store.
+	listing *listing
+	listed  time.Time
 	// live is set while listing is what the current connection last said.
 	live bool
 	// wanted is set once discovery has been asked for, and read once the store has been.
@@ -66,7 +65,7 @@ type sight struct {
 func (s *source) sight() sight {
 	s.want()
 	s.mutex.Lock()
-	own := sight{s.shown, s.fault, !s.read, !s.settled}
+	own := sight{s.listing, s.fault, !s.read, !s.settled}
 	untried := s.attempt == nil && s.timer == nil
 	s.mutex.Unlock()
 	if s.probe == nil || own.listing != nil {
@@ -179,7 +178,8 @@ func (s *source) run(ctx context.Context, a *attempt, urgent <-chan struct{}) {
 	if conn != nil {
 		s.release()
 	}
-	s.show(a)
+	s.hub.changed()
+	close(a.done)
 	if a.err == nil {
 		s.save(a.listing, encoded, replaced)
 	}
@@ -205,7 +205,7 @@ func (s *source) record(a *attempt) (replaced *listing) {
 	if s.attempt == a {
 		s.attempt = nil
 	}
-	if s.fault = a.err; a.err != nil {
+	if s.settled, s.fault = true, a.err; a.err != nil {
 		if s.failures == 0 && !s.retired {
 			s.log().Warn("cannot list the server's tools", "error", a.err)
 		}
@@ -221,24 +221,6 @@ func (s *source) record(a *attempt) (replaced *listing) {
 		s.schedule(relistPause)
 	}
 	return replaced
-}
-
-// show hands an attempt's outcome to those who wait for it, and to search. A large listing is
-// indexed first, so that no search has to; calls do not wait for that.
-func (s *source) show(a *attempt) {
-	if a.err == nil && s.hub.needsWarming(a.listing) {
-		close(a.done)
-		s.hub.warm(s.id.name, a.listing)
-	} else {
-		defer close(a.done)
-	}
-	s.mutex.Lock()
-	if a.listing != nil && a.listing == s.listing {
-		s.shown = a.listing
-	}
-	s.settled = true
-	s.mutex.Unlock()
-	s.hub.changed()
 }
 
 // toolsChanged is the connection's word that the tools may differ.

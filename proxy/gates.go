@@ -30,7 +30,7 @@ func newRule(g Gate, compiler *gate.Compiler) *rule {
 	if g.Action == Approve {
 		g.Code = cmp.Or(g.Code, "needs_approval")
 	}
-	g.Code = cmp.Or(g.Code, "refused")
+	g.Code = cmp.Or(g.Code, "call_refused")
 	r := &rule{Gate: g}
 	if g.When != "" {
 		r.condition = sync.OnceValues(func() (*gate.Condition, error) { return compiler.Compile(g.When) })

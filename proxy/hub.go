@@ -49,8 +49,6 @@ type Hub struct {
 	listings listingPool
 	learner  *learner
 	turns    turns
-	// searched is set once a search has been served, and so the index is in use.
-	searched atomic.Bool
 	// spares counts the processes that were started for discovery and never called.
 	spares atomic.Int32
 	// draining holds, as keys, the retired sources that still have calls in flight.

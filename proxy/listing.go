@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
 	"weak"
 
@@ -26,7 +25,6 @@ type listing struct {
 	all *toolSet
 	// schemas holds a func() *validate.Schema for each *catalog.Tool that has been called.
 	schemas sync.Map
-	indexed atomic.Bool
 }
 
 func newListing(listed downstream.Listing) *listing {
@@ -137,17 +135,6 @@ func lenient() json.Options {
 	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
-// largeListing is the number of tools from which indexing would be felt in a search.
-const largeListing = 200
-
-func (h *Hub) needsWarming(l *listing) bool {
-	return len(l.Tools) >= largeListing && !l.indexed.Swap(true) && h.searched.Load()
-}
-
-func (h *Hub) warm(server string, l *listing) {
-	catalog.New(catalog.Source{Servers: []*catalog.Server{{Name: server, Tools: l.Tools}}, Index: &h.index}).Warm()
-}
-
 // load reads the cached listing. One that was made with other settings serves only until the server
 // answers, and a first search waits for that.
 func (s *source) load() {
@@ -157,7 +144,7 @@ func (s *source) load() {
 	}
 	s.mutex.Lock()
 	if cached != nil {
-		s.listing, s.shown = cached, cached
+		s.listing = cached
 		if stored.Settings == s.id.settings && stored.Listed.Before(time.Now()) {
 			s.listed, s.settled = stored.Listed, true
 		}

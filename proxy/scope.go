@@ -83,7 +83,7 @@ func newScope(h *Hub, p *policy, who audience) *scope {
 		}
 	}
 	s.names = catalog.NewServerNames(slices.Collect(maps.Keys(s.byName)))
-	s.skillCatalog = sync.OnceValue(func() *catalog.Catalog { return catalog.New(catalog.Source{Skills: s.skills, Index: &h.index}) })
+	s.skillCatalog = sync.OnceValue(func() *catalog.Catalog { return catalog.New(catalog.Source{Skills: s.skills}) })
 	return s
 }
 

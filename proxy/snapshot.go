@@ -75,7 +75,10 @@ func (s *scope) build(next *snapshot) {
 			}
 		}
 	}
-	next.catalog = catalog.New(catalog.Source{Servers: servers, Skills: s.skills, Rules: s.rules(servers), Observed: s.observed, Index: &s.hub.index})
+	next.catalog = catalog.New(catalog.Source{
+		Servers: servers, Skills: s.skills, Rules: s.rules(servers), Observed: s.observed,
+		Index: &s.hub.index, Viewer: fmt.Sprint(s.audience),
+	})
 }
 
 // matching yields the tools whose id a glob matches.

@@ -33,7 +33,6 @@ func (v *View) Catalog(ctx context.Context, wait time.Duration) *catalog.Catalog
 		v.hub.changes.await(ctx, wait, func() bool { return !v.scope().awaits(nil) })
 		if ctx.Err() == nil {
 			s.state.waited.Store(max(s.state.waited.Load(), int64(wait)))
-			v.hub.searched.CompareAndSwap(false, wait >= DiscoveryWait)
 		}
 	case wait > 0 && now.reading:
 		v.hub.changes.await(ctx, min(wait, cacheWait), func() bool { return !v.scope().current().reading })
