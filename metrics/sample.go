@@ -16,6 +16,8 @@ const (
 	// Each window is counted after its lead, less the lead alone, so that the tokens that the cuts
 	// split at its two ends cancel out.
 	leadSize = 32
+	// span has room for the character that a window ends in.
+	span = leadSize + windowSize + utf8.UTFMax
 	// The windows are counted in interleaved rounds, until the standard error is this small.
 	rounds      = 8
 	enoughError = 0.006
@@ -32,7 +34,6 @@ func takeSample[T string | []byte](text T) sample {
 	if len(text) <= exactSize {
 		return sample{len(text), string(text)}
 	}
-	const span = leadSize + windowSize
 	windows := min(maxWindows, len(text)/span)
 	// A random place in each part keeps the windows out of step with a text that repeats.
 	random := rand.New(rand.NewPCG(uint64(len(text)), 0))
@@ -57,7 +58,6 @@ func (s sample) count(t *Tokenizer) int {
 	if s.size <= exactSize {
 		return t.Count(s.text)
 	}
-	const span = leadSize + windowSize
 	var n, bytes, sum, squares float64
 	for round := range rounds {
 		for at := round * span; at < len(s.text); at += rounds * span {
@@ -74,13 +74,13 @@ func (s sample) count(t *Tokenizer) int {
 }
 
 // splitWindow returns the lead, and the lead with its window, both in whole characters.
-func splitWindow(span string) (lead, whole string) {
+func splitWindow(text string) (lead, whole string) {
 	boundary := func(at int) int {
-		for end := at + utf8.UTFMax - 1; at < end && !utf8.RuneStart(span[at]); {
+		for end := at + utf8.UTFMax - 1; at < end && !utf8.RuneStart(text[at]); {
 			at++
 		}
 		return at
 	}
 	start := boundary(0)
-	return span[start:boundary(leadSize)], span[start:boundary(len(span)-utf8.UTFMax)]
+	return text[start:boundary(leadSize)], text[start:boundary(leadSize+windowSize)]
 }

@@ -35,7 +35,7 @@ func NewTokenizer() *Tokenizer {
 func (t *Tokenizer) Count(text string) int {
 	total, start := 0, 0
 	for i := 1; i < len(text); i++ {
-		if alwaysSplits(text[i-1], text[i]) {
+		if alwaysSplits(text, i) {
 			total += t.countChunk(text[start:i])
 			start = i
 		}
@@ -49,17 +49,20 @@ func (t *Tokenizer) Estimate(text []byte) int { return takeSample(text).count(t)
 func (t *Tokenizer) estimate(text string) int { return takeSample(text).count(t) }
 
 // alwaysSplits holds at the end of an ASCII word or number, and before a number. An apostrophe may
-// begin a suffix such as 's, and how white space splits depends on what follows it.
-func alwaysSplits(a, b byte) bool {
-	switch {
+// begin a suffix such as 's, and how a run of white space splits depends on what follows it.
+func alwaysSplits(text string, at int) bool {
+	switch a, b := text[at-1], text[at]; {
 	case a >= 0x80 || b >= 0x80:
 		return false
 	case isDigit(a):
 		return !isDigit(b)
 	case isLetter(a):
 		return !isLetter(b) && b != '\''
+	case a == ' ' && at > 1:
+		return isDigit(b) && ' ' < text[at-2] && text[at-2] < 0x80
+	default:
+		return isDigit(b) && a > ' '
 	}
-	return isDigit(b) && a > ' '
 }
 
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
@@ -69,10 +72,10 @@ func (t *Tokenizer) countChunk(chunk string) int {
 	switch {
 	case len(chunk) <= 1:
 		return len(chunk)
-	case len(chunk) > longestRemembered:
-		return t.countAfresh(chunk)
 	case isDigit(chunk[0]) && isDigits(chunk):
 		return (len(chunk) + 2) / 3 // every group of up to three digits is a token
+	case len(chunk) > longestRemembered:
+		return t.countAfresh(chunk)
 	}
 	hash := maphash.String(t.seed, chunk)
 	slot := &t.chunks[hash%rememberedChunks]

@@ -25,6 +25,9 @@ type Anchor struct{ Compiled, Sent Position }
 // Locate maps a position in the compiled text, counted from 1, to a line of the script as sent and
 // its text, shortened when long. It returns 0 for a position that is not the script's.
 func (s *Script) Locate(line, column int) (int, string) {
+	if line == 1 && 0 < column && column <= len(functionOpening) {
+		return 0, ""
+	}
 	if len(s.Anchors) == 0 {
 		return s.excerpt(Position{line, column})
 	}

@@ -15,6 +15,8 @@ import (
 // MaxSize is the size of the largest script, in bytes.
 const MaxSize = 1 << 20
 
+const functionOpening = "(async function(){"
+
 // ErrTooLarge is wrapped by the error for a script past a limit of size or complexity.
 var ErrTooLarge = errors.New("the script is too large")
 
@@ -98,9 +100,9 @@ func compileBody(p *program, entry string, compile func(string) error) ([]insert
 	// Only the function that declares a label can break to it, so a body that closes the function
 	// early does not compile, unless it guesses the label.
 	label := "$" + strconv.FormatUint(rand.Uint64(), 36)
-	opening := insertion{0, "(async function(){" + label + ":{"}
+	opening := insertion{0, functionOpening + label + ":{"}
 	if p.is(0, `"use strict"`) || p.is(0, `'use strict'`) {
-		opening.text = `(async function(){"use strict";` + label + ":{"
+		opening.text = functionOpening + `"use strict";` + label + ":{"
 	}
 	closing := insertion{len(p.text), "\n;break " + label + "}})"}
 

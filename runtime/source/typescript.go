@@ -40,8 +40,23 @@ func (s *Script) asTypeScript(p *program, entry string, compile func(string) err
 		return nil, err
 	case p.unmatched >= 0:
 		return nil, s.bracketError(p)
+	case rejected.Line == 0:
+		if at := p.findBadRegexp(compile); at >= 0 {
+			return nil, s.errorAt(p.position(at), "invalid regular expression: "+rejected.Message)
+		}
 	}
 	return nil, typed.compileError(rejected, "")
+}
+
+// findBadRegexp returns the index of the first regular expression that does not compile, or -1.
+// QuickJS gives no position for one.
+func (p *program) findBadRegexp(compile func(string) error) int {
+	for i := range p.tokens {
+		if p.isKind(i, literal) && p.at(i)[0] == '/' && compile(p.at(i)) != nil {
+			return i
+		}
+	}
+	return -1
 }
 
 // parseError prefers the bracket at fault to a complaint about the wrapper or a later line.
