@@ -70,18 +70,23 @@ func setBudget(to *proxy.Budget) setter {
 	}
 }
 
+// ParseDuration reads a time above zero as the configuration writes it: 500ms, 1h30m or 30d.
+func ParseDuration(text string) (time.Duration, error) {
+	spelt, scale := strings.ToLower(strings.ReplaceAll(text, " ", "")), time.Duration(1)
+	if days, ok := strings.CutSuffix(spelt, "d"); ok && strings.Trim(days, "0123456789.") == "" {
+		spelt, scale = days+"h", 24
+	}
+	d, err := time.ParseDuration(spelt)
+	if err != nil || d <= 0 || d > math.MaxInt64/24 {
+		return 0, fmt.Errorf("%q is not a time above zero with its unit, such as 500ms, 5s, 10m, 1h or 30d", text)
+	}
+	return d * scale, nil
+}
+
 func setDuration(to *time.Duration) setter {
-	return func(text string) error {
-		spelt, scale := strings.ToLower(strings.ReplaceAll(text, " ", "")), time.Duration(1)
-		if days, ok := strings.CutSuffix(spelt, "d"); ok && strings.Trim(days, "0123456789.") == "" {
-			spelt, scale = days+"h", 24
-		}
-		d, err := time.ParseDuration(spelt)
-		if err != nil || d <= 0 || d > math.MaxInt64/24 {
-			return fmt.Errorf("%q is not a time above zero with its unit, such as 500ms, 5s, 10m, 1h or 30d", text)
-		}
-		*to = d * scale
-		return nil
+	return func(text string) (err error) {
+		*to, err = ParseDuration(text)
+		return err
 	}
 }
 

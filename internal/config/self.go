@@ -14,7 +14,7 @@ import (
 func StartsCodemode(spec downstream.Spec) (file string, ok bool) {
 	words := append([]string{spec.Command}, spec.Args...)
 	program := slices.IndexFunc(words, isCodemode)
-	if program < 0 || !slices.Contains(words[program:], "serve") {
+	if program < 0 || len(words) > 1 && !slices.Contains(words[program:], "serve") {
 		return "", false
 	}
 	file = spec.Env["CODEMODE_CONFIG"]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,7 +16,7 @@ import (
 // A server's keys in folded spelling: those of clients, and ours that belong at the top level.
 const (
 	clientServerKeys = "name timeout autoapprove alwaysallow trust dev gallery version icon source id " +
-		"sandbox sandboxenabled watchpaths alwaysload required startuptimeoutsec tooltimeoutsec note comment //"
+		"watchpaths alwaysload required startuptimeoutsec tooltimeoutsec note comment //"
 	misplacedInServer = "gates limits pinned skills tenants mcpservers defaultbudgets"
 )
 
@@ -24,6 +25,8 @@ type entry struct {
 	proxy.Server
 	transport string
 	envFile   string
+	// envNames are the names under env, known before any other key is read.
+	envNames []string
 }
 
 // servers reads the mappings of one scope: mcpServers, and VS Code's servers.
@@ -56,9 +59,22 @@ func (r *reader) servers(mappings []value) []proxy.Server {
 // ServerName is the name under which a client's server is known here.
 func ServerName(written string) string { return strings.ReplaceAll(written, "/", "_") }
 
+// IsServerKey reports whether a key of a server's entry means something to codemode.
+func IsServerKey(key string) bool {
+	for known := range newReader("", "").serverFields(&entry{}) {
+		if document.Fold(known) == document.Fold(key) {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *reader) server(name string, v value) proxy.Server {
 	e := &entry{}
 	e.Name = name
+	for _, variable := range document.Entries(document.Get(v.Node, "env")) {
+		e.envNames = append(e.envNames, variable.Key.Value)
+	}
 	before := len(r.mistakes)
 	if ignored := r.sharedSection(v, r.serverFields(e), clientServerKeys, misplacedInServer); len(ignored) > 0 {
 		r.note(v, "ignored keys that are not codemode's: %s", strings.Join(ignored, ", "))
@@ -84,8 +100,8 @@ func (r *reader) server(name string, v value) proxy.Server {
 }
 
 func (r *reader) serverFields(e *entry) fields {
-	expanded := func(v value) string {
-		text, err := r.expand(r.text(v))
+	expanded := func(v value, own ...string) string {
+		text, err := r.expand(r.text(v), own...)
 		e.flag(err)
 		return text
 	}
@@ -95,7 +111,11 @@ func (r *reader) serverFields(e *entry) fields {
 	table := func(to *map[string]string, clean func(string) string) func(value) {
 		return func(v value) {
 			*to = map[string]string{}
-			r.each(v, func(name string, v value) { (*to)[name] = clean(expanded(v)) })
+			r.each(v, func(name string, v value) {
+				if !document.IsNull(v.Node) {
+					(*to)[name] = clean(expanded(v))
+				}
+			})
 		}
 	}
 	disable := func(when bool) func(value) {
@@ -115,7 +135,7 @@ func (r *reader) serverFields(e *entry) fields {
 	return fields{
 		"command": text(&e.Command),
 		"args": func(v value) {
-			r.items(v, func(v value) { e.Args = append(e.Args, expandHome(expanded(v))) })
+			r.items(v, func(v value) { e.Args = append(e.Args, expandHome(expanded(v, e.envNames...))) })
 		},
 		"env":     table(&e.Env, expandHome),
 		"envFile": text(&e.envFile),
@@ -175,6 +195,9 @@ func (e *entry) flag(err error) {
 }
 
 func (e *entry) chooseTransport() error {
+	if scheme, _, _ := strings.Cut(e.URL, "://"); isURL(e.URL) && hasWord("unix pipe ws wss", scheme) {
+		return fmt.Errorf("%s:// addresses are not supported; use http:// or https://", scheme)
+	}
 	switch document.Fold(e.transport) {
 	case "sse":
 		e.SSE = true
@@ -187,7 +210,9 @@ func (e *entry) chooseTransport() error {
 
 func (e *entry) checkHeaders() error {
 	for name, text := range e.Headers {
-		if name == "" || strings.ContainsAny(name, " :") || strings.ContainsAny(name+text, "\r\n\x00") {
+		if text == "" {
+			delete(e.Headers, name) // "${KEY:-}" makes a header optional.
+		} else if name == "" || strings.ContainsAny(name, " :") || strings.ContainsAny(name+text, "\r\n\x00") {
 			return fmt.Errorf("header %q cannot be sent: it has a line break, or a space or colon in its name", name)
 		}
 	}
@@ -229,9 +254,7 @@ func (e *entry) readEnvFile(path string) error {
 		return fmt.Errorf("cannot read envFile: %w", err)
 	}
 	env := parseEnvFile(string(data))
-	for name, text := range e.Env {
-		env[name] = text
-	}
+	maps.Copy(env, e.Env)
 	e.Env = env
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -36,8 +37,9 @@ func Substitute(text, escaped string, lookup func(reference string) (string, boo
 	}
 }
 
-// expand fills in variables. One that is unset stays as written, and the error names it.
-func (r *reader) expand(text string) (string, error) {
+// expand fills in variables. One that is unset stays as written, and the error names it, unless it
+// is among those that the child gets and so may expand itself.
+func (r *reader) expand(text string, own ...string) (string, error) {
 	var unset []string
 	text = Substitute(text, "${", func(reference string) (string, bool) {
 		if replacement, ok := EditorVariable(reference, r.config.Path); ok {
@@ -49,7 +51,7 @@ func (r *reader) expand(text string) (string, error) {
 			fallback, hasFallback = r.inputs[id]
 		}
 		// What is not a name, such as a shell's ${1} or ${file%.txt}, is meant for the child.
-		if "${"+reference+"}" == tenantVariable || !isVariableName(name) {
+		if "${"+reference+"}" == tenantVariable || !IsVariableName(name) {
 			return "", false
 		}
 		replacement, set := os.LookupEnv(name)
@@ -60,7 +62,7 @@ func (r *reader) expand(text string) (string, error) {
 		if replacement == "" && hasFallback {
 			return fallback, true
 		}
-		if !set {
+		if !set && !slices.Contains(own, name) {
 			unset = append(unset, fmt.Sprintf("the variable %s is not set in codemode's environment", name))
 		}
 		r.secrets.addNamed(name, replacement)
@@ -97,13 +99,7 @@ func Workspace(path string) string {
 }
 
 // InputVariable names the environment variable that answers VS Code's ${input:id} prompt.
-func InputVariable(id string) string {
-	name := variableName(id)
-	if !isVariableName(name) {
-		return "_" + name
-	}
-	return name
-}
+func InputVariable(id string) string { return "INPUT_" + variableName(id) }
 
 // Inputs returns the default of each prompt under VS Code's inputs that has one.
 func Inputs(root *yaml.Node) map[string]string {
@@ -118,7 +114,8 @@ func Inputs(root *yaml.Node) map[string]string {
 	return defaults
 }
 
-func isVariableName(name string) bool {
+// IsVariableName reports whether name is letters, digits and "_", with no digit first.
+func IsVariableName(name string) bool {
 	for i, r := range name {
 		if letter := r == '_' || r >= 'A' && r <= 'Z' || r >= 'a' && r <= 'z'; !letter && (i == 0 || r < '0' || r > '9') {
 			return false
@@ -146,7 +143,7 @@ func parseEnvFile(text string) map[string]string {
 		line, rest, _ := strings.Cut(text, "\n")
 		name, raw, found := strings.Cut(line, "=")
 		name = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(name), "export "))
-		if found && isVariableName(name) {
+		if found && IsVariableName(name) {
 			// A quoted value may go on past the end of its line.
 			start := text[len(line)-len(strings.TrimLeft(raw, " \t")):]
 			if quoted, after, ok := cutQuoted(start); ok {

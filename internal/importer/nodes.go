@@ -1,0 +1,116 @@
+package importer
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"codemode/internal/config/document"
+)
+
+func text(value string) *yaml.Node {
+	node := &yaml.Node{}
+	node.SetString(value)
+	return node
+}
+
+func boolean(value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!bool", Value: value}
+}
+
+func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Content: keysAndValues}
+}
+
+func list(items []string) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+	for _, item := range items {
+		node.Content = append(node.Content, text(item))
+	}
+	return node
+}
+
+func table(values map[string]string) *yaml.Node {
+	node := mapping()
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		node.Content = append(node.Content, text(name), text(values[name]))
+	}
+	return node
+}
+
+// set gives a key of a mapping a new value, or removes the key when value is nil.
+func set(node *yaml.Node, key string, value *yaml.Node) {
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		if document.Fold(node.Content[i].Value) == document.Fold(key) {
+			if node.Content[i+1] = value; value == nil {
+				node.Content = slices.Delete(node.Content, i, i+2)
+			}
+			return
+		}
+	}
+	if value != nil {
+		node.Content = append(node.Content, text(key), value)
+	}
+}
+
+// textAt is "" for a key that is missing or holds no scalar.
+func textAt(node *yaml.Node, key string) string {
+	if value := document.Get(node, key); !document.IsNull(value) {
+		return value.Value
+	}
+	return ""
+}
+
+// rewrite copies a tree, without aliases or comments, and passes each string value through change.
+func rewrite(node *yaml.Node, change func(string) string) *yaml.Node {
+	switch node = document.Resolve(node); {
+	case node.Kind == yaml.MappingNode:
+		copied := mapping()
+		for _, entry := range document.Entries(node) {
+			copied.Content = append(copied.Content, text(entry.Key.Value), rewrite(entry.Value, change))
+		}
+		return copied
+	case node.Kind == yaml.SequenceNode:
+		copied := list(nil)
+		for _, item := range node.Content {
+			copied.Content = append(copied.Content, rewrite(item, change))
+		}
+		return copied
+	case node.ShortTag() == "!!str":
+		return text(change(node.Value))
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: node.ShortTag(), Value: node.Value}
+}
+
+// plain turns a tree into Go values, with every scalar as its text and anything empty as nil.
+func plain(node *yaml.Node) any {
+	switch node = document.Resolve(node); {
+	case document.IsNull(node) || node.Kind != yaml.ScalarNode && len(node.Content) == 0:
+		return nil
+	case node.Kind == yaml.MappingNode:
+		values := map[string]any{}
+		for _, entry := range document.Entries(node) {
+			values[entry.Key.Value] = plain(entry.Value)
+		}
+		return values
+	case node.Kind == yaml.SequenceNode:
+		var values []any
+		for _, item := range node.Content {
+			values = append(values, plain(item))
+		}
+		return values
+	}
+	return node.Value
+}
+
+// sameTarget reports whether two entries start the same program, or reach the same account.
+func sameTarget(a, b *yaml.Node) bool {
+	for _, key := range []string{"command", "args", "env", "envFile", "cwd", "url", "serverUrl", "httpUrl", "headers", "openapi", "baseUrl"} {
+		if !reflect.DeepEqual(plain(document.Get(a, key)), plain(document.Get(b, key))) {
+			return false
+		}
+	}
+	return true
+}
