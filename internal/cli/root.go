@@ -65,6 +65,8 @@ JavaScript, which calls them. Only what a script returns enters the context.`,
 
 		checkCommand(g),
 
+		importCommand(g),
+
 		demoCommand(g),
 
 		benchCommand(g),
