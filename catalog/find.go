@@ -94,7 +94,7 @@ func (c *Catalog) rank(f *findings, text string, only *Server, limit int) error 
 	}
 	for _, hit := range skillHits {
 		// A skill costs the reader a second request, so it has to be a contender.
-		contends := len(toolHits) == 0 || hit.Score >= 0.6*toolHits[0].Score || hit.Coverage >= 0.5
+		contends := len(toolHits) == 0 || hit.Score >= 0.6*toolHits[0].Score || isStrong(hit)
 		skill := c.source.Skills[hit.Position-len(tools)]
 		if contends && hit.Score >= 0.5*skillHits[0].Score && len(f.skills) < maxSkillHits && !slices.Contains(f.skills, skill) {
 			f.skills, f.miss = append(f.skills, skill), f.miss && !isStrong(hit)

@@ -79,7 +79,7 @@ func (v *View) best(concepts []*concept, b *board, spans []Span) [][]Hit {
 			if t.covered == 0 {
 				b.touched = append(b.touched, m.position)
 			}
-			t.score, t.named, t.covered = t.score+m.score, t.named+m.named, t.covered+c.weight
+			t.score, t.named, t.covered = t.score+m.score*c.weight, t.named+m.named, t.covered+c.weight
 		}
 	}
 	hits := make([][]Hit, len(spans))
