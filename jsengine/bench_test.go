@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"codemode/jsengine/internal/rewrite"
 )
 
 // records is JSON of about 125 bytes a record.
@@ -25,12 +27,9 @@ func records(count int) JSON {
 	return append(text.Bytes(), ']')
 }
 
-const (
-	groupRecords = `const g = {};
-		for (const r of input.filter((r) => r.status === "open")) g[r.region] = (g[r.region] ?? 0) + r.amount;
-		return g`
-	arithmetic = `let s = 0; for (let i = 0; i < 1e6; i++) s = (s + i * 7) % 1000003; return s`
-)
+const groupRecords = `const g = {};
+	for (const r of input.filter((r) => r.status === "open")) g[r.region] = (g[r.region] ?? 0) + r.amount;
+	return g`
 
 func benchmarkScript(b *testing.B, e *Engine, body string, input any) {
 	b.Helper()
@@ -80,20 +79,42 @@ func BenchmarkRoundTrip(b *testing.B) {
 	}
 }
 
-// BenchmarkFuel runs the same work on the metered module and on the module as it is vendored.
+// workloads keep different parts of the interpreter busy for a few milliseconds.
+var workloads = []struct{ name, js string }{
+	{"arithmetic", `let s = 0; for (let i = 0; i < 5e4; i++) s = (s + i * 7) % 1000003; return s`},
+	{"calls", `const fib = (n) => n < 2 ? n : fib(n - 1) + fib(n - 2); return fib(22)`},
+	{"objects", `return Array.from({length: 500}, (_, id) => ({id, name: "n" + id}))
+		.filter((r) => r.id % 3).sort((a, b) => a.name < b.name ? -1 : 1).at(-1)`},
+	{"strings", `return "an error at line 12\n".repeat(500).split("\n").filter((l) => /line \d+/.test(l)).join().toUpperCase().length`},
+}
+
+func BenchmarkLoop(b *testing.B) {
+	benchmarkScript(b, shared, `let s = 0; for (let i = 0; i < 1e6; i++) s = (s + i * 7) % 1000003; return s`, nil)
+}
+
+// BenchmarkFuel reports what the fuel counter adds to the time, and what the tuning takes off it.
 func BenchmarkFuel(b *testing.B) {
-	unmetered := newEngine(Options{CacheDir: cacheDir, Prelude: testPrelude}, func() ([]byte, error) { return quickJS, nil })
-	defer func() { _ = unmetered.Close() }()
-	for _, work := range []expression{
-		{want: "arithmetic", js: arithmetic},
-		{want: "calls", js: `const fib = (n) => n < 2 ? n : fib(n - 1) + fib(n - 2); return fib(26)`},
-		{want: "objects", js: `let n = 0; for (let i = 0; i < 100; i++) n += Array.from({length: 500}, (_, id) => ({id, name: "n" + id}))
-			.filter((r) => r.id % 3).sort((a, b) => a.name < b.name ? -1 : 1).length; return n`},
-		{want: "strings", js: `const text = "an error at line 12\n".repeat(500); let n = 0;
-			for (let i = 0; i < 30; i++) n += text.split("\n").filter((l) => /line \d+/.test(l)).join().toUpperCase().length; return n`},
-	} {
-		b.Run(work.want+"/metered", func(b *testing.B) { benchmarkScript(b, shared, work.js, nil) })
-		b.Run(work.want+"/unmetered", func(b *testing.B) { benchmarkScript(b, unmetered, work.js, nil) })
+	options := Options{CacheDir: cacheDir, Prelude: testPrelude}
+	unmetered, untuned := newEngine(options, (*rewrite.Module).Tune), newEngine(options, meter)
+	defer func() { _, _ = unmetered.Close(), untuned.Close() }()
+	for _, work := range workloads {
+		b.Run(work.name, func(b *testing.B) {
+			// The engines take turns and the best time counts, so that noise does not favour one.
+			best := map[*Engine]time.Duration{shared: time.Hour, unmetered: time.Hour, untuned: time.Hour}
+			for b.Loop() {
+				for e := range best {
+					s := open(b.Context(), b, e, patient)
+					if _, err := s.run(work.js, nil); err != nil {
+						b.Fatal(err)
+					}
+					best[e] = min(best[e], s.CPU())
+					s.Close()
+				}
+			}
+			b.ReportMetric(float64(best[shared]), "ns/op")
+			b.ReportMetric(100*(best[shared].Seconds()/best[unmetered].Seconds()-1), "%-fuel")
+			b.ReportMetric(100*(best[shared].Seconds()/best[untuned].Seconds()-1), "%-tuning")
+		})
 	}
 }
 

@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"codemode/jsengine/internal/fair"
-	"codemode/jsengine/internal/meter"
 	"codemode/jsengine/internal/qjs"
+	"codemode/jsengine/internal/rewrite"
 )
 
 //go:embed quickjs/quickjs.wasm
@@ -47,17 +47,20 @@ type Engine struct {
 
 // New returns at once, and gets ready in the background.
 func New(options Options) *Engine {
-	return newEngine(options, func() ([]byte, error) { return meter.Rewrite(quickJS, qjs.RefuelImport) })
+	return newEngine(options, (*rewrite.Module).Tune, meter)
 }
 
-func newEngine(options Options, wasm func() ([]byte, error)) *Engine {
+func meter(m *rewrite.Module) error { return m.Meter(qjs.RefuelImport) }
+
+// newEngine lets tests compare the module with and without each rewrite.
+func newEngine(options Options, rewrites ...func(*rewrite.Module) error) *Engine {
 	e := &Engine{
 		cores: fair.New(runtime.GOMAXPROCS(0)),
 		hash:  sync.OnceValue(func() string { return hashOf(options.Prelude) }),
 		ready: make(chan struct{}),
 	}
 	go func() {
-		e.pool, e.err = e.prepare(options, wasm)
+		e.pool, e.err = e.prepare(options, rewrites)
 		close(e.ready)
 		if e.err == nil && !e.pool.module.Cached {
 			debug.FreeOSMemory() // The compiler's garbage is several times all else that an idle process holds.
@@ -66,12 +69,17 @@ func newEngine(options Options, wasm func() ([]byte, error)) *Engine {
 	return e
 }
 
-func (e *Engine) prepare(options Options, wasm func() ([]byte, error)) (*pool, error) {
-	binary, err := wasm()
-	if err != nil {
-		return nil, fmt.Errorf("metering QuickJS: %w", err)
+func (e *Engine) prepare(options Options, rewrites []func(*rewrite.Module) error) (*pool, error) {
+	wasm, err := rewrite.Parse(quickJS)
+	for _, apply := range rewrites {
+		if err == nil {
+			err = apply(wasm)
+		}
 	}
-	module, err := qjs.Compile(binary, options.CacheDir)
+	if err != nil {
+		return nil, fmt.Errorf("rewriting QuickJS: %w", err)
+	}
+	module, err := qjs.Compile(wasm.Encode(), options.CacheDir)
 	if err != nil {
 		return nil, err
 	}

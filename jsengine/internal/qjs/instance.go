@@ -12,7 +12,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 
 	"codemode/jsengine/internal/linear"
-	"codemode/jsengine/internal/meter"
+	"codemode/jsengine/internal/rewrite"
 )
 
 // Owner is whoever an instance runs for. Any of its methods may panic to stop the instance.
@@ -66,10 +66,10 @@ func (m *Module) Instantiate(region *linear.Region) (*Instance, error) {
 		return nil, fmt.Errorf("instantiating QuickJS: %w", err)
 	}
 	in.wasm = wasm
-	in.stackPointer = wasm.ExportedGlobal(meter.StackPointer).(api.MutableGlobal)
+	in.stackPointer = wasm.ExportedGlobal(rewrite.StackPointer).(api.MutableGlobal)
 	in.stackPointer.Set(stateStart)
 	// A module that is not metered has no mark. It can run, for comparison, but not be reused.
-	in.stackMark, _ = wasm.ExportedGlobal(meter.StackMark).(api.MutableGlobal)
+	in.stackMark, _ = wasm.ExportedGlobal(rewrite.StackMark).(api.MutableGlobal)
 	return in, nil
 }
 

@@ -1,4 +1,4 @@
-package meter
+package rewrite
 
 import (
 	"encoding/binary"
@@ -75,4 +75,19 @@ func appendUint(out []byte, value uint32) []byte { return binary.AppendUvarint(o
 
 func appendSized(out, data []byte) []byte {
 	return append(appendUint(out, uint32(len(data))), data...)
+}
+
+func (r *reader) expect(want byte) {
+	if got := r.byte(); got != want {
+		r.fail("%#x is not supported where %#x is usual", got, want)
+	}
+}
+
+// skip skips pattern if it comes next.
+func (r *reader) skip(pattern string) bool {
+	found := len(r.rest()) >= len(pattern) && string(r.rest()[:len(pattern)]) == pattern
+	if found {
+		r.pos += len(pattern)
+	}
+	return found
 }
