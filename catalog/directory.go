@@ -117,7 +117,7 @@ func (s *serverTools) about(bytes int) string {
 	if bytes == 0 {
 		return ""
 	}
-	summary, _ := firstSentence(typescript.OneLine(typescript.Clip(s.Description, 4*bytes)))
+	summary, _ := firstSentence(brief(s.Description, 4*bytes))
 	if summary = strings.TrimRight(summary, ". "); len(s.Tools) == 0 {
 		return typescript.Clip(summary, bytes)
 	}

@@ -86,11 +86,11 @@ func isFileOrHost(suffix string) bool {
 // open shows one tool whole. If that is over the budget, it shows what fits, and the whole in pages.
 func (c *Catalog) open(tool *Tool, page int, b budget) Answer {
 	name := c.queryName(tool)
-	whole := c.declare(tool, wholeSize, "Too large even for pages: search({code}) has its inputSchema.")
+	whole := c.signature(tool, style{size: wholeSize, hint: "Too large even for pages: search({code}) has its inputSchema."})
 	if page == 0 && !b.fits(whole) {
 		hint := "Too large to show at once. In full, page by page: " + searchCall("query", name+"#1")
 		for size := b.tokens * 4; size >= tinySize; size /= 2 {
-			if text := c.declare(tool, size, hint); b.fits(text) {
+			if text := c.signature(tool, style{size: size, hint: hint}); b.fits(text) {
 				return Answer{Text: text, Hits: []string{tool.ID()}}
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"codemode/catalog/internal/rank"
-	"codemode/catalog/internal/typescript"
 )
 
 const maxSkillHits = 3
@@ -128,7 +127,7 @@ func (c *Catalog) present(f findings, b budget) Answer {
 	}
 	for _, skill := range f.skills {
 		answer.Skills = append(answer.Skills, skill.Name)
-		before = append(before, "- "+skill.Name+": "+typescript.OneLine(typescript.Clip(skill.Description, min(300, b.tokens/4))))
+		before = append(before, "- "+skill.Name+": "+skill.Summary(min(300, b.tokens/4)))
 	}
 	var signatures []string
 	compose := func(shown int) string {
@@ -149,7 +148,7 @@ func (c *Catalog) present(f findings, b budget) Answer {
 		}
 		signatures = signatures[:0]
 		for _, tool := range f.tools {
-			signatures = append(signatures, c.signature(tool, size))
+			signatures = append(signatures, c.signature(tool, style{size: size}))
 		}
 		if answer.Text = compose(shown); b.fits(answer.Text) {
 			fitted = true
@@ -190,7 +189,7 @@ func (c *Catalog) missingLine(only *Server) string {
 	var missing []string
 	for _, server := range c.source.Servers {
 		if server.Unavailable != "" && (only == nil || server == only) {
-			missing = append(missing, c.serverSpelling(server)+" ("+typescript.OneLine(typescript.Clip(server.Unavailable, 160))+")")
+			missing = append(missing, c.serverSpelling(server)+" ("+brief(server.Unavailable, 160)+")")
 		}
 	}
 	if len(missing) == 0 {

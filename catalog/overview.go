@@ -51,7 +51,7 @@ func (c *Catalog) ruleLines(rules []Rule) []string {
 // serverEntry is a server's spelling and size, and up to so many bytes on what it is for.
 func (c *Catalog) serverEntry(server *Server, bytes int) string {
 	if server.Unavailable != "" {
-		return c.serverSpelling(server) + " (" + typescript.OneLine(typescript.Clip(server.Unavailable, max(bytes, 80))) + ")"
+		return c.serverSpelling(server) + " (" + brief(server.Unavailable, max(bytes, 80)) + ")"
 	}
 	return entry(fmt.Sprintf("%s (%s)", c.serverSpelling(server), countTools(server)), c.servers[server.Name].about(bytes))
 }
@@ -64,7 +64,7 @@ func countTools(server *Server) string {
 }
 
 func skillEntry(skill *Skill, bytes int) string {
-	return entry(skill.Name, typescript.OneLine(typescript.Clip(skill.Description, bytes)))
+	return entry(skill.Name, skill.Summary(bytes))
 }
 
 func entry(name, about string) string {
@@ -101,7 +101,7 @@ func (c *Catalog) describeServer(server *Server, page int, b budget) Answer {
 		for _, tool := range server.Tools {
 			name := strings.TrimPrefix(c.queryName(tool), global+".")
 			summary, _ := firstSentence(strings.TrimSpace(tool.Description))
-			lines = append(lines, entry(typescript.OneLine(name), typescript.OneLine(typescript.Clip(summary, bytes))))
+			lines = append(lines, entry(typescript.OneLine(name), brief(summary, bytes)))
 		}
 		title := "Tools; " + searchCall("query", strings.Trim(global, `"`)+".NAME") + " gives a signature, and search({server, query}) ranks them:"
 		if text = paragraphs(head, section(title, lines)); b.fits(text) {

@@ -7,9 +7,11 @@ import (
 	"codemode/catalog/internal/typescript"
 )
 
+// MaxLimit is the most tools that one query returns.
+const MaxLimit = 100
+
 const (
 	defaultLimit  = 5
-	maxLimit      = 100
 	defaultBudget = 6000
 	maxQueryBytes = 64 << 10
 )
@@ -17,7 +19,7 @@ const (
 // Query is one request to the search tool, in any form but code.
 type Query struct {
 	Text, Server, Skill string
-	// Limit is the most tools that Text returns, up to 100; 0 means 5. Exact names are not limited.
+	// Limit is the most tools that Text returns, up to MaxLimit; 0 means 5. Exact names are not limited.
 	Limit int
 	// Budget is the most tokens that the answer may hold; 0 means 6,000.
 	Budget int
@@ -63,7 +65,7 @@ func (c *Catalog) answer(q Query, b budget) Answer {
 	case size > maxQueryBytes:
 		return failure("The request is %d bytes long, and the limit is %d. Search with a few words.", size, maxQueryBytes)
 	case q.Limit < 0:
-		return failure("limit is %d. Give a number from 1 to %d.", q.Limit, maxLimit)
+		return failure("limit is %d. Give a number from 1 to %d.", q.Limit, MaxLimit)
 	case skill != "":
 		return c.readSkill(skill, b)
 	}
@@ -77,7 +79,7 @@ func (c *Catalog) answer(q Query, b budget) Answer {
 	case server == nil && serverName != "":
 		return failure("There is no server %s.%s\n%s", quoteSome(serverName), suggest(serverName, c.serverNames()), c.serverLine())
 	case text != "":
-		limit := min(q.Limit, maxLimit)
+		limit := min(q.Limit, MaxLimit)
 		if limit == 0 {
 			limit = defaultLimit
 		}

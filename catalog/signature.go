@@ -18,14 +18,19 @@ const (
 // Signature renders a tool as TypeScript, under the spelling that reaches it, with its description,
 // the rules on it and the skills that use it. Large types are folded, with the way to open them.
 // The tool need not be in the catalog.
-func (c *Catalog) Signature(tool *Tool) string { return c.signature(tool, usualSize) }
+func (c *Catalog) Signature(tool *Tool) string { return c.signature(tool, style{size: usualSize}) }
 
-func (c *Catalog) signature(tool *Tool, size int) string {
-	return c.declare(tool, size, "Shortened. In full: "+searchCall("query", c.queryName(tool)))
+// style is how a signature is written.
+type style struct {
+	size int
+	// hint replaces the usual way to open a folded signature.
+	hint string
+	// inSkill leaves out the skills that use the tool: the reader has found one.
+	inSkill bool
 }
 
-// declare writes a signature, with the hint if it is not whole.
-func (c *Catalog) declare(tool *Tool, size int, hint string) string {
+func (c *Catalog) signature(tool *Tool, s style) string {
+	size := s.size
 	types := c.types(tool, size)
 	full := strings.TrimSpace(cmp.Or(tool.Description, tool.Title))
 	description := typescript.Clip(full, size/2)
@@ -38,8 +43,8 @@ func (c *Catalog) declare(tool *Tool, size int, hint string) string {
 		folded = folded || !whole
 		remarks = append(remarks, "Result type observed in earlier calls, not declared.")
 	}
-	if skills := c.skillsByTool()[tool]; len(skills) > 0 {
-		remarks = append(remarks, "Used in skills: "+listSome(skills, 5)+".")
+	if skills := c.skillsByTool()[tool]; len(skills) > 0 && !s.inSkill {
+		remarks = append(remarks, "Used in skills: "+listSome(skills, 3)+".")
 	}
 
 	var b strings.Builder
@@ -52,7 +57,7 @@ func (c *Catalog) declare(tool *Tool, size int, hint string) string {
 		}
 	}
 	if folded {
-		b.WriteString(typescript.Comment(hint))
+		b.WriteString(typescript.Comment(cmp.Or(s.hint, "Shortened. In full: "+searchCall("query", c.queryName(tool)))))
 	}
 	spelling := c.Spelling(tool)
 	b.WriteString(spelling)

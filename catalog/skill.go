@@ -1,6 +1,10 @@
 package catalog
 
-import "sync"
+import (
+	"sync"
+
+	"codemode/catalog/internal/typescript"
+)
 
 // Skill is a procedure in the Agent Skills format. It is never changed once it is in a catalog.
 type Skill struct {
@@ -18,3 +22,9 @@ type Skill struct {
 	parse  sync.Once
 	parsed outline
 }
+
+// Summary is the description on one line, shortened to about so many bytes.
+func (s *Skill) Summary(bytes int) string { return brief(s.Description, bytes) }
+
+// brief puts a text from elsewhere on one line of about so many bytes.
+func brief(text string, bytes int) string { return typescript.OneLine(typescript.Clip(text, bytes)) }

@@ -145,7 +145,7 @@ func (c *Catalog) signatures(tools []*Tool, size int) string {
 	}
 	parts := []string{"The tools that it names:"}
 	for _, tool := range tools {
-		parts = append(parts, c.signature(tool, size))
+		parts = append(parts, c.signature(tool, style{size: size, inSkill: true}))
 	}
 	return paragraphs(parts...)
 }

@@ -31,6 +31,7 @@ only for the tasks in --tasks, and does each of those four times.`,
   codemode bench --config codemode.yaml --tasks tasks.yaml`,
 		Args: cobra.ArbitraryArgs,
 	}
+	cmd.AddCommand(benchSearchCommand(g))
 	var options tokens.Options
 	flags := cmd.Flags()
 	flags.IntSliceVar(&options.Sizes, "sizes", nil, "catalog `sizes` to try, such as 20,500 (default: from 5 to 5,000, as far as there are tools)")

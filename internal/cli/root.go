@@ -71,7 +71,7 @@ JavaScript, which calls them. Only what a script returns enters the context.`,
 
 		benchCommand(g),
 
-		group("skills", "List, check and install skills", skillsSyncCommand(g)),
+		group("skills", "List, check and install skills", skillsListCommand(g), skillsLintCommand(g), skillsSyncCommand(g)),
 
 		keysCommand(g),
 	)

@@ -61,14 +61,15 @@ type Collection struct {
 	err       error
 }
 
-// Open starts to index those of the items that no shard holds yet.
+// Open starts to index those of the items that no shard holds yet. With no owner's name, every
+// search waits for all of them.
 func (p *Pool) Open(ownerName string, items Items) *Collection {
 	keys := make([]uint64, items.Len())
 	for i := range keys {
 		keys[i] = items.Key(i)
 	}
 	c := &Collection{owner: p.owner(ownerName), done: make(chan struct{})}
-	if c.owner.searched.Load() {
+	if ownerName != "" && c.owner.searched.Load() {
 		if view := newView(keys, p.live()); len(view.Missing) > quickChange && len(view.parts) > 0 {
 			c.meanwhile = view
 		}
