@@ -40,7 +40,7 @@ func Compile(document []byte) (compiled *Schema) {
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	compiler.UseRegexpEngine(s.patterns.compile)
-	const location = "urn:codemode:arguments"
+	const location = "codemode:///tool/arguments"
 	if compiler.AddResource(location, parsed) != nil {
 		return nil
 	}

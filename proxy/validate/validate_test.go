@@ -1,0 +1,100 @@
+package validate_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"codemode/proxy/validate"
+)
+
+func Example() {
+	schema := validate.Compile([]byte(`{"properties":{"limit":{"type":"integer","maximum":100}},"required":["query"]}`))
+	fmt.Println(schema.Check([]byte(`{"limit":5000}`)))
+	// Output: limit must be at most 100, not 5000; query is required
+}
+
+func field(schema string) string { return `{"type":"object","properties":{"x":` + schema + `}}` }
+
+// doubling is a schema that takes 2^levels steps.
+func doubling(levels int) string {
+	var defs strings.Builder
+	for i := range levels {
+		fmt.Fprintf(&defs, `"d%d":{"allOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]},`, i, i+1)
+	}
+	return fmt.Sprintf(`{"properties":{"x":{"$ref":"#/$defs/d0"}},"required":["x"],"$defs":{%s"d%d":{"type":"string"}}}`, &defs, levels)
+}
+
+const branching = `{"$ref":"#/$defs/n","$defs":{"n":{"allOf":[{"properties":{"x":{"$ref":"#/$defs/n"}}},{"properties":{"x":{"$ref":"#/$defs/n"}}}]}}}`
+
+func TestCheck(t *testing.T) {
+	many := "[" + strings.Repeat("1,", 100_000) + "1]"
+	for _, c := range []struct{ name, schema, args, want string }{
+		{"not an object", ``, `"text"`, "not a string"},
+		{"nested field", field(`{"items":{"properties":{"n":{"type":"integer"}},"required":["id"]}}`), `{"x":[{"id":1},{"n":"1"}]}`, "x[1].id is required; x[1].n must be an integer, not a string"},
+		{"unknown field", `{"additionalProperties":false}`, `{"y":1}`, "y is not a known field"},
+		{"enum", field(`{"enum":["open","closed"]}`), `{"x":"Open"}`, "'open', 'closed'"},
+		{"optional string", field(`{"anyOf":[{"type":"string"},{"type":"null"}]}`), `{"x":{}}`, "x must be a string or null, not an object (to pass on"},
+		{"optional object", field(`{"anyOf":[{"type":"object","required":["a"]},{"type":"null"}]}`), `{"x":{}}`, "x.a is required"},
+		{"union", field(`{"oneOf":[{"required":["a"]},{"required":["b"]}]}`), `{"x":{}}`, "x fits none of its forms"},
+		{"overlapping union", field(`{"oneOf":[{"type":"object"},{"type":"object"}]}`), `{"x":{}}`, ""},
+		{"exact numbers", field(`{"maximum":9007199254740992}`), `{"x":9007199254740993}`, "not 9007199254740993"},
+		{"look-ahead", field(`{"pattern":"^(?!-)[a-z-]+$"}`), `{"x":"-a"}`, "x must match"},
+		{"look-ahead met", field(`{"pattern":"^(?!-)[a-z-]+$"}`), `{"x":"a-a"}`, ""},
+		{"format", `{"$schema":"http://json-schema.org/draft-07/schema#","properties":{"x":{"format":"date-time"}}}`, `{"x":"2026-01-01"}`, ""},
+		{"field named format", `{"properties":{"format":{"type":"string"}}}`, `{"format":1}`, "format must be a string"},
+		{"nullable", field(`{"type":"string","nullable":true}`), `{"x":null}`, ""},
+		{"required with a default", `{"properties":{"x":{"default":1}},"required":["x"]}`, `{}`, ""},
+		{"repeated key", `{}`, `{"x":1,"x":2}`, "duplicate"},
+		{"broken schema", field(`{"type":"strng"}`), `{"x":1}`, ""},
+		{"reference to another document", field(`{"$ref":"other.json"}`), `{"x":1}`, ""},
+		{"cycle", `{"$ref":"#"}`, `{}`, ""},
+		{"small doubling", doubling(3), `{"x":1}`, "x must be a string"},
+		{"exponential schema", doubling(60), `{"x":1}`, ""},
+		{"exponential in the value", branching, strings.Repeat(`{"x":`, 60) + "{}" + strings.Repeat("}", 60), ""},
+		{"runaway pattern", field(`{"pattern":"^(?=a)(a+)+$"}`), `{"x":"` + strings.Repeat("a", 60) + `!"}`, ""},
+		{"huge exponent", field(`{"type":"integer"}`), `{"x":1e999999999}`, ""},
+		{"deep value", field(`{"type":"string"}`), `{"x":` + strings.Repeat("[", 5000) + strings.Repeat("]", 5000) + "}", ".text("},
+		{"large value", `{"properties":{"x":{"type":"string"}},"required":["y"]}`, `{"x":` + many + `}`, "y is required"},
+		{"large and right", field(`{"type":"array","items":{"type":"integer"}}`), `{"x":` + many + `}`, ""},
+		{"many faults", field(`{"items":{"type":"string"}}`), `{"x":[1,2,3,4,5,6,7]}`, "and 2 more"},
+	} {
+		began := time.Now()
+		err := validate.Compile([]byte(c.schema)).Check([]byte(c.args))
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) || time.Since(began) > 20*time.Second {
+			t.Errorf("%s: got %v after %s, want %q", c.name, err, time.Since(began), c.want)
+		}
+	}
+}
+
+func FuzzCheck(f *testing.F) {
+	f.Add(branching, `{"x":{"x":[1,"a",null]}}`)
+	f.Add(doubling(4), `{"x":1.5e3}`)
+	f.Add(field(`{"anyOf":[{"enum":[1]},{"pattern":"(?!a)"},{"multipleOf":0.1,"minimum":3}],"uniqueItems":true}`), `{"x":"a"}`)
+	f.Fuzz(func(t *testing.T, schema, args string) {
+		if err := validate.Compile([]byte(schema)).Check([]byte(args)); err != nil && len(err.Error()) > 64<<10 {
+			t.Errorf("a message of %d bytes", len(err.Error()))
+		}
+	})
+}
+
+func BenchmarkCheck(b *testing.B) {
+	schema := validate.Compile([]byte(`{"properties":{"text":{"type":"string"},"rows":{"type":"array","items":{"required":["id"]}}}}`))
+	for _, c := range [][2]string{
+		{"small", `{"text":"hello"}`},
+		{"1MB text", `{"text":"` + strings.Repeat("x", 1<<20) + `"}`},
+		{"10MB text", `{"text":"` + strings.Repeat("x", 10<<20) + `"}`},
+		{"1MB rows", `{"rows":[` + strings.Repeat(`{"id":12345},`, 80_000) + `{"id":1}]}`},
+		{"10MB rows", `{"rows":[` + strings.Repeat(`{"id":12345},`, 800_000) + `{"id":1}]}`},
+	} {
+		args := []byte(c[1])
+		b.Run(c[0], func(b *testing.B) {
+			for b.Loop() {
+				if err := schema.Check(args); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
