@@ -79,10 +79,10 @@ func BenchmarkRoundTrip(b *testing.B) {
 	}
 }
 
-// workloads keep different parts of the interpreter busy for a few milliseconds.
+// workloads keep different parts of the interpreter busy for about a millisecond.
 var workloads = []struct{ name, js string }{
-	{"arithmetic", `let s = 0; for (let i = 0; i < 5e4; i++) s = (s + i * 7) % 1000003; return s`},
-	{"calls", `const fib = (n) => n < 2 ? n : fib(n - 1) + fib(n - 2); return fib(22)`},
+	{"arithmetic", `let s = 0; for (let i = 0; i < 1e4; i++) s = (s + i * 7) % 1000003; return s`},
+	{"calls", `const fib = (n) => n < 2 ? n : fib(n - 1) + fib(n - 2); return fib(18)`},
 	{"objects", `return Array.from({length: 500}, (_, id) => ({id, name: "n" + id}))
 		.filter((r) => r.id % 3).sort((a, b) => a.name < b.name ? -1 : 1).at(-1)`},
 	{"strings", `return "an error at line 12\n".repeat(500).split("\n").filter((l) => /line \d+/.test(l)).join().toUpperCase().length`},

@@ -59,6 +59,7 @@ func (vm *VM) enter(work func() error) (err error) {
 	}
 	vm.onCore, vm.sliceStart = true, time.Now()
 	defer func() {
+		vm.js.Rest()
 		if vm.onCore {
 			used := time.Since(vm.sliceStart)
 			vm.cpu.Add(int64(used))

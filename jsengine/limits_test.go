@@ -22,6 +22,7 @@ var runaways = []string{
 	`let a = [0]; for (let i = 0; i < 60; i++) a = [a, a]; return a`,
 	`const text = JSON.stringify(Array(1e5).fill({a: "é"})); for (;;) JSON.parse(text)`,
 	`const text = "я\n".repeat(1e7); for (;;) JSON.parse(JSON.stringify(text))`,
+	`const text = "[" + "0,".repeat(5e6) + "0]"; for (;;) JSON.parse(text)`,
 	`const bytes = new Uint8Array(1e7).fill(255); for (;;) new TextDecoder().decode(bytes)`,
 	`for (;;) URL.canParse("http://" + "a/../".repeat(100))`,
 	`const host = Array.from({length: 20000}, (_, i) => String.fromCharCode(0x4e00 + i)).join(""); for (;;) URL.canParse("http://" + host)`,
@@ -121,6 +122,7 @@ func TestMemoryLimitCannotBeCaught(t *testing.T) {
 		`JSON.parse("[" + "0,".repeat(2e6) + "0]")`,
 		`let a = ["x".repeat(1e4)]; for (let i = 0; i < 60; i++) a = [a, a]; JSON.stringify(a)`,
 		`let a = [0]; for (let i = 0; i < 60; i++) a = [a, a]; host(0, a)`,
+		`const text = "x".repeat(1e6), a = {toJSON: () => JSON.stringify([text, a])}; JSON.stringify(a)`,
 	} {
 		s := open(t.Context(), t, shared, limits)
 		_, err := s.run("try {"+body+"} catch {} return 1", nil)

@@ -111,6 +111,12 @@ func (vm *VM) urlResult(parts []string, err error) (qjs.Value, error) {
 
 // decodeText returns [text, the number of bytes used, whether they were valid].
 func (vm *VM) decodeText(bytes Value, encoding string, final bool) qjs.Value {
-	text, used, valid := web.Decode(vm.js.Bytes(bytes.js), encoding, final, vm.js.Spend)
+	var size int64
+	text, used, valid := web.Decode(vm.js.Bytes(bytes.js), encoding, final, func(written int) {
+		if size += int64(written); size > vm.limits.Memory {
+			vm.stopIf(ErrMemoryLimit)
+		}
+		vm.js.Spend(written)
+	})
 	return vm.js.NewArray(vm.js.NewString(text), qjs.Number(float64(used)), qjs.Bool(valid))
 }

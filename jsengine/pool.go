@@ -2,6 +2,7 @@ package jsengine
 
 import (
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -38,7 +39,9 @@ type pool struct {
 	// open and warm count all sandboxes, idle or not.
 	open, warm int
 	trimmer    *time.Timer
-	closed     bool
+	// bloated says that a large run has ended since the pool was last at rest.
+	bloated bool
+	closed  bool
 }
 
 // newPool takes over the module, and builds the image with boot.
@@ -120,7 +123,14 @@ func (p *pool) put(s *sandbox, intact bool) {
 
 // rebuild replaces an instance that cannot be overwritten, since WebAssembly memory never shrinks.
 func (p *pool) rebuild(s *sandbox) {
-	if s.HeapSize() > maxWarm || !p.markWarm(s) {
+	large := s.HeapSize() > maxWarm
+	if large {
+		p.mu.Lock()
+		p.bloated = true
+		p.trimLater()
+		p.mu.Unlock()
+	}
+	if large || !p.markWarm(s) {
 		p.destroy(s)
 		return
 	}
@@ -152,9 +162,7 @@ func (p *pool) keep(s *sandbox) {
 	kept := !p.closed && len(p.idle) < maxIdle
 	if kept {
 		p.idle = append(p.idle, s)
-		if p.trimmer == nil {
-			p.trimmer = time.AfterFunc(idleTime, p.trim)
-		}
+		p.trimLater()
 	}
 	p.mu.Unlock()
 	if !kept {
@@ -162,7 +170,14 @@ func (p *pool) keep(s *sandbox) {
 	}
 }
 
-// trim destroys the sandboxes that have lain unused, but for one small one.
+func (p *pool) trimLater() {
+	if p.trimmer == nil {
+		p.trimmer = time.AfterFunc(idleTime, p.trim)
+	}
+}
+
+// trim destroys the sandboxes that have lain unused, but for one small one. After a large run it
+// also returns the garbage of Go's own buffers, which an idle process would keep for minutes.
 func (p *pool) trim() {
 	var unused []*sandbox
 	p.mu.Lock()
@@ -170,14 +185,18 @@ func (p *pool) trim() {
 		unused = append(unused, p.idle[0])
 		p.idle = slices.Delete(p.idle, 0, 1)
 	}
+	collect := p.bloated && p.atRest()
 	if p.atRest() {
-		p.trimmer = nil
+		p.trimmer, p.bloated = nil, false
 	} else {
 		p.trimmer.Reset(idleTime / 2)
 	}
 	p.mu.Unlock()
 	for _, s := range unused {
 		p.destroy(s)
+	}
+	if collect {
+		debug.FreeOSMemory()
 	}
 }
 

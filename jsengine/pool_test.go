@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"testing"
@@ -99,6 +100,20 @@ func TestAThousandWaitingVMsAreSmall(t *testing.T) {
 	for i, s := range sessions {
 		if _, err := s.Call("resume", 1); s.value != strconv.Itoa(i+1) {
 			t.Fatalf("VM %d gave %s, %v", i, s.value, err)
+		}
+	}
+}
+
+func TestALargeRunsMemoryGoesBack(t *testing.T) {
+	settle(shared.pool)
+	debug.FreeOSMemory()
+	before := residentBytes(t)
+	if got := eval(t, `return "x".repeat(1e8)`, nil); len(got) != 1e8+2 {
+		t.Fatalf("%d bytes came out", len(got))
+	}
+	for deadline := time.Now().Add(10 * idleTime); residentBytes(t) > before+80<<20; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("%d MiB more are resident than before", (residentBytes(t)-before)>>20)
 		}
 	}
 }

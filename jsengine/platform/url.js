@@ -110,11 +110,11 @@
     /** @returns {IteratorObject<Pair>} */
     entries() {
       let next = 0;
-      return Iterator.from({
-        next: () => next < this.#pairs.length
-          ? { done: false, value: /** @type {Pair} */ ([...this.#pairs[next++]]) }
-          : { done: true, value: undefined },
-      }).map((pair) => pair); // A helper, unlike a bare wrapper, leaves a run as an array.
+      /** @type {Iterator<Pair>} */
+      const live = {
+        next: () => (next < this.#pairs.length ? { value: this.#pairs[next++] } : { done: true, value: undefined }),
+      };
+      return Iterator.from(live).map(([name, value]) => [name, value]);
     }
 
     keys() { return this.entries().map((pair) => pair[0]); }

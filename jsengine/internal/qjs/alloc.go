@@ -112,6 +112,9 @@ func (in *Instance) newValues(capacity int, values []Value) uint32 {
 	at := in.alloc(valueSize * capacity)
 	for i, v := range values {
 		in.setValue(at+valueSize*uint32(i), v)
+		if i%workChunk == workChunk-1 {
+			in.Spend(workChunk)
+		}
 	}
 	return at
 }

@@ -85,9 +85,8 @@ func (d *decoder) spend() {
 }
 
 func (d *decoder) push(v Value) bool {
-	// Items that need no memory of their own would otherwise pile up here beyond the limit.
-	if len(d.values) == cap(d.values) && len(d.values)*valueSize > d.in.limit {
-		panic(ErrOutOfMemory)
+	if len(d.values) == cap(d.values) {
+		d.values = reserve(d.in, d.values, 1)
 	}
 	d.values = append(d.values, v)
 	return true

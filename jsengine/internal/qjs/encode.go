@@ -48,7 +48,7 @@ type encoder struct {
 func (e *encoder) value(v Value, at step) (written bool, err error) {
 	const perValue, room = 16, 64
 	e.in.Spend(perValue)
-	e.out = e.in.reserve(e.out, room)
+	e.out = reserve(e.in, e.out, room)
 	switch v.tag() {
 	case tagObject:
 		return e.container(v, at)
@@ -143,7 +143,12 @@ func (e *encoder) simplify(v Value, at step) (Value, error) {
 		return Undefined, &DataError{"TypeError", describePath(e.path) + " is a Promise; await it first"}
 	}
 	key := at.key(in)
+	waiting := len(e.out) + valueSize*len(e.held)
+	if in.buffered += waiting; in.buffered > in.limit {
+		panic(ErrOutOfMemory)
+	}
 	simple := in.Call(in.Root(RootSimplify), v, key, Bool(e.style != Standard))
+	in.buffered -= waiting
 	in.Free(key)
 	e.plans = nil // JavaScript has run, and may have changed or freed any shape.
 	if simple == Thrown {
@@ -176,6 +181,7 @@ func (e *encoder) array(array uint32) error {
 func (e *encoder) object(object uint32, p *plan) (err error) {
 	in := e.in
 	first := len(e.held)
+	e.held = reserve(in, e.held, len(p.members))
 	for _, m := range p.members {
 		e.held = append(e.held, in.Dup(in.slot(object, m.slot)))
 	}

@@ -49,6 +49,8 @@ type Instance struct {
 	arguments []Value
 	// work counts the bytes that Go code has handled since the last checkpoint.
 	work int
+	// buffered counts the bytes that Go holds for conversions which are waiting for JavaScript.
+	buffered int
 }
 
 // RegionSize returns how large a region must be for a heap of limit bytes.
@@ -147,21 +149,34 @@ func (in *Instance) Load(size int, fill func(state []byte) error) error {
 	return nil
 }
 
-// ClearStack erases what calls have left on the stack. It reports whether they stayed shallow: deep
-// ones also grow wazero's native stacks, which only Close gives back.
-func (in *Instance) ClearStack() (shallow bool) {
+// stackUsed returns where the used part of the stack may start, and whether calls have gone deep.
+func (in *Instance) stackUsed() (low int, deep bool) {
 	// A function that calls no other may use a little stack without moving the pointer.
-	const redZone, deep = 1 << 10, 64 << 10
+	const redZone, shallow = 1 << 10, 64 << 10
 	if in.stackMark == nil {
-		return false
+		return 0, true
 	}
-	low := max(int(min(uint32(in.stackMark.Get()), stateStart))-redZone, 0)
-	if stackEnd-low > deep+redZone {
-		return false
+	mark := int(min(uint32(in.stackMark.Get()), stateStart))
+	return max(mark-redZone, 0), stackEnd-mark > shallow
+}
+
+// Rest drops the native stacks that wazero has grown for deep calls, which no limit counts. It is
+// for the time between calls.
+func (in *Instance) Rest() {
+	if _, deep := in.stackUsed(); deep {
+		clear(in.callers[:])
 	}
-	clear(in.mem[low:stateStart])
-	in.stackMark.Set(math.MaxUint32)
-	return true
+}
+
+// ClearStack erases what calls have left on the stack. If they went deep it returns false instead,
+// since clearing would keep all those pages resident.
+func (in *Instance) ClearStack() bool {
+	low, deep := in.stackUsed()
+	if !deep {
+		clear(in.mem[low:stateStart])
+		in.stackMark.Set(math.MaxUint32)
+	}
+	return !deep
 }
 
 // Reseed renews Math.random, whose state every copy of an image would otherwise share.
@@ -177,15 +192,3 @@ func (in *Instance) Close() {
 	_ = in.wasm.Close(context.Background()) // It has no files, whose closing alone could fail.
 	in.mem = nil
 }
-
-// Spend records that Go code has handled that many bytes for the script, and reaches a checkpoint
-// as often as metered code would.
-func (in *Instance) Spend(bytes int) {
-	if in.work += bytes; in.work >= workChunk {
-		in.work = 0
-		in.owner.Checkpoint()
-	}
-}
-
-// workChunk is how many bytes Go code handles between two checkpoints.
-const workChunk = 32 << 10

@@ -2,7 +2,6 @@ package qjs
 
 import (
 	"encoding/binary"
-	"slices"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -61,7 +60,7 @@ func (in *Instance) appendString(out []byte, v Value, form textForm) []byte {
 
 func (in *Instance) appendChars(out []byte, s uint32, form textForm) []byte {
 	chars, wide := in.chars(s)
-	out = in.reserve(out, len(chars))
+	out = reserve(in, out, len(chars))
 	for len(chars) > 0 {
 		var done int
 		if wide {
@@ -72,28 +71,10 @@ func (in *Instance) appendChars(out []byte, s uint32, form textForm) []byte {
 		chars = chars[done:]
 		if in.Spend(done); len(chars) > 0 {
 			const longestEscape = 6
-			out = in.reserve(out, longestEscape*len(window(chars)))
+			out = reserve(in, out, longestEscape*len(window(chars)))
 		}
 	}
 	return out
-}
-
-// reserve makes room in a buffer of Go's that a script can fill, and so is held to its limit. It
-// doubles, where append would copy a large buffer again for each further quarter.
-func (in *Instance) reserve(out []byte, room int) []byte {
-	if cap(out)-len(out) >= room {
-		return out
-	}
-	if len(out) > in.limit {
-		panic(ErrOutOfMemory)
-	}
-	const least = 256
-	grown := make([]byte, 0, len(out)+max(least, room+room/4, min(len(out), in.limit-len(out)+workChunk)))
-	for piece := range slices.Chunk(out, workChunk) {
-		grown = append(grown, piece...)
-		in.Spend(len(piece))
-	}
-	return grown
 }
 
 func appendLatin1(out, chars []byte, form textForm) (_ []byte, done int) {
