@@ -15,6 +15,8 @@ type Cost struct {
 	// Searches counts the calls of search, and Misses those that were needed because one missed.
 	Searches int `json:"searches"`
 	Misses   int `json:"misses"`
+	// Definitions is what stands in the context on every turn.
+	Definitions int `json:"definitions"`
 	// Peak is the largest context. Input and Output are summed over the turns.
 	Peak   int `json:"peakContext"`
 	Input  int `json:"input"`
@@ -28,7 +30,7 @@ type Cost struct {
 func (c Cost) plus(d Cost) Cost {
 	return Cost{
 		Turns: c.Turns + d.Turns, Searches: c.Searches + d.Searches, Misses: c.Misses + d.Misses,
-		Peak: max(c.Peak, d.Peak), Input: c.Input + d.Input, Output: c.Output + d.Output,
+		Definitions: max(c.Definitions, d.Definitions), Peak: max(c.Peak, d.Peak), Input: c.Input + d.Input, Output: c.Output + d.Output,
 		CachedInput: c.CachedInput + d.CachedInput, Weighted: c.Weighted + d.Weighted,
 	}
 }
@@ -43,7 +45,7 @@ type conversation struct {
 
 // newConversation takes the definitions as cached already, which is the flat list's best case.
 func newConversation(definitions, prompt int) *conversation {
-	return &conversation{context: definitions + prompt, cached: definitions}
+	return &conversation{cost: Cost{Definitions: definitions}, context: definitions + prompt, cached: definitions}
 }
 
 // turn is one reply of the model: it writes its calls or its answer, and the results follow.

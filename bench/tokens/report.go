@@ -158,14 +158,15 @@ func (r *Report) verdict(label string, pick func(BreakEven) int) string {
 		sizes[i] = cmp.Or(pick(row), math.MaxInt)
 	}
 	slices.Sort(sizes)
-	from := func(tools int) string {
-		if tools == math.MaxInt {
-			return "at no size up to " + number(r.largest().Tools) + " tools"
-		}
-		return "from " + number(tools) + " tools"
+	half, all := sizes[(len(sizes)-1)/2], sizes[len(sizes)-1]
+	largest := number(r.largest().Tools)
+	switch {
+	case half == math.MaxInt:
+		return fmt.Sprintf("By %s, Code Mode still loses on most tasks at %s tools, the largest size tried.", label, largest)
+	case all == math.MaxInt:
+		return fmt.Sprintf("By %s, Code Mode wins half of the tasks from %s tools, and still loses some at %s.", label, number(half), largest)
 	}
-	return fmt.Sprintf("By %s, Code Mode beats the flat list on half of the tasks %s, and on all of them %s.",
-		label, from(sizes[(len(sizes)-1)/2]), from(sizes[len(sizes)-1]))
+	return fmt.Sprintf("By %s, Code Mode wins half of the tasks from %s tools, and all of them from %s.", label, number(half), number(all))
 }
 
 func number(n int) string { return humanize.Comma(int64(n)) }

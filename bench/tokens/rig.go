@@ -83,12 +83,31 @@ func (r *rig) serve(ctx context.Context, policy proxy.Config) error {
 		return err
 	}
 	r.app.Hub.Discover()
-	r.catalog = r.view.Catalog(ctx, discoveryWait)
+	r.catalog = r.wholeCatalog(ctx)
 	alwaysOn := r.count(r.app.AlwaysOn(r.caller))
 	r.definitions = map[Way]int{
 		Flat: r.count(flatList(r.catalog.Tools())), ToolSearch: r.count(toolSearchDefinition), CodeMode: alwaysOn, WithSkill: alwaysOn,
 	}
 	return ctx.Err()
+}
+
+// wholeCatalog waits for each server to be listed or to fail. A search waits only once in a process.
+func (r *rig) wholeCatalog(ctx context.Context) *catalog.Catalog {
+	ctx, cancel := context.WithTimeout(ctx, discoveryWait)
+	defer cancel()
+	for _, server := range r.view.Catalog(ctx, proxy.DiscoveryWait).Servers() {
+		if server.Unavailable == "" {
+			continue
+		}
+		// The catalog follows the live list a moment later, and shows a failure too.
+		_, err := r.view.Tools(ctx, server.Name)
+		for ctx.Err() == nil && r.view.Catalog(ctx, 0).Server(server.Name).Unavailable == server.Unavailable {
+			if time.Sleep(10 * time.Millisecond); err != nil {
+				break
+			}
+		}
+	}
+	return r.view.Catalog(ctx, 0)
 }
 
 func (r *rig) describe(name string) Definitions {

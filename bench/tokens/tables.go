@@ -49,17 +49,21 @@ func (r *Report) definitionsTable() table {
 func (r *Report) savingsTable() table {
 	t := table{
 		Title: "What Code Mode saves", Notes: []string{
-			"Against the flat list, without skills: over all tasks together, and on the median task. A negative figure is a loss.",
-			"Lost counts the tasks on which Code Mode costs more.",
+			"Flat list and Always on are the two ways' definitions, in tokens. Skills are left out.",
+			"A negative figure is a loss, and Lost counts the tasks with one.",
+			"The sum of all tasks is ruled by those that move much data; the median task is the typical one.",
 		},
-		Head: []string{"Tools", "Tasks", "Input: all", "median", "lost", "Weighted: all", "median", "lost"},
+		Head: []string{"Tools", "Flat list", "Always on", "Tasks", "Input: median", "Sum", "Lost", "Weighted: median", "Sum", "Lost"},
 	}
 	for _, size := range r.Sizes {
-		row := []string{number(size.Tools), number(len(size.Tasks))}
+		row := []string{number(size.Tools), number(size.Total[Flat].Definitions), number(size.Total[CodeMode].Definitions), number(len(size.Tasks))}
 		for _, by := range []measure{input, weighted} {
-			row = append(row, percent(saved(size.Total, CodeMode, by)), percent(size.medianSaved(CodeMode, by)), number(len(size.losses(CodeMode, by))))
+			row = append(row, percent(size.medianSaved(CodeMode, by)), percent(saved(size.Total, CodeMode, by)), number(len(size.losses(CodeMode, by))))
 		}
 		t.Rows = append(t.Rows, row)
+	}
+	if len(r.Sizes[0].Tasks) < len(r.largest().Tasks) {
+		t.Notes = append(t.Notes, "A task is left out of a catalog that is too small to hold its tools.")
 	}
 	return t
 }

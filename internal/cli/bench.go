@@ -129,5 +129,7 @@ func (p *progressLine) show(doing string, share float64) {
 func (p *progressLine) clear() {
 	if isTerminal(p.out) {
 		fmt.Fprintf(p.out, "\r%65s\r", "")
+	} else if p.last != "" {
+		fmt.Fprintln(p.out)
 	}
 }
