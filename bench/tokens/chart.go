@@ -13,28 +13,50 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// The chart's size and its plotting area, in SVG units.
+// The chart's size, and the plotting area of each of its two panels, in SVG units.
 const (
-	chartWidth, chartHeight = 760, 400
-	plotLeft, plotRight     = 64, 570
-	plotTop, plotBottom     = 72, 346
-	labelSpacing            = 18
+	chartWidth, chartHeight = 880, 410
+	plotLeft, plotWidth     = 58, 300
+	plotTop, plotBottom     = 128, 358
+	labelSpacing            = 15
 )
 
 type chart struct {
 	title string
 	by    measure
+	// whole names what Size.Total holds of this measure.
+	whole string
 }
 
-func inputChart() chart { return chart{"Input tokens of the median task", input} }
+func inputChart() chart {
+	return chart{"Input tokens, summed over a task's turns", input, "All tasks together"}
+}
 
 // WriteSVG draws the input tokens of each way against the size of the catalog.
 func (r *Report) WriteSVG(w io.Writer) error {
 	if len(r.Sizes) < 2 {
 		return errors.New("a chart needs tasks on at least two sizes of catalog")
 	}
-	_, err := io.WriteString(w, inputChart().draw(r.Sizes))
+	_, err := io.WriteString(w, inputChart().draw(r))
 	return err
+}
+
+// draw sets the median task beside the total, since either alone would mislead.
+func (c chart) draw(r *Report) string {
+	b := newCanvas(c.title, chartHeight)
+	b.text(20, 50, "", "Lower is better; logarithmic scales. The steps are scripted, and no model ran. Counted with o200k_base.")
+	for i, way := range ways() {
+		fmt.Fprintf(b, "<path d=\"M%d 73h18\" stroke=\"%s\" stroke-width=\"3\"/>\n", 20+130*i, way.colour())
+		b.text(float64(44+130*i), 77, `fill="#1f2328"`, string(way))
+	}
+	b.panel(plotLeft, "The median task", r.Sizes, func(s Size, way Way) float64 {
+		return s.median(func(t TaskResult) float64 { return float64(c.by(t.Ways[way])) })
+	})
+	complete := slices.DeleteFunc(slices.Clone(r.Sizes), func(s Size) bool { return len(s.Tasks) < len(r.largest().Tasks) })
+	if len(complete) > 1 {
+		b.panel(plotLeft+chartWidth/2-5, c.whole, complete, func(s Size, way Way) float64 { return float64(c.by(s.Total[way])) })
+	}
+	return b.close()
 }
 
 // logScale maps low..high onto from..to.
@@ -42,56 +64,43 @@ func logScale(low, high, from, to float64) func(float64) float64 {
 	return func(v float64) float64 { return from + (to-from)*math.Log(v/low)/math.Log(high/low) }
 }
 
-func (c chart) draw(sizes []Size) string {
-	values := map[Way][]float64{}
+func (b *canvas) panel(left float64, title string, sizes []Size, value func(Size, Way) float64) {
 	low, high := math.Inf(1), 0.0
 	for _, way := range ways() {
 		for _, size := range sizes {
-			v := size.median(func(t TaskResult) float64 { return float64(c.by(t.Ways[way])) })
-			values[way], low, high = append(values[way], v), min(low, v), max(high, v)
+			low, high = min(low, value(size, way)), max(high, value(size, way))
 		}
 	}
 	low, high = math.Pow(10, math.Floor(math.Log10(low))), math.Pow(10, math.Floor(math.Log10(high))+1)
-	x := logScale(float64(sizes[0].Tools), float64(sizes[len(sizes)-1].Tools), plotLeft, plotRight)
+	last := sizes[len(sizes)-1]
+	x := logScale(float64(sizes[0].Tools), float64(last.Tools), left, left+plotWidth)
 	y := logScale(low, high, plotBottom, plotTop)
 
-	b := newCanvas(c.title, chartHeight)
-	b.text(20, 50, "", "Lower is better. Both scales are logarithmic. Scripted steps, no model; o200k_base tokens.")
+	b.text(left, plotTop-14, `font-weight="600" fill="#1f2328"`, title)
 	for tick := low; tick <= high; tick *= 10 {
-		fmt.Fprintf(b, "<path d=\"M%d %.1fH%d\" stroke=\"#e1e4e8\"/>\n", plotLeft, y(tick), plotRight)
-		b.text(plotLeft-10, y(tick)+4, `text-anchor="end"`, strings.ReplaceAll(humanize.SIWithDigits(tick, 0, ""), " ", ""))
+		fmt.Fprintf(b, "<path d=\"M%.0f %.1fh%d\" stroke=\"#e1e4e8\"/>\n", left, y(tick), plotWidth)
+		b.text(left-8, y(tick)+4, `text-anchor="end"`, strings.ReplaceAll(humanize.SIWithDigits(tick, 0, ""), " ", ""))
 	}
-	labelled := math.Inf(-1)
-	for _, size := range sizes {
-		if at := x(float64(size.Tools)); at-labelled > 36 {
-			b.text(at, plotBottom+20, `text-anchor="middle"`, number(size.Tools))
+	labelled := math.Inf(1)
+	for _, size := range slices.Backward(sizes) {
+		if at := x(float64(size.Tools)); labelled-at > 45 {
+			b.text(at, plotBottom+18, `text-anchor="middle"`, number(size.Tools))
 			labelled = at
 		}
 	}
-	b.text((plotLeft+plotRight)/2, plotBottom+42, `text-anchor="middle"`, "Tools in the catalog")
+	b.text(left+plotWidth/2, plotBottom+38, `text-anchor="middle"`, "Tools in the catalog")
 
-	// Labels are placed from the top down, each at least a line below the last.
+	// The last values are written from the top down, each at least a line below the one before.
 	labelAt := 0.0
-	for _, way := range byLastValue(values) {
-		colour := way.colour()
+	for _, way := range slices.SortedStableFunc(slices.Values(ways()), func(a, b Way) int { return cmp.Compare(value(last, b), value(last, a)) }) {
 		var points []string
-		for i, v := range values[way] {
-			points = append(points, fmt.Sprintf("%.1f,%.1f", x(float64(sizes[i].Tools)), y(v)))
-			fmt.Fprintf(b, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"3\" fill=\"%s\"/>\n", x(float64(sizes[i].Tools)), y(v), colour)
+		for _, size := range sizes {
+			points = append(points, fmt.Sprintf("%.1f,%.1f", x(float64(size.Tools)), y(value(size, way))))
 		}
-		fmt.Fprintf(b, "<polyline points=\"%s\" fill=\"none\" stroke=\"%s\" stroke-width=\"2\"/>\n", strings.Join(points, " "), colour)
-		last := values[way][len(sizes)-1]
-		labelAt = max(y(last)+4, labelAt+labelSpacing)
-		b.text(plotRight+10, labelAt, `fill="`+colour+`"`, fmt.Sprintf("%s: %s", way, number(int(last))))
+		fmt.Fprintf(b, "<polyline points=\"%s\" fill=\"none\" stroke=\"%s\" stroke-width=\"2.2\" stroke-linejoin=\"round\"/>\n", strings.Join(points, " "), way.colour())
+		labelAt = max(y(value(last, way)), labelAt+labelSpacing)
+		b.text(left+plotWidth+6, labelAt, `font-size="12" fill="`+way.colour()+`"`, number(int(value(last, way))))
 	}
-	return b.close()
-}
-
-func byLastValue(values map[Way][]float64) []Way {
-	order := ways()
-	last := len(values[Flat]) - 1
-	slices.SortStableFunc(order, func(a, b Way) int { return cmp.Compare(values[b][last], values[a][last]) })
-	return order
 }
 
 // drawDefinitions gives each catalog a pair of bars, on a scale of its own.

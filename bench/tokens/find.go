@@ -83,7 +83,7 @@ func (a *attempt) search(ctx context.Context, searches []search, found map[strin
 			tokens = a.count(flatList(loaded))
 		}
 		a.talk.cost.Searches++
-		a.parts.Search += tokens
+		a.parts.Search += a.count(s.value) + tokens
 		turn.results += tokens
 	}
 	a.talk.turn(turn.written, turn.results)

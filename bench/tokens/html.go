@@ -32,8 +32,8 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		Tables, Details []table
 	}{Method: r.Method, Tables: r.tables()}
 	if len(r.Sizes) > 1 {
-		for _, c := range []chart{inputChart(), {"Weighted cost of the median task", weighted}, {"Peak context of the median task", peak}} {
-			data.Charts = append(data.Charts, template.HTML(c.draw(r.Sizes)))
+		for _, c := range []chart{inputChart(), {"Cost, weighted for prompt caching", weighted, "All tasks together"}, {"Peak context", peak, "The largest task"}} {
+			data.Charts = append(data.Charts, template.HTML(c.draw(r)))
 		}
 		data.Details = append(data.Details, r.matrixTable())
 		for _, size := range r.Sizes {

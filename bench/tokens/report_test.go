@@ -66,7 +66,7 @@ func TestTheChartIsADocumentOfItsOwn(t *testing.T) {
 	var chart struct {
 		Lines []struct{} `xml:"polyline"`
 	}
-	if err := xml.Unmarshal([]byte(svg.String()), &chart); err != nil || len(chart.Lines) != len(ways()) {
+	if err := xml.Unmarshal([]byte(svg.String()), &chart); err != nil || len(chart.Lines) != 2*len(ways()) {
 		t.Errorf("%d lines, %v", len(chart.Lines), err)
 	}
 	if reportOf("task", 50).WriteSVG(&svg) == nil {

@@ -117,6 +117,16 @@ func (r *Report) totalsTable() table {
 	for _, size := range r.Sizes {
 		t.addCosts(number(size.Tools), size.Total)
 	}
+	cheaper := func(by measure) (tasks int) {
+		for _, task := range r.largest().Tasks {
+			if by(task.Ways[ToolSearch]) < by(task.Ways[CodeMode]) {
+				tasks++
+			}
+		}
+		return tasks
+	}
+	t.Notes = append(t.Notes, fmt.Sprintf("At %s tools, tool search is cheaper than Code Mode on %d of the %d tasks by input tokens, and on %d by weighted cost.",
+		number(r.largest().Tools), cheaper(input), len(r.largest().Tasks), cheaper(weighted)))
 	return t
 }
 

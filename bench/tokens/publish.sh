@@ -1,0 +1,30 @@
+#!/bin/sh
+# Rewrites the measured parts of docs/savings.md, and docs/savings.svg. Run it from the repository's
+# root, with the catalog files and OpenAPI documents that the page credits.
+set -eu
+[ $# -gt 0 ] || { echo "usage: $0 CATALOG... OPENAPI..." >&2; exit 2; }
+page=docs/savings.md
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+
+go run ./cmd/codemode bench --svg docs/savings.svg "$@" >"$work/results"
+
+awk -F' *[|] *' '
+  BEGIN {
+    bifrost[96] = "58%"; bifrost[251] = "85%"; bifrost[508] = "93%"
+    print "| Tools | Median task | All tasks | Bifrost, with a live model |\n| ---: | ---: | ---: | ---: |"
+  }
+  /^## / { savings = /What Code Mode saves/ }
+  savings && $2 in bifrost { print "| " $2 " | " $6 " | " $7 " | " bifrost[$2] " |" }
+' "$work/results" >"$work/headline"
+
+# Each <!-- NAME --> is followed by that file, up to <!-- end -->.
+awk -v work="$work" '
+  /^<!-- end -->$/ { replaced = 0 }
+  !replaced { print }
+  /^<!-- (headline|results) -->$/ {
+    replaced = 1
+    while ((getline line < (work "/" $2)) > 0) print line
+  }
+' "$page" >"$work/page"
+cp "$work/page" "$page"
