@@ -1,0 +1,187 @@
+package runtime_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"codemode/internal/store"
+	"codemode/internal/store/storetest"
+	"codemode/internal/testkit"
+	"codemode/proxy"
+	"codemode/runtime"
+)
+
+// onEachStore runs a test in a world whose requests answer "running" soon.
+func onEachStore(t *testing.T, test func(*testing.T, *world)) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		w := newWorld(t)
+		w.store, w.limits.Reply = s, 50*time.Millisecond
+		test(t, w)
+	})
+}
+
+// addBuild adds the tool "build", whose calls end when the returned function is called.
+func (w *world) addBuild() (finish func()) {
+	finished := make(chan struct{})
+	w.mock.MCP.AddTool(mcp.NewTool("build"), func(ctx context.Context, _ mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		select {
+		case <-finished:
+		case <-ctx.Done():
+		}
+		return mcp.NewToolResultText("built"), nil
+	})
+	finish = sync.OnceFunc(func() { close(finished) })
+	w.t.Cleanup(finish)
+	return finish
+}
+
+const longScript = "await mock.write({item: 'a'}); return mock.build()"
+
+func TestALongRunIsResumedInAnyProcess(t *testing.T) {
+	onEachStore(t, func(t *testing.T, w *world) {
+		finish := w.addBuild()
+		owner, other := w.start(), w.start()
+		var progress []string
+		first := owner.send(runtime.Request{Code: longScript, Progress: func(message string) { progress = append(progress, message) }})
+		id := first.has(runtime.Running).says(first.Run.ID, "resume").Run.ID
+		w.awaitCall("build")
+
+		for _, p := range []*process{owner, other} {
+			abandoned, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
+			p.Resume(abandoned, runtime.Request{Caller: local, Wait: true}, id)
+			cancel()
+			testkit.Eventually(t, "progress is reported", func() bool {
+				progress = nil
+				p.got(p.Resume(t.Context(), runtime.Request{Caller: local, Progress: func(m string) { progress = append(progress, m) }}, id)).has(runtime.Running)
+				return len(progress) > 0 && progress[0] == "1 call done, waiting for mock.build"
+			})
+			p.got(p.Resume(t.Context(), runtime.Request{Caller: stranger}, id)).fails(runtime.CodeUnknownRun)
+			p.got(p.Cancel(t.Context(), stranger, id)).fails(runtime.CodeUnknownRun)
+		}
+		finish()
+		for _, p := range []*process{other, owner, other} {
+			p.resume(id).is("built")
+			p.got(p.Cancel(t.Context(), local, id)).is("built")
+		}
+		w.called("write", 1)
+		owner.resume("run_\x00").fails(runtime.CodeUnknownRun)
+	})
+}
+
+func TestALongRunIsCancelledFromAnyProcess(t *testing.T) {
+	onEachStore(t, func(t *testing.T, w *world) {
+		owner, other := w.start(), w.start()
+		for _, p := range []*process{owner, other} {
+			id := owner.send(runtime.Request{Code: forever}).has(runtime.Running).Run.ID
+			p.got(p.Cancel(t.Context(), local, id)).fails(runtime.CodeCancelled)
+			other.resume(id).fails(runtime.CodeCancelled)
+		}
+		id := owner.send(runtime.Request{Code: forever}).Run.ID
+		owner.CancelAll(local)
+		other.resume(id).fails(runtime.CodeCancelled)
+	})
+}
+
+// faultyStore is the store of a process that can lose it, or fall silent as a dead one does.
+type faultyStore struct {
+	*store.Store
+	down, silent atomic.Bool
+}
+
+var errStoreDown = errors.New("connection refused")
+
+func (s *faultyStore) SwapRun(ctx context.Context, run *runtime.StoredRun) (bool, error) {
+	if s.down.Load() {
+		return false, errStoreDown
+	}
+	return s.Store.SwapRun(ctx, run)
+}
+
+func (s *faultyStore) RenewRuns(ctx context.Context, ids []string, until time.Time) ([]runtime.Signal, error) {
+	if s.silent.Load() {
+		_, _ = s.Store.RenewRuns(ctx, ids, time.Now().Add(-time.Second))
+		return nil, errStoreDown
+	}
+	return s.Store.RenewRuns(ctx, ids, until)
+}
+
+func (w *world) startFaulty() (*process, *faultyStore) {
+	faulty := &faultyStore{Store: w.store}
+	w.options.Store = faulty
+	defer func() { w.options.Store = nil }()
+	return w.start(), faulty
+}
+
+func TestARunWhoseProcessFallsSilentIsInterrupted(t *testing.T) {
+	onEachStore(t, func(t *testing.T, w *world) {
+		w.addBuild()
+		owner, faulty := w.startFaulty()
+		other := w.start()
+		id := owner.send(runtime.Request{Code: longScript}).has(runtime.Running).Run.ID
+		testkit.Eventually(t, "the store knows of both calls", func() bool {
+			return other.Resume(t.Context(), runtime.Request{Caller: local}, id).Run.Calls == 2
+		})
+		faulty.silent.Store(true)
+		other.resume(id).fails(runtime.CodeInterrupted).says("succeeded: mock.write", "stored: string", "unknown, check before repeating: mock.build", longScript)
+
+		faulty.silent.Store(false)
+		owner.resume(id).fails(runtime.CodeInterrupted)
+		w.called("write", 1)
+	})
+}
+
+func TestAnAnswerReachesTheStoreOnceItIsBack(t *testing.T) {
+	w := newWorld(t)
+	w.limits.Reply = 20 * time.Millisecond
+	finish := w.addBuild()
+	owner, faulty := w.startFaulty()
+	id := owner.send(runtime.Request{Code: longScript}).has(runtime.Running).Run.ID
+	faulty.down.Store(true)
+	unstored := owner.send(runtime.Request{Code: longScript}).has(runtime.Running).says("only this server").Run.ID
+	finish()
+	owner.resume(id).is("built")
+	owner.resume(unstored).is("built")
+	faulty.down.Store(false)
+	w.start().resume(id).is("built")
+}
+
+// untouchable is a store whose every method panics.
+type untouchable struct{ runtime.Store }
+
+func TestAShortRunLeavesTheStoreAlone(t *testing.T) {
+	w := newWorld(t)
+	w.options.Store = untouchable{}
+	p := w.start()
+	id := p.run("return mock.echo({n: 1})").is(`{"n":1}`).Run.ID
+	p.resume(id).is(`{"n":1}`)
+	p.run("return (await codemode.result('" + id + "')).n").is("1")
+}
+
+func TestDrain(t *testing.T) {
+	w := newWorld(t)
+	w.limits.Reply = 20 * time.Millisecond
+	finish := w.addBuild()
+	p, other := w.start(), w.start()
+	finishing := p.send(runtime.Request{Code: longScript}).has(runtime.Running).Run.ID
+	endless := p.send(runtime.Request{Code: forever}).has(runtime.Running).Run.ID
+
+	ctx, outOfTime := context.WithCancel(t.Context())
+	var draining sync.WaitGroup
+	draining.Go(func() { p.Drain(ctx) })
+	testkit.Eventually(t, "new runs are refused", func() bool { return p.run("return 1").Run.Error == runtime.CodeBusy })
+	finish()
+	other.resume(finishing).is("built")
+	outOfTime()
+	draining.Wait()
+	other.resume(endless).fails(runtime.CodeInterrupted).says("shut down")
+}
+
+func (w *world) gatePush(callerMayApprove bool) {
+	w.config.Gates = []proxy.Gate{{Tools: []string{"mock/push"}, Action: proxy.Approve, Code: "needs_approval", CallerMayApprove: callerMayApprove}}
+}

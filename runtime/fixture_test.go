@@ -1,0 +1,180 @@
+package runtime_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"codemode/internal/store"
+	"codemode/internal/store/storetest"
+	"codemode/internal/testkit"
+	"codemode/metrics"
+	"codemode/proxy"
+	"codemode/proxy/downstream"
+	"codemode/runtime"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+var (
+	local     = proxy.Caller{Tenant: proxy.DefaultTenant, ID: "local"}
+	stranger  = proxy.Caller{Tenant: proxy.DefaultTenant, ID: "key:other"}
+	tokenizer = metrics.NewTokenizer()
+)
+
+// engineCache spares each test the compilation of the engine.
+func engineCache() string {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "codemode-test")
+}
+
+// world is what several processes share: a store, a policy, and a real MCP server named "mock".
+type world struct {
+	t      testing.TB
+	mock   *testkit.Mock
+	store  *store.Store
+	config proxy.Config
+	// options are the start of each process's.
+	options runtime.Options
+	limits  runtime.Limits
+}
+
+func newWorld(t testing.TB) *world {
+	mock := testkit.NewMock(t)
+	w := &world{t: t, mock: mock, store: storetest.Open(t, store.Options{})}
+	w.config.Servers = []proxy.Server{w.server("mock")}
+	return w
+}
+
+func (w *world) server(name string) proxy.Server {
+	return proxy.Server{Spec: downstream.Spec{Name: name, URL: w.mock.URL}}
+}
+
+// process is one replica.
+type process struct {
+	*runtime.Runtime
+	t   testing.TB
+	hub *proxy.Hub
+}
+
+func (w *world) start() *process {
+	w.t.Helper()
+	hub := proxy.New(proxy.Options{Store: w.store, DataDir: w.t.TempDir()})
+	w.t.Cleanup(func() { _ = hub.Close() })
+	if err := hub.Apply(w.config); err != nil {
+		w.t.Fatal(err)
+	}
+	options, limits := w.options, w.limits
+	options.Hub, options.CacheDir, options.Tokenizer = hub, engineCache(), tokenizer
+	if options.Store == nil {
+		options.Store = w.store
+	}
+	if options.Limits == nil {
+		options.Limits = func(string) runtime.Limits { return limits }
+	}
+	rt := runtime.New(options)
+	w.t.Cleanup(func() { _ = rt.Close() })
+	if err := rt.Ready(w.t.Context()); err != nil {
+		w.t.Fatal(err)
+	}
+	return &process{Runtime: rt, t: w.t, hub: hub}
+}
+
+// run waits for a script to end or park.
+func (p *process) run(code string) reply { return p.send(runtime.Request{Code: code, Wait: true}) }
+
+func (p *process) send(request runtime.Request) reply {
+	if request.Caller == (proxy.Caller{}) {
+		request.Caller = local
+	}
+	return p.got(p.Execute(p.t.Context(), request))
+}
+
+func (p *process) resume(id string) reply {
+	return p.got(p.Resume(p.t.Context(), runtime.Request{Caller: local, Wait: true}, id))
+}
+
+func (p *process) search(code string) reply {
+	return p.got(p.Search(p.t.Context(), local, runtime.SearchRequest{Code: code}))
+}
+
+func (p *process) decide(id string, approve bool) {
+	p.t.Helper()
+	if _, err := p.Decide(p.t.Context(), id, approve, "operator"); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p *process) got(answer *runtime.Answer) reply { return reply{answer, p.t} }
+
+// reply is an answer with assertions.
+type reply struct {
+	*runtime.Answer
+	t testing.TB
+}
+
+func (r reply) is(value string) reply {
+	r.t.Helper()
+	if r.IsError || r.Content[0].Text != value {
+		r.t.Fatalf("want %s, got %+v: %.2000s", value, r.Run, r.Text())
+	}
+	return r
+}
+
+func (r reply) has(status runtime.Status) reply {
+	r.t.Helper()
+	if r.Run.Status != status || r.IsError != (status == runtime.Failed) {
+		r.t.Fatalf("want %s, got %+v: %.2000s", status, r.Run, r.Text())
+	}
+	return r
+}
+
+func (r reply) fails(code string) reply {
+	r.t.Helper()
+	if !r.IsError || r.Run.Error != code {
+		r.t.Fatalf("want the error %s, got %+v: %.2000s", code, r.Run, r.Text())
+	}
+	return r
+}
+
+func (r reply) says(phrases ...string) reply {
+	r.t.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(r.Text(), phrase) {
+			r.t.Fatalf("%q is not in: %.2000s", phrase, r.Text())
+		}
+	}
+	return r
+}
+
+func (r reply) omits(phrase string) reply {
+	r.t.Helper()
+	if strings.Contains(r.Text(), phrase) {
+		r.t.Fatalf("%q is in: %.2000s", phrase, r.Text())
+	}
+	return r
+}
+
+func (r reply) takesTokens(least, most int) reply {
+	r.t.Helper()
+	if tokens := tokenizer.Count(r.Text()); tokens < least || tokens > most {
+		r.t.Fatalf("%d tokens, want %d to %d: %.300s", tokens, least, most, r.Text())
+	}
+	return r
+}
+
+func (w *world) called(tool string, times int) {
+	w.t.Helper()
+	if calls := w.mock.Called(tool); len(calls) != times {
+		w.t.Fatalf("%s was called %d times, want %d: %v", tool, len(calls), times, calls)
+	}
+}
+
+func (w *world) awaitCall(tool string) {
+	w.t.Helper()
+	testkit.Eventually(w.t, tool+" is called", func() bool { return len(w.mock.Called(tool)) > 0 })
+}
