@@ -107,4 +107,9 @@ func (rt *Runtime) recordExchange(caller proxy.Caller, kind metrics.EventKind, r
 func (rt *Runtime) recordDecision(approval *Approval, decision Decision, by string) {
 	rt.options.Logger.Info("approval decided", "run", approval.Run, "tenant", approval.Tenant, "approval", approval.ID,
 		"tool", approval.Tool, "decision", decision, "by", by)
+	kind := metrics.EventApproved
+	if decision == Denied {
+		kind = metrics.EventDenied
+	}
+	rt.options.Recorder.Event(metrics.Event{Kind: kind, Tenant: approval.Tenant, Caller: by, Run: approval.Run, Tool: approval.Tool})
 }

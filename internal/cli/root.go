@@ -74,6 +74,8 @@ JavaScript, which calls them. Only what a script returns enters the context.`,
 		group("skills", "List, check and install skills", skillsListCommand(g), skillsLintCommand(g), skillsSyncCommand(g)),
 
 		keysCommand(g),
+
+		approvalsCommand(g),
 	)
 	return root
 }
