@@ -18,7 +18,7 @@ func (r *run) advise(text string) string {
 		return "\n" + r.adviseOnName(strings.Trim(name, "'"))
 	}
 	if name, ok := strings.CutSuffix(reference, " is not initialized"); ok && isReference {
-		if _, isServer := r.rt.globals.of(r.caller, r.view).names.Resolve(name); isServer {
+		if _, isServer := r.view.Lookup(name); isServer {
 			return "\nThe variable " + name + " hides the server of that name. Rename the variable."
 		}
 	}
@@ -38,46 +38,41 @@ func (r *run) adviseOnName(name string) string {
 	if substitute := substituteFor(name); substitute != "" {
 		return substitute
 	}
-	globals := r.rt.globals.of(r.caller, r.view)
-	if clash := globals.names.Clash(name); len(clash) > 0 {
+	servers := r.view.Servers()
+	if clash := catalog.NewServerNames(servers).Clash(name); len(clash) > 0 {
 		return fmt.Sprintf("That spelling fits several servers (%s). Name one exactly, as in codemode.call(%q, {…}).",
 			strings.Join(clash, ", "), clash[0]+"/tool")
 	}
-	var spellings []string
-	for _, server := range globals.servers {
-		if spelling, ok := globals.names.Spelling(server); ok {
-			spellings = append(spellings, spelling)
-		}
-	}
+	globals := spellings(servers)
 	if owners := r.toolsCalled(name); len(owners) > 0 {
 		return "A tool is a method of its server: " + strings.Join(owners, ", ") + "."
 	}
-	if nearest := catalog.Nearest(name, spellings); len(nearest) > 0 {
+	if nearest := catalog.Nearest(name, globals); len(nearest) > 0 {
 		return "Did you mean the server " + strings.Join(nearest, " or ") + "?"
 	}
 	const forgetful = "Variables do not carry over from earlier runs. "
 	switch {
-	case len(spellings) == 0:
+	case len(globals) == 0:
 		return forgetful + "No server is available."
-	case len(spellings) > maxListedServers:
+	case len(globals) > maxListedServers:
 		return forgetful + "To list the servers, call search with no arguments."
 	}
-	return forgetful + "The servers are: " + strings.Join(spellings, ", ") + "."
+	return forgetful + "The servers are: " + strings.Join(globals, ", ") + "."
 }
 
 // toolsCalled finds the tools that a bare name may mean, as in get_ticket(…) or tickets_get_ticket(…).
-func (r *run) toolsCalled(name string) (spellings []string) {
+func (r *run) toolsCalled(name string) (found []string) {
 	known := r.view.Catalog(r.callCtx, 0)
 	for _, server := range known.Servers() {
 		bare := strings.TrimPrefix(name, "mcp__")
 		bare = strings.TrimLeft(strings.TrimPrefix(bare, catalog.Identifier(server.Name)+"_"), "_")
 		for _, spelling := range slices.Compact([]string{name, bare}) {
-			if tool := known.Tool(server.Name, spelling); tool != nil && len(spellings) < 3 {
-				spellings = append(spellings, known.Spelling(tool))
+			if tool := known.Tool(server.Name, spelling); tool != nil && len(found) < 3 {
+				found = append(found, known.Spelling(tool))
 			}
 		}
 	}
-	return spellings
+	return found
 }
 
 // substituteFor says what to use for a global that other JavaScript hosts have, or returns "".

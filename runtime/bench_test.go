@@ -66,7 +66,7 @@ func benchProcess(b *testing.B, tools int, text string) *process {
 		b.Fatal(err)
 	}
 	recorder := metrics.NewRecorder(metrics.Options{Tokenizer: tokenizer})
-	rt := runtime.New(runtime.Options{Hub: hub, Store: storetest.Open(b, store.Options{}), Recorder: recorder, CacheDir: engineCache(), Tokenizer: tokenizer})
+	rt := runtime.New(runtime.Options{Hub: hub, Store: storetest.Open(b, store.Options{}), Recorder: recorder, CacheDir: testkit.EngineCache(b), Tokenizer: tokenizer})
 	b.Cleanup(func() { _, _, _ = rt.Close(), recorder.Close(), hub.Close() })
 	p := &process{Runtime: rt, t: b, hub: hub}
 	p.search("return tools.length").is(strconv.Itoa(tools))

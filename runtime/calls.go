@@ -170,6 +170,10 @@ func (r *run) work(c call) {
 func (r *run) account(done *completion) *call {
 	c := r.Calls[done.id]
 	r.traffic.inFlight--
+	r.ticket.shrink(done.charged)
+	if done.outgrown {
+		r.fail(errOutgrewServer)
+	}
 	r.update(func() {
 		c.Record.Duration = time.Since(r.Started) - c.Record.Start
 		if tool := done.tool; tool != nil {
@@ -215,7 +219,7 @@ func (r *run) settle(c *call, done *completion) {
 
 // deliver accounts for a call and hands its outcome to the script.
 func (r *run) deliver(done *completion) {
-	if c := r.account(done); c.Settled {
+	if c := r.account(done); c.Settled && r.failure == nil {
 		r.tell(c, done)
 	}
 }
@@ -234,14 +238,14 @@ func (r *run) tell(c *call, done *completion) {
 	case r.Direct:
 		r.value, r.returned = done.value, true
 	case done.rejected:
-		_, err := r.reject(c, done.problem)
+		_, err := r.reject(c, done)
 		r.check(err)
 	default:
 		_, err := r.vm.Call("resolve", c.ID, done.value.forScript())
 		if unreadable, ok := errors.AsType[*jsengine.Exception](err); ok {
 			r.update(func() { c.Code = CodeTooLarge })
 			message := "The call succeeded, but its result cannot be read (" + unreadable.Message + "). Use .text(args) to get it as a string."
-			if pending, rejectErr := r.reject(c, message); pending || rejectErr != nil {
+			if pending, rejectErr := r.reject(c, &completion{problem: message}); pending || rejectErr != nil {
 				err = rejectErr
 			}
 		}
@@ -250,14 +254,16 @@ func (r *run) tell(c *call, done *completion) {
 }
 
 // reject reports whether the script was still waiting for the call.
-func (r *run) reject(c *call, message string) (pending bool, err error) {
+func (r *run) reject(c *call, done *completion) (pending bool, err error) {
 	details := struct {
-		Tool string `json:"tool,omitempty"`
-		Code string `json:"code,omitempty"`
-	}{Code: c.Code}
+		Tool   string `json:"tool,omitempty"`
+		Code   string `json:"code,omitempty"`
+		Status int64  `json:"status,omitempty"`
+	}{Code: c.Code, Status: done.status}
+
 	if c.isTool() {
 		details.Tool = c.Server + "/" + c.Name
 	}
-	was, err := r.vm.Call("reject", c.ID, message, toScript(details))
+	was, err := r.vm.Call("reject", c.ID, done.problem, toScript(details), jsengine.JSONOrText(done.data))
 	return err == nil && was.Bool(), err
 }

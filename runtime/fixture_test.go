@@ -1,8 +1,6 @@
 package runtime_test
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -22,15 +20,6 @@ var (
 	stranger  = proxy.Caller{Tenant: proxy.DefaultTenant, ID: "key:other"}
 	tokenizer = metrics.NewTokenizer()
 )
-
-// engineCache spares each test the compilation of the engine.
-func engineCache() string {
-	dir, err := os.UserCacheDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(dir, "codemode-test")
-}
 
 // world is what several processes share: a store, a policy, and a real MCP server named "mock".
 type world struct {
@@ -69,7 +58,7 @@ func (w *world) start() *process {
 		w.t.Fatal(err)
 	}
 	options, limits := w.options, w.limits
-	options.Hub, options.CacheDir, options.Tokenizer = hub, engineCache(), tokenizer
+	options.Hub, options.CacheDir, options.Tokenizer = hub, testkit.EngineCache(w.t), tokenizer
 	if options.Store == nil {
 		options.Store = w.store
 	}

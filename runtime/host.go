@@ -66,6 +66,7 @@ func (r *run) takeValue(returned jsengine.Value, last bool) (accepted bool, err 
 		r.value = value{data: data, isJSON: true}
 	}
 	r.returned = true
+	r.wall.Stop() // From here on the grace bounds the run.
 	return true, nil
 }
 
@@ -106,9 +107,8 @@ func (r *run) splitID(id string) (server, tool string, found bool) {
 	if server, tool, found = strings.Cut(id, "/"); found {
 		return server, tool, true
 	}
-	globals := r.rt.globals.of(r.caller, r.view)
 	for dot := strings.LastIndexByte(id, '.'); dot > 0; dot = strings.LastIndexByte(id[:dot], '.') {
-		if _, ok := globals.names.Resolve(id[:dot]); ok {
+		if _, ok := r.view.Lookup(id[:dot]); ok {
 			return id[:dot], id[dot+1:], true
 		}
 	}
@@ -124,13 +124,15 @@ func (r *run) signatureOf(c *call) string {
 	return ""
 }
 
-// toolNames lists what the catalog knows of a server. A host call cannot wait for its discovery.
-func (r *run) toolNames(server string) jsengine.JSON {
-	names := []string{}
-	if known := r.view.Catalog(r.scriptCtx, 0).Server(server); known != nil {
-		for _, tool := range known.Tools {
-			names = append(names, tool.Name)
-		}
+// toolNames lists a server's tools, or returns nil while they are unknown: a host call cannot wait.
+func (r *run) toolNames(server string) any {
+	known := r.view.Catalog(r.scriptCtx, 0).Server(server)
+	if known == nil || known.Unavailable != "" && len(known.Tools) == 0 {
+		return nil
+	}
+	names := make([]string, len(known.Tools))
+	for i, tool := range known.Tools {
+		names[i] = tool.Name
 	}
 	return toScript(names)
 }

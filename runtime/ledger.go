@@ -56,6 +56,8 @@ type ticket struct {
 	memory, spare int64
 	// verdict takes a queued ticket's refusal, or nil once it is admitted.
 	verdict chan *failure
+	// released stops the calls that outlast their run from being charged to it.
+	released bool
 }
 
 func newLedger(capacity Capacity) *ledger {
@@ -202,7 +204,7 @@ func (t *ticket) grow(bytes int64) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if more := bytes - t.spare; more > 0 {
-		if !l.fits(t.account, more) {
+		if t.released || !l.fits(t.account, more) {
 			return false
 		}
 		l.charge(t.account, more)
@@ -225,6 +227,7 @@ func (t *ticket) release() {
 	l := t.ledger
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	t.released = true
 	l.runs--
 	t.account.runs--
 	l.charge(t.account, -t.memory)

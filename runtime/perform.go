@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 
 	"github.com/tidwall/gjson"
@@ -24,8 +25,16 @@ type completion struct {
 	rejected bool
 	problem  string
 	code     string
+	// status is an OpenAPI service's HTTP status, and data the structured part of a tool's error.
+	status int64
+	data   json.RawMessage
 	// notice is for the agent even if the script catches the rejection.
 	notice string
+
+	// charged is the memory that the ledger granted for value while it waits for the script.
+	// Without it the value is dropped, and the run has outgrown the server.
+	charged  int64
+	outgrown bool
 
 	tool   *catalog.Tool
 	opens  bool
@@ -51,6 +60,11 @@ func (r *run) perform(c *call) *completion {
 	}
 	if err != nil {
 		done.failWith(err)
+	}
+	if size := int64(len(done.value.data)); r.ticket.grow(size) {
+		done.charged = size
+	} else {
+		done.value, done.outgrown = value{}, true
 	}
 	return done
 }
@@ -80,7 +94,7 @@ func (r *run) callTool(c *call, done *completion) error {
 	recorder := r.rt.options.Recorder
 	done.argsWeight = recorder.Weigh(metrics.Part{Bytes: c.Args})
 	if reply != nil {
-		done.tool, done.budget, done.budgetSet = reply.Tool, reply.Budget, reply.Budget > 0
+		done.tool, done.budget, done.budgetSet = reply.Tool, reply.Budget, reply.BudgetSet
 	}
 	if err != nil {
 		return err
@@ -101,7 +115,8 @@ func (r *run) callTool(c *call, done *completion) error {
 	}
 	if result.IsError {
 		done.outcome, done.rejected = metrics.OutcomeError, c.Form != formRaw
-		done.problem = r.rt.options.Hub.Redact(cmp.Or(string(result.Text()), string(result.Structured), "the tool gave no reason"))
+		done.problem = cmp.Or(string(result.Text()), string(result.Structured), "the tool gave no reason")
+		done.status, done.data = gjson.GetBytes(result.Raw, "status").Int(), result.Structured
 		if reply.Skill != "" {
 			done.notice = proxy.SkillAdvice(reply.Skill)
 		}

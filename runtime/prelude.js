@@ -5,7 +5,7 @@
   "use strict";
   const { host, serialize } = engine;
   const { Error, Promise, Proxy, String } = globalThis;
-  const { create, defineProperty, defineProperties } = Object;
+  const { assign, create, defineProperty, defineProperties } = Object;
 
   // The host's operations and the forms of a call, in the order of host.go and calls.go.
   const RETURN = 0, THROW = 1, UNOBSERVED = 2, LOG = 3, CALL = 4, SET_TIMER = 5, CLEAR_TIMER = 6;
@@ -44,21 +44,28 @@
   /** A server answers to any name, and the host says later whether the tool exists. @param {string} name */
   function server(name) {
     const tools = create(null);
-    /** @returns {string[]} */
-    const names = () => host(TOOL_NAMES, name);
+    /** @type {Set<string | symbol> | undefined} */
+    let known;
+    const knownNames = () => {
+      const list = known ? undefined : host(TOOL_NAMES, name);
+      return list ? (known = new Set(list)) : known;
+    };
+    const names = () => {
+      if (!knownNames() || !known) throw new Error(`the tools of ${name} are not known yet: use search to list them`);
+      return known;
+    };
     /** @param {unknown} _ @param {string | symbol} key */
     const get = (_, key) => {
       if (typeof key !== "string") return key === Symbol.toPrimitive ? () => `[server ${name}]` : undefined;
       // The language itself asks for these two, which must not become calls.
-      if ((key === "then" || key === "toJSON") && !names().includes(key)) return undefined;
+      if ((key === "then" || key === "toJSON") && !knownNames()?.has(key)) return undefined;
       return (tools[key] ??= tool(name, key));
     };
     return new Proxy(() => {}, {
       get,
-      has: (_, key) => typeof key === "string" && names().includes(key),
-      ownKeys: names,
-      getOwnPropertyDescriptor: (_, key) =>
-        typeof key === "string" && names().includes(key) ? { value: get(_, key), enumerable: true, configurable: true } : undefined,
+      has: (_, key) => names().has(key),
+      ownKeys: () => [...names()],
+      getOwnPropertyDescriptor: (_, key) => (names().has(key) ? { value: get(_, key), enumerable: true, configurable: true } : undefined),
       apply() {
         throw new TypeError(`${name} is a server, not a function: call one of its tools, as ${name}.tool({…})`);
       },
@@ -69,7 +76,7 @@
   const byID = (form) => (id, args) => request(form, undefined, id, args);
 
   expose("codemode", {
-    call: Object.assign(byID(DATA), { text: byID(TEXT), raw: byID(RAW) }),
+    call: assign(byID(DATA), { text: byID(TEXT), raw: byID(RAW) }),
     read: (/** @type {unknown} */ from, /** @type {unknown} */ uri) => request(RESOURCE, from, uri),
     result: (/** @type {unknown} */ run) => request(KEPT, undefined, run),
   });
@@ -260,13 +267,13 @@
       delete pending[id];
       call.resolve(value);
     },
-    /** @param {number} id @param {string} message @param {object} details */
-    reject(id, message, details) {
+    /** @param {number} id @param {string} message @param {object} details @param {unknown} data Empty if there is none. */
+    reject(id, message, details, data) {
       const call = pending[id];
       if (!call) return false;
       delete pending[id];
       defineProperty(call.error, "message", { value: message, writable: true, configurable: true });
-      origins.set(Object.assign(call.error, details), id);
+      origins.set(assign(call.error, details, data === "" ? {} : { data }), id);
       call.reject(call.error);
       return true;
     },

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"strings"
 	"time"
 
 	"codemode/catalog"
@@ -71,12 +72,12 @@ func (rt *Runtime) definitionsOf(caller proxy.Caller, known *catalog.Catalog) me
 		if rt.options.Definitions != nil {
 			own = rt.options.Definitions(caller)
 		}
-		return own, flatList(known.Tools())
+		return own, FlatList(known.Tools())
 	}}
 }
 
-// flatList is what a client would put before the model if it had every tool.
-func flatList(tools []*catalog.Tool) string {
+// FlatList is what a client would put before the model if it had every tool.
+func FlatList(tools []*catalog.Tool) string {
 	type definition struct {
 		Name        string          `json:"name"`
 		Description string          `json:"description,omitempty"`
@@ -86,7 +87,11 @@ func flatList(tools []*catalog.Tool) string {
 	for i, tool := range tools {
 		list[i] = definition{tool.Name, tool.Description, tool.InputSchema}
 	}
-	return string(toScript(list))
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(list) // A listed tool's schema is valid JSON.
+	return strings.TrimSuffix(text.String(), "\n")
 }
 
 // recordExchange reports what a request cost beyond its run's own record. kind is empty for a

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"encoding/json"
@@ -62,7 +63,7 @@ func (rt *Runtime) follow(w *wait, id string, cancel bool) *Answer {
 			}
 			return refusal(id, errStoreDown)
 		case answer == nil:
-		case final || !w.pause(pause, answer.Text()):
+		case final || !w.pause(pause):
 			return answer
 		}
 	}
@@ -89,6 +90,7 @@ func (rt *Runtime) advance(w *wait, id string, cancel bool) (answer *Answer, fin
 	}
 
 	r := rt.revive(stored, w.Request)
+	w.version, w.progress = cmp.Or(w.version, stored.Version), r.progress()
 	switch parked := stored.Status == AwaitingApproval; {
 	case !parked && now.After(stored.Lease):
 		return r.endStored(errDied)
@@ -109,7 +111,9 @@ func (rt *Runtime) advance(w *wait, id string, cancel bool) (answer *Answer, fin
 		return r.claim(w.ctx, stored)
 	}
 	answer = rt.offerApproval(w, stored, r.awaitingApproval(stored.Approval))
-	return answer, answer.Question != nil || w.asked, nil
+	w.progress = "waiting for the approval of " + stored.Approval.Tool
+	// An approval that came up during this request is news, which the agent must pass on.
+	return answer, answer.Question != nil || w.asked || stored.Version != w.version, nil
 }
 
 // isRunID keeps text that cannot be an id away from the store.

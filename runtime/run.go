@@ -37,6 +37,7 @@ type run struct {
 	vm     *jsengine.VM
 	// resumed is when this process took the run up. Elapsed holds the run's time before that.
 	resumed time.Time
+	wall    *time.Timer
 	traffic traffic
 
 	// returned is set once the script has given its value. A failure may still follow.
@@ -139,8 +140,8 @@ func (r *run) engineLimits() jsengine.Limits {
 
 // carryOut takes an admitted run to its end, or to the point where it parks.
 func (r *run) carryOut(begin func() error) {
-	wall := time.AfterFunc(r.limits.Wall-r.clock(), func() { r.halt(r.wallFailure()) })
-	defer wall.Stop()
+	r.wall = time.AfterFunc(r.limits.Wall-r.clock(), func() { r.halt(r.wallFailure()) })
+	defer r.wall.Stop()
 	if parked := r.drive(begin); !parked {
 		r.end()
 	}
@@ -180,7 +181,7 @@ func (r *run) beginScript() error {
 	if err := r.compile(); err != nil {
 		return err
 	}
-	_, err := r.vm.Run("execute", r.rt.globals.of(r.caller, r.view).usedBy(r.Code))
+	_, err := r.vm.Run("execute", globalsFor(r.Code, r.view))
 	return err
 }
 
@@ -210,7 +211,7 @@ func (r *run) loop() (parked bool) {
 			r.fail(errStalled)
 			return false
 		case r.returned && graceOver == nil:
-			graceOver = time.After(min(grace, r.limits.Wall-r.clock()))
+			graceOver = time.After(grace)
 		}
 		var ring <-chan time.Time
 		if !r.returned {

@@ -45,7 +45,6 @@ type Runtime struct {
 	ledger  *ledger
 	leases  *leases
 	results *results
-	globals globalsCache
 	// waiting counts the live runs that are not using the CPU.
 	waiting atomic.Int64
 

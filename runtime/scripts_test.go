@@ -83,6 +83,7 @@ func TestCalls(t *testing.T) {
 		{name: "no block", code: "return mock.nothing()", value: "null"},
 		{name: "raw result", code: "const r = await mock.fail.raw({message: 'no'}); return [r.isError, r.content[0].text]", value: `[true,"no"]`},
 		{name: "caught error", code: "try { await mock.fail({message: 'quota spent'}) } catch (e) { return [e instanceof Error, e.message, e.tool] }", value: `[true,"quota spent","mock/fail"]`},
+		{name: "error with no data", code: "return mock.fail({message: 'x'}).catch(e => Object.keys(e))", value: `["tool"]`},
 		{name: "all settled", code: "return (await Promise.allSettled([mock.echo({}), mock.fail({message: 'x'})])).map(r => r.status)", value: `["fulfilled","rejected"]`},
 		{name: "more calls than slots", code: "return (await Promise.all(Array.from({length: 300}, (_, i) => mock.echo({i})))).reduce((sum, r) => sum + r.i, 0)", value: "44850"},
 		{name: "64-bit id", code: "const {id} = await mock.big_id(); return [(await mock.echo({id})).id, `${id}`, JSON.stringify({id})]",

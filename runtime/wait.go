@@ -20,6 +20,9 @@ type wait struct {
 	ticker     *time.Ticker
 	// asked is set once the caller has had the chance to approve, so that it is not asked in a loop.
 	asked bool
+	// version is that of the stored run when the request first saw it, and progress its latest state.
+	version  int64
+	progress string
 }
 
 func newWait(ctx context.Context, request Request, limits Limits) *wait {
@@ -74,14 +77,14 @@ func (rt *Runtime) await(w *wait, r *run) *Answer {
 }
 
 // pause waits before the store is asked again. It reports false when the request is out of time.
-func (w *wait) pause(duration time.Duration, progress string) bool {
+func (w *wait) pause(duration time.Duration) bool {
 	next := time.After(duration)
 	for {
 		select {
 		case <-next:
 			return true
 		case <-w.tick:
-			w.Progress(progress)
+			w.Progress(w.progress)
 		case <-w.over:
 			return false
 		case <-w.ctx.Done():

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"codemode/catalog"
+	"codemode/runtime"
 )
 
 // find searches until the model has the definition of every tool that the task needs. Each rung
@@ -80,7 +81,7 @@ func (a *attempt) search(ctx context.Context, searches []search, found map[strin
 		}
 		// Tool search has the same ranking, and loads each new hit's JSON definition.
 		if a.way == ToolSearch && len(answer.Hits) > 0 {
-			tokens = a.count(flatList(loaded))
+			tokens = a.count(runtime.FlatList(loaded))
 		}
 		a.talk.cost.Searches++
 		a.parts.Search += a.count(s.value) + tokens

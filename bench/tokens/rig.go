@@ -2,7 +2,6 @@ package tokens
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"codemode/metrics"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
+	"codemode/runtime"
 )
 
 // discoveryWait leaves time for a server that is installed when it first starts.
@@ -50,20 +50,6 @@ func newRig(ctx context.Context, a *app.App, caller proxy.Caller) (*rig, error) 
 
 func (r *rig) count(text string) int { return r.app.Tokenizer.Count(text) }
 
-func flatList(tools []*catalog.Tool) string {
-	type definition struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description,omitempty"`
-		InputSchema json.RawMessage `json:"inputSchema,omitempty"`
-	}
-	list := make([]definition, len(tools))
-	for i, tool := range tools {
-		list[i] = definition{tool.Name, tool.Description, tool.InputSchema}
-	}
-	text, _ := compactJSON(list) // a listed tool's schema is valid JSON
-	return text
-}
-
 // readResult returns what a model reads of a direct call's result, and its tokens.
 func (r *rig) readResult(result *downstream.Result) (text string, tokens int) {
 	text = string(result.Text())
@@ -86,7 +72,7 @@ func (r *rig) serve(ctx context.Context, policy proxy.Config) error {
 	r.catalog = r.wholeCatalog(ctx)
 	alwaysOn := r.count(r.app.AlwaysOn(r.caller))
 	r.definitions = map[Way]int{
-		Flat: r.count(flatList(r.catalog.Tools())), ToolSearch: r.count(toolSearchDefinition), CodeMode: alwaysOn, WithSkill: alwaysOn,
+		Flat: r.count(runtime.FlatList(r.catalog.Tools())), ToolSearch: r.count(toolSearchDefinition), CodeMode: alwaysOn, WithSkill: alwaysOn,
 	}
 	return ctx.Err()
 }

@@ -152,10 +152,10 @@ func TestValues(t *testing.T) {
 
 func TestExceptionsNameTheLineAsSent(t *testing.T) {
 	for code, want := range map[string]int{
-		"tool.none.here":                                                     1,
+		"tool.none.here":                                                1,
 		"\r\n\r\nconst a = null\r\na.here\r\n":                          4,
 		"\n´´´js\nconst a = null\nreturn a.here\n´´´":                   4,
-		"export default async () => {\ntool.none.here\n}":                    2,
+		"export default async () => {\ntool.none.here\n}":               2,
 		"const a: any = null; a.here":                                   1,
 		"interface A {\n a: 1\n}\n\nconst a: A = null;\nreturn a.here;": 6,
 		"´´´ts\ntype A = 1\nconst a = [null]\n  .map(x => x as A)\n  .map(x => x.here)\n  .flat()\n´´´": 5,
