@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/client"
-	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"codemode/proxy/downstream"
@@ -56,7 +55,7 @@ func (c *Conn) connectHTTP(older bool) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := c.greet(&adapter{link: l}, client.WithLegacyProtocolOnly())
+	s, err := c.greet(&adapter{link: l}, withoutProbe())
 	if err != nil {
 		l.end(err)
 	}
@@ -96,7 +95,7 @@ func (c *Conn) negotiate(attach func(*link) error) (*session, error) {
 	first, legacy := &adapter{link: l}, c.protocol != "" && !mcp.IsModernProtocol(c.protocol)
 	option := client.WithDiscoverTimeout(c.timing.probe)
 	if legacy {
-		option = client.WithLegacyProtocolOnly()
+		option = withoutProbe()
 	}
 	s, err := c.greet(first, option)
 	if err == nil {
@@ -113,7 +112,7 @@ func (c *Conn) negotiate(attach func(*link) error) (*session, error) {
 		l.end(err)
 		return nil, err
 	default:
-		option = client.WithLegacyProtocolOnly() // the probe may have upset it
+		option = withoutProbe() // the probe may have upset it
 		refused = false
 	}
 	if !refused {
@@ -131,6 +130,10 @@ func (c *Conn) negotiate(attach func(*link) error) (*session, error) {
 		return nil, failure
 	}
 	return nil, err
+}
+
+func withoutProbe() client.ClientOption {
+	return client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION)
 }
 
 // greet lets mcp-go's client do the handshake.
@@ -162,56 +165,6 @@ func (c *Conn) greet(a *adapter, option client.ClientOption) (*session, error) {
 	}
 	return nil, fmt.Errorf("the handshake failed: %w", err)
 }
-
-// adapter presents a link to mcp-go's client as its transport. Only the handshake goes this way.
-// The library's own transports and calls decode each message several times over, cannot bound a
-// child's output, and do not tell a request that was never sent from one that was.
-type adapter struct {
-	*link
-	// failure is our own error for the last message, which the client would reword.
-	failure error
-	// probeFailure is that for server/discover, and discovered says that the server knew the method.
-	probeFailure error
-	discovered   bool
-}
-
-var _ transport.HTTPConnection = (*adapter)(nil)
-
-func (a *adapter) SendRequest(ctx context.Context, sent transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
-	params, err := json.Marshal(sent.Params)
-	if err != nil {
-		return nil, err
-	}
-	result, err := a.ask(ctx, &request{method: sent.Method, params: params, header: sent.Header})
-	a.failure = err
-	if sent.Method == string(mcp.MethodServerDiscover) {
-		a.discovered, a.probeFailure = a.discovered || err == nil, err
-	}
-	if fault, ok := errors.AsType[*rpcError](err); ok {
-		a.discovered = a.discovered || fault.code == mcp.UNSUPPORTED_PROTOCOL_VERSION
-		var data any
-		_ = json.Unmarshal([]byte(fault.data), &data) // there may be none
-		return transport.NewJSONRPCErrorResponse(sent.ID, fault.code, fault.message, data), nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return transport.NewJSONRPCResultResponse(sent.ID, result.Raw), nil
-}
-
-func (a *adapter) SendNotification(ctx context.Context, sent mcp.JSONRPCNotification) error {
-	a.failure = a.wire.send(ctx, frame(0, sent.Method, nil), nil)
-	return a.failure
-}
-
-func (a *adapter) SetProtocolVersion(version string) { a.protocol.Store(&version) }
-
-// The link has a life of its own, so the rest of the interface has nothing to do.
-
-func (a *adapter) Start(context.Context) error                          { return nil }
-func (a *adapter) Close() error                                         { return nil }
-func (a *adapter) SetNotificationHandler(func(mcp.JSONRPCNotification)) {}
-func (a *adapter) GetSessionId() string                                 { return "" } //nolint:revive // the interface's spelling
 
 // capabilities says what a server may ask of us, as JSON.
 func (l *link) capabilities(canAsk bool) []byte {

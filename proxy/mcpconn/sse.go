@@ -23,7 +23,7 @@ func openSSE(l *link, e *endpoint, timeout time.Duration) error {
 	defer time.AfterFunc(timeout, func() {
 		l.end(mark(fmt.Errorf("%s did not name its SSE endpoint within %v", e.url.Host, timeout), errOtherTransport))
 	}).Stop()
-	resp, err := e.openStream(l.ctx, http.Header{"Accept": {eventStream}}) //nolint:bodyclose // when the link ends
+	resp, err := e.openStream(l.ctx, http.Header{"Accept": {eventStream}})
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (s *sse) send(ctx context.Context, line []byte, req *request) error {
 	}
 	scoped, cancel, detach := s.link.scope(ctx)
 	defer detach()
-	resp, err := s.endpoint.do(scoped, http.MethodPost, s.messages, header, line) //nolint:bodyclose // by release or refuse
+	resp, err := s.endpoint.do(scoped, http.MethodPost, s.messages, header, line)
 	if err == nil && succeeded(resp) {
 		release(resp, cancel)
 		return nil

@@ -116,7 +116,7 @@ func (s *streamable) follow(ctx context.Context, cancel context.CancelFunc, resp
 		if errors.Is(err, errDropped) && events.lastID != "" && !s.link.modern() && idle < maxIdleResumes &&
 			sleep(ctx, max(events.retry, time.Second/20)) {
 			var failure error
-			if resp, failure = s.openStream(ctx, events.lastID); failure == nil { //nolint:bodyclose // in the next round
+			if resp, failure = s.openStream(ctx, events.lastID); failure == nil {
 				continue
 			}
 		}

@@ -23,12 +23,13 @@ func parseChallenge(header http.Header) (found challenge) {
 		if end < 0 {
 			return found
 		}
-		name, value := strings.ToLower(rest[:end]), ""
+		name := strings.ToLower(rest[:end])
 		after, isParameter := strings.CutPrefix(strings.TrimLeft(rest[end:], " \t"), "=")
 		if !isParameter {
 			rest, bearer = after, name == "bearer"
 			continue
 		}
+		var value string
 		value, rest = cutValue(strings.TrimLeft(after, " \t"))
 		switch {
 		case !bearer:
