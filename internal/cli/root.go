@@ -65,6 +65,8 @@ JavaScript, which calls them. Only what a script returns enters the context.`,
 
 		checkCommand(g),
 
+		loginCommand(g),
+
 		importCommand(g),
 
 		demoCommand(g),
