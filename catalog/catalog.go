@@ -38,7 +38,7 @@ type Catalog struct {
 	skillsByCode func() map[string]string
 	collection   func() *rank.Collection
 	// largeTypes caches the folded types of tools with large schemas, by *Tool.
-	largeTypes sync.Map
+	largeTypes *sync.Map
 }
 
 // serverTools finds one server's tools by name. Its maps are built on first use.
@@ -77,7 +77,7 @@ func (s *Server) ToolNames() []string {
 // New returns the catalog of a source. Its cost does not depend on the number of tools: they are
 // indexed on first need, or by Warm.
 func New(source Source) *Catalog {
-	c := &Catalog{source: source, servers: map[string]*serverTools{}, skills: map[string]*Skill{}}
+	c := &Catalog{source: source, servers: map[string]*serverTools{}, skills: map[string]*Skill{}, largeTypes: &sync.Map{}}
 	first := 0
 	for _, server := range source.Servers {
 		c.servers[server.Name] = &serverTools{Server: server, first: first}
@@ -99,6 +99,14 @@ func New(source Source) *Catalog {
 	c.skillsByCode = sync.OnceValue(c.findSkillsByCode)
 	c.collection = sync.OnceValue(c.openCollection)
 	return c
+}
+
+// WithObserved returns a catalog that shares all with this one, its index included, but shows other
+// learnt shapes.
+func (c *Catalog) WithObserved(observed func(toolID string) *Shape) *Catalog {
+	other := *c
+	other.source.Observed = observed
+	return &other
 }
 
 func (c *Catalog) serverNames() []string {

@@ -144,17 +144,6 @@ func (r *route) received(reply *Reply) {
 	}
 }
 
-// Resolve finds a tool on its server's live list. The error is an *UnknownName or a *Failure.
-func (v *View) Resolve(ctx context.Context, server, tool string) (*catalog.Tool, error) {
-	return underPolicy(v, func(s *scope) (*catalog.Tool, error) {
-		r, err := s.route(ctx, server, tool)
-		if err != nil {
-			return nil, err
-		}
-		return r.tool, nil
-	})
-}
-
 // Tools returns the caller's tools on one server's live list, starting the server if need be.
 func (v *View) Tools(ctx context.Context, server string) ([]*catalog.Tool, error) {
 	return underPolicy(v, func(s *scope) ([]*catalog.Tool, error) {

@@ -19,17 +19,21 @@ const (
 	firstRetry, lastRetry = time.Second, 5 * time.Minute
 	// relistPause keeps a server that announces changes without end from keeping us busy.
 	relistPause = 250 * time.Millisecond
+	// A server that a reload has just added gets so long for its cached or its own list to show in a search.
+	cacheGrace, listGrace = time.Second, 200 * time.Millisecond
 )
 
 // knowledge is what a source knows of its tools. The source's mutex guards it.
 type knowledge struct {
-	// listing is the latest one, from the server or the store.
-	listing *listing
-	listed  time.Time
+	// listing is the latest one, from the server or the store, and saved is the store's.
+	listing, saved *listing
+	// listed is when the server last gave it, and stored when the store last got it.
+	listed, stored time.Time
 	// live is set while listing is what the current connection last said.
 	live bool
-	// wanted is set once discovery has been asked for, and read once the store has been.
-	wanted, read bool
+	// wanted is when discovery was first asked for, and read is set once the store has answered.
+	wanted time.Time
+	read   bool
 	// settled is set when a search has nothing to wait for.
 	settled bool
 	// fault is why the last attempt failed, and failures counts such attempts in a row.
@@ -57,15 +61,22 @@ type attempt struct {
 type sight struct {
 	listing *listing
 	fault   error
-	// reading is set until the store has answered, and pending until the server has, if it must.
-	reading, pending bool
+	// pending is set until the store has answered, and the server too if it must.
+	pending bool
+	// soon is until when the answer is worth any search's wait, and not only the first one's.
+	soon time.Time
 }
 
 // sight starts discovery if it has not begun, and never waits.
 func (s *source) sight() sight {
 	s.want()
 	s.mutex.Lock()
-	own := sight{s.listing, s.fault, !s.read, !s.settled}
+	own, read := sight{listing: s.listing, fault: s.fault, pending: !s.settled}, s.read
+	if !read {
+		own.soon = s.wanted.Add(cacheGrace)
+	} else if own.pending {
+		own.soon = s.wanted.Add(listGrace)
+	}
 	untried := s.attempt == nil && s.timer == nil
 	s.mutex.Unlock()
 	if s.probe == nil || own.listing != nil {
@@ -73,11 +84,13 @@ func (s *source) sight() sight {
 	}
 	probed := s.probe.sight()
 	if probed.listing != nil || !errors.Is(probed.fault, downstream.ErrLogin) {
-		probed.reading = probed.reading || own.reading
+		if !read {
+			probed.pending, probed.soon = true, own.soon
+		}
 		return probed
 	}
 	// Only the tenant's own sign-in can list this server.
-	if untried && !own.reading {
+	if untried && read {
 		s.refresh()
 	}
 	return own
@@ -87,10 +100,10 @@ func (s *source) sight() sight {
 func (s *source) want() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.wanted {
+	if !s.wanted.IsZero() {
 		return
 	}
-	s.wanted = true
+	s.wanted = time.Now()
 	s.hub.tasks.start(func() {
 		s.loaded()
 		s.mutex.Lock()
@@ -178,7 +191,6 @@ func (s *source) run(ctx context.Context, a *attempt, urgent <-chan struct{}) {
 	if conn != nil {
 		s.release()
 	}
-	s.hub.changed()
 	close(a.done)
 	if a.err == nil {
 		s.save(a.listing, encoded, replaced)
@@ -204,6 +216,10 @@ func (s *source) record(a *attempt) (replaced *listing) {
 	defer s.mutex.Unlock()
 	if s.attempt == a {
 		s.attempt = nil
+	}
+	// Told under the mutex, so that whoever has seen the new list gets a catalog with it.
+	if !s.settled || fmt.Sprint(s.fault) != fmt.Sprint(a.err) || a.err == nil && a.listing != s.listing {
+		s.hub.changed()
 	}
 	if s.settled, s.fault = true, a.err; a.err != nil {
 		if s.failures == 0 && !s.retired {

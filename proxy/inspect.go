@@ -13,7 +13,7 @@ import (
 	"codemode/proxy/downstream"
 )
 
-// ServerState is a server as an operator sees it.
+// ServerState is a server as an operator sees it. Its slices and its Listing are shared: do not change them.
 type ServerState struct {
 	Name string
 	// Tenant is the tenant that was asked about. Own is set for a server that it brought.
@@ -62,18 +62,6 @@ func (h *Hub) Inspect(tenant string) []ServerState {
 	return states
 }
 
-// Health returns how the connections that exist stand, by tenant ("" for the top level) and server.
-// Unlike Inspect it reads nothing and looks at no tool.
-func (h *Hub) Health() map[[2]string]downstream.State {
-	health := map[[2]string]downstream.State{}
-	for _, source := range h.allSources() {
-		if !source.id.disabled {
-			health[[2]string{source.id.tenant, source.id.name}] = source.status().State
-		}
-	}
-	return health
-}
-
 func (h *Hub) describe(p *policy, entry *entry, tenant string) ServerState {
 	state := ServerState{
 		Name: entry.Name, Tenant: tenant, Own: entry.own, Key: entry.key, Kind: kindOf(entry.Spec),
@@ -94,22 +82,46 @@ func (h *Hub) describe(p *policy, entry *entry, tenant string) ServerState {
 		return state
 	}
 	state.Listing, state.Description = &listing.Listing, cmp.Or(entry.Description, listing.Description)
-	for _, tool := range listing.Tools {
-		if t := p.tenants[tenant]; t == nil || catalog.MatchAny(t.Tools, tool.ID()) {
-			described := ToolState{Tool: tool, Disabled: !entry.enables(tool.Name), DefaultBudget: p.defaultBudget(tool)}
-			if described.Budget, described.BudgetSet = entry.chosenBudget(tool); !described.BudgetSet {
-				described.Budget = described.DefaultBudget
+	globs := []string{"*"}
+	if t := p.tenants[tenant]; t != nil {
+		globs = reaching(t.Tools, entry.Name)
+	}
+	described := p.describeTools(entry, listing, globs)
+	state.Tools, state.Unlisted = described.tools, described.unlisted
+	return state
+}
+
+// description is the part of a ServerState that is costly to work out.
+type description struct {
+	listing  *listing
+	tools    []ToolState
+	unlisted []string
+}
+
+// describeTools remembers its answer, since each scrape of the metrics asks for every tenant.
+func (p *policy) describeTools(entry *entry, l *listing, globs []string) *description {
+	key := hashOf(globs)
+	if known, ok := entry.descriptions.Load(key); ok && known.(*description).listing == l {
+		return known.(*description)
+	}
+	d := &description{listing: l}
+	for _, tool := range l.Tools {
+		if catalog.MatchAny(globs, tool.ID()) {
+			state := ToolState{Tool: tool, Disabled: !entry.enables(tool.Name), DefaultBudget: p.defaultBudget(tool)}
+			if state.Budget, state.BudgetSet = entry.chosenBudget(tool); !state.BudgetSet {
+				state.Budget = state.DefaultBudget
 			}
-			state.Tools = append(state.Tools, described)
+			d.tools = append(d.tools, state)
 		}
 	}
 	for _, glob := range slices.Concat(entry.DisabledTools, entry.EnabledTools, slices.Sorted(maps.Keys(entry.Budgets))) {
-		listed := listing.all.byName()[glob] != nil || slices.ContainsFunc(listing.Tools, func(tool *catalog.Tool) bool { return catalog.Match(glob, tool.Name) })
-		if !listed && !slices.Contains(state.Unlisted, glob) {
-			state.Unlisted = append(state.Unlisted, glob)
+		matches := func(tool *catalog.Tool) bool { return catalog.Match(glob, tool.Name) }
+		if l.all.byName()[glob] == nil && !slices.ContainsFunc(l.Tools, matches) && !slices.Contains(d.unlisted, glob) {
+			d.unlisted = append(d.unlisted, glob)
 		}
 	}
-	return state
+	entry.descriptions.Store(key, d)
+	return d
 }
 
 // describe fills in the age of the source's listing, and returns it.

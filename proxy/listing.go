@@ -143,14 +143,14 @@ func (s *source) load() {
 		s.log().Warn("cannot read the cached tools", "error", err)
 	}
 	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	if cached != nil {
-		s.listing = cached
+		s.listing, s.saved = cached, cached
 		if stored.Settings == s.id.settings && stored.Listed.Before(time.Now()) {
-			s.listed, s.settled = stored.Listed, true
+			s.listed, s.stored, s.settled = stored.Listed, stored.Listed, true
 		}
 	}
 	s.read = true
-	s.mutex.Unlock()
 	s.hub.changed()
 }
 
@@ -181,7 +181,10 @@ func (s *source) save(listed *listing, encoded []byte, replaced *listing) {
 	}
 	s.hub.turns.writes.Lock()
 	defer s.hub.turns.writes.Unlock()
-	if s.latest() != listed {
+	s.mutex.Lock()
+	needless := s.listing != listed || s.saved == listed && time.Since(s.stored) < freshFor/2
+	s.mutex.Unlock()
+	if needless {
 		return
 	}
 	ctx, cancel := storeContext()
@@ -189,7 +192,11 @@ func (s *source) save(listed *listing, encoded []byte, replaced *listing) {
 	stored := StoredListing{Settings: s.id.settings, Listed: time.Now(), JSON: encoded}
 	if err := s.hub.store.SaveListing(ctx, s.id.tenant, s.entry.key, stored); err != nil {
 		s.log().Warn("cannot cache the server's tools", "error", err)
+		return
 	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.saved, s.stored = listed, stored.Listed
 }
 
 func (s *source) latest() *listing {

@@ -42,7 +42,7 @@ func (h *Hub) StartLogin(ctx context.Context, tenant, server, redirectURL string
 func (h *Hub) FinishLogin(ctx context.Context, query url.Values) error {
 	label, _, _ := strings.Cut(query.Get("state"), ".")
 	p := h.policy.Load()
-	for _, tenant := range p.levels() {
+	for _, tenant := range append(p.levels(), DefaultTenant) {
 		for _, entry := range p.entriesOf(tenant) {
 			if entry.URL != "" && !entry.Disabled && label == hashOf(entry.sourceID(tenant).tenant, entry.key) {
 				return h.source(entry, tenant).sign(func(conn signer) error { return conn.FinishLogin(ctx, query) })
@@ -53,6 +53,9 @@ func (h *Hub) FinishLogin(ctx context.Context, query url.Values) error {
 }
 
 func (s *source) sign(step func(signer) error) error {
+	if s.id.isolated && s.id.tenant == "" {
+		return s.failure(errors.New("each tenant signs in for itself; name a tenant, or make the server shared"))
+	}
 	conn, err := s.acquire(false)
 	if err == nil {
 		defer s.release()

@@ -26,6 +26,8 @@ type policy struct {
 	documents map[string]string
 	// scopes holds a *scope for each audience that has made a request.
 	scopes sync.Map
+	// peers holds each *peers by its name.
+	peers sync.Map
 }
 
 type tenantPolicy struct {
@@ -36,7 +38,8 @@ type tenantPolicy struct {
 // entry is one configured server.
 type entry struct {
 	Server
-	key string
+	key                         string
+	disabledTools, enabledTools nameList
 	// settings is a hash of all that shapes the connection.
 	settings string
 	// own is set when a tenant brought the server.
@@ -45,6 +48,8 @@ type entry struct {
 	isolated bool
 	// byTenant is set when the settings differ by tenant too, so that no listing can stand in for another.
 	byTenant bool
+	// descriptions holds a *description for each list of globs that Inspect has met.
+	descriptions sync.Map
 }
 
 // sourceID tells connections apart. A source lives on while the policy in force yields its id.
@@ -82,6 +87,7 @@ func (p *policy) entries(servers []Server, own bool) map[string]*entry {
 			p.documents[server.OpenAPI] = stamp
 		}
 		e := &entry{Server: server, key: server.Key(), settings: hashOf(server.Spec, server.Problem, stamp), own: own}
+		e.disabledTools, e.enabledTools = newNameList(server.DisabledTools), newNameList(server.EnabledTools)
 		e.byTenant = own || !p.singleUser() && namesTenant(server.Spec)
 		// An OpenAPI service has no session, so tenants share the parsed document.
 		e.isolated = e.byTenant || !p.singleUser() && !server.Shared && server.OpenAPI == ""
@@ -137,8 +143,28 @@ func (e *entry) sourceID(tenant string) sourceID {
 
 // enables reports whether the server's own lists leave a tool on.
 func (e *entry) enables(tool string) bool {
-	return !catalog.MatchAny(e.DisabledTools, tool) && (e.EnabledTools == nil || catalog.MatchAny(e.EnabledTools, tool))
+	return !e.disabledTools.has(tool) && (e.EnabledTools == nil || e.enabledTools.has(tool))
 }
+
+// nameList matches a name without a look at each entry, since a bulk switch can list thousands.
+type nameList struct {
+	exact map[string]bool
+	globs []string
+}
+
+func newNameList(entries []string) nameList {
+	list := nameList{exact: map[string]bool{}}
+	for _, entry := range entries {
+		if strings.Contains(entry, "*") {
+			list.globs = append(list.globs, entry)
+		} else {
+			list.exact[entry] = true
+		}
+	}
+	return list
+}
+
+func (l nameList) has(name string) bool { return l.exact[name] || catalog.MatchAny(l.globs, name) }
 
 // Key names what is stored about the server: a hash of its name with its command or URL.
 func (s Server) Key() string {

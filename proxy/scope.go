@@ -30,6 +30,7 @@ type scope struct {
 	// skillCatalog finds the skill for an error without a look at any server.
 	skillCatalog func() *catalog.Catalog
 
+	peers    *peers
 	building sync.Mutex
 	snapshot atomic.Pointer[snapshot]
 }
@@ -82,6 +83,7 @@ func newScope(h *Hub, p *policy, who audience) *scope {
 			}
 		}
 	}
+	s.peers = p.peersOf(s)
 	s.names = catalog.NewServerNames(slices.Collect(maps.Keys(s.byName)))
 	s.skillCatalog = sync.OnceValue(func() *catalog.Catalog { return catalog.New(catalog.Source{Skills: s.skills}) })
 	return s

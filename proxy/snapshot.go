@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"reflect"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"codemode/catalog"
 )
@@ -14,8 +17,9 @@ import (
 type snapshot struct {
 	changes uint64
 	// seen holds, by slot, what the catalog was built from.
-	seen    []seen
-	reading bool
+	seen []seen
+	// soon is the latest of the sights'.
+	soon    time.Time
 	catalog *catalog.Catalog
 	names   []string
 	pinned  []*catalog.Tool
@@ -40,7 +44,9 @@ func (s *scope) current() *snapshot {
 	for i, slot := range s.slots {
 		sight := slot.source().sight()
 		next.seen[i] = seen{sight.listing, s.hub.unavailable(sight)}
-		next.reading = next.reading || sight.reading
+		if sight.soon.After(next.soon) {
+			next.soon = sight.soon
+		}
 	}
 	if last != nil && slices.Equal(last.seen, next.seen) {
 		next.catalog, next.names, next.pinned = last.catalog, last.names, last.pinned
@@ -75,10 +81,40 @@ func (s *scope) build(next *snapshot) {
 			}
 		}
 	}
-	next.catalog = catalog.New(catalog.Source{
-		Servers: servers, Skills: s.skills, Rules: s.rules(servers), Observed: s.observed,
-		Index: &s.hub.index, Viewer: fmt.Sprint(s.audience),
-	})
+	next.catalog = s.peers.catalog(next.seen, catalog.Source{Servers: servers, Skills: s.skills, Rules: s.rules(servers), Index: &s.hub.index}).WithObserved(s.observed)
+}
+
+// peers are the audiences that are allowed the same. While their servers say the same too, they
+// share one catalog, and differ only in the shapes that they have learned.
+type peers struct {
+	name string
+
+	mutex sync.Mutex
+	seen  []seen
+	last  *catalog.Catalog
+}
+
+func (p *policy) peersOf(s *scope) *peers {
+	var allowed Tenant
+	if tenant := p.tenants[s.tenant]; tenant != nil {
+		allowed = tenant.Tenant
+	}
+	name := hashOf(allowed.Tools, allowed.Skills, s.readOnly)
+	if slices.ContainsFunc(s.slots, func(slot *slot) bool { return slot.byTenant }) || len(allowed.Servers) > 0 {
+		name += s.tenant
+	}
+	found, _ := p.peers.LoadOrStore(name, &peers{name: name})
+	return found.(*peers)
+}
+
+func (p *peers) catalog(seen []seen, source catalog.Source) *catalog.Catalog {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.last == nil || !slices.Equal(p.seen, seen) || !reflect.DeepEqual(p.last.Rules(), source.Rules) {
+		source.Viewer = p.name
+		p.seen, p.last = seen, catalog.New(source)
+	}
+	return p.last
 }
 
 // matching yields the tools whose id a glob matches.

@@ -62,6 +62,9 @@ func TestTenantSeesOnlyItsOwn(t *testing.T) {
 	fails[*proxy.UnknownName](t, small, callOf("ledgr/echo", ""), secrets...)
 	fails[*proxy.UnknownName](t, small, callOf("mock/writ", ""), secrets...)
 	fails[*proxy.UnknownName](t, small, callOf("payroll/echo", ""), "there is no server")
+	if _, ok := small.Lookup("payroll"); ok {
+		t.Error("a server with no allowed tool exists")
+	}
 	fails[*proxy.Refusal](t, small, pushMain("1"), secrets...)
 	if reply, err := small.Call(t.Context(), callOf("mock/fail", `{"message":"deal_not_signed"}`)); err != nil || reply.Skill != "" {
 		t.Errorf("got %+v, %v", reply, err)
@@ -114,9 +117,10 @@ func TestHundredTenantsShareOneListing(t *testing.T) {
 	names := numbered("t", 100)
 	hub := open(t, servers.options(), proxy.Config{Servers: []proxy.Server{command("s")}, Tenants: tenants(names...)})
 	hub.Discover()
-	echo := discovered(t, as(hub, "t0")).Tool("s", "echo")
+	first := discovered(t, as(hub, "t0"))
+	echo := first.Tool("s", "echo")
 	for _, name := range names {
-		if echo == nil || discovered(t, as(hub, name)).Tool("s", "echo") != echo {
+		if tools := discovered(t, as(hub, name)); echo == nil || tools.Tool("s", "echo") != echo || &tools.Tools()[0] != &first.Tools()[0] {
 			t.Fatalf("%s has a copy", name)
 		}
 	}

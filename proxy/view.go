@@ -19,27 +19,26 @@ func (h *Hub) View(caller Caller) *View { return &View{h, caller} }
 
 func (v *View) scope() *scope { return v.hub.scope(v.caller) }
 
-// cacheWait is the most that any search waits for the store's copy of a server's tools.
-const cacheWait = time.Second
-
 // Catalog returns the same pointer until something changes. It waits up to wait for servers whose
-// tools are not known yet, unless the caller's tenant has been through a wait that long before.
+// tools are not known yet. Once the caller's tenant has been through a wait that long, it waits only
+// a moment, and only for a server that is new.
 func (v *View) Catalog(ctx context.Context, wait time.Duration) *catalog.Catalog {
-	s := v.scope()
-	s.state.seen.Store(time.Now().Unix())
-	now := s.current()
-	switch {
-	case int64(wait) > s.state.waited.Load():
+	state, began := v.scope().state, time.Now()
+	state.seen.Store(began.Unix())
+	if int64(wait) > state.waited.Load() {
 		v.hub.changes.await(ctx, wait, func() bool { return !v.scope().awaits(nil) })
 		if ctx.Err() == nil {
-			s.state.waited.Store(max(s.state.waited.Load(), int64(wait)))
+			state.waited.Store(max(state.waited.Load(), int64(wait)))
 		}
-	case wait > 0 && now.reading:
-		v.hub.changes.await(ctx, min(wait, cacheWait), func() bool { return !v.scope().current().reading })
-	default:
-		return now.catalog
 	}
-	return v.scope().current().catalog
+	for {
+		now := v.scope().current()
+		limit := min(now.soon.Sub(began), wait)
+		if limit <= time.Since(began) || ctx.Err() != nil {
+			return now.catalog
+		}
+		v.hub.changes.await(ctx, limit-time.Since(began), func() bool { return v.scope().current() != now })
+	}
 }
 
 // Servers returns the sorted names of the caller's servers, without waiting. The slice is shared,
@@ -62,14 +61,6 @@ func (v *View) Lookup(spelling string) (name string, ok bool) {
 		}
 	}
 	return name, true
-}
-
-// Server is Lookup with an *UnknownName for a miss.
-func (v *View) Server(spelling string) (string, error) {
-	if name, ok := v.Lookup(spelling); ok {
-		return name, nil
-	}
-	return "", v.scope().unknownServer(spelling)
 }
 
 func (s *scope) unknownServer(spelling string) error {
@@ -111,7 +102,7 @@ func (s *scope) awaits(globs []string) (pending bool) {
 		if globs == nil || len(reaching(globs, slot.Name)) > 0 {
 			// Every server is asked, since that is what starts its discovery.
 			sight := slot.source().sight()
-			pending = pending || sight.reading || sight.pending
+			pending = pending || sight.pending
 		}
 	}
 	return pending

@@ -34,7 +34,7 @@ type Condition struct {
 	program cel.Program
 	loops   bool
 	// fields holds the keys that the expression may look up.
-	fields map[string]bool
+	fields []field
 	// tenants holds the result of ForTenant for each tenant.
 	tenants sync.Map
 }
@@ -61,7 +61,7 @@ func (c *Compiler) Compile(expression string) (*Condition, error) {
 	if kind := checked.OutputType().Kind(); kind != types.BoolKind && kind != types.DynKind {
 		return nil, fmt.Errorf("%q gives a %s; it must give true or false", expression, checked.OutputType())
 	}
-	condition := &Condition{env: c.env, checked: checked, fields: map[string]bool{}}
+	condition := &Condition{env: c.env, checked: checked}
 	ast.PreOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(condition.survey))
 	options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize)}
 	if condition.loops {
@@ -79,7 +79,7 @@ func (c *Condition) survey(e ast.Expr) {
 	case ast.ComprehensionKind:
 		c.loops = true
 	case ast.SelectKind:
-		c.fields[e.AsSelect().FieldName()] = true
+		c.addField(e.AsSelect().Operand(), e.AsSelect().FieldName())
 	case ast.CallKind:
 		call, key := e.AsCall(), 1
 		switch call.FunctionName() {
@@ -88,10 +88,14 @@ func (c *Condition) survey(e ast.Expr) {
 			fallthrough
 		case operators.Index, operators.OptIndex, operators.OptSelect:
 			if name, ok := call.Args()[key].AsLiteral().(types.String); ok {
-				c.fields[string(name)] = true
+				c.addField(call.Args()[1-key], string(name))
 			}
 		}
 	}
+}
+
+func (c *Condition) addField(owner ast.Expr, name string) {
+	c.fields = append(c.fields, field{name, place{fold(name), owner.AsIdent() != "args"}})
 }
 
 // Holds evaluates the condition. After an error the call must be refused.

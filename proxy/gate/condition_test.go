@@ -35,6 +35,8 @@ func TestHolds(t *testing.T) {
 		{`args.files.exists(f, f.path.lowerAscii().endsWith(".env"))`, `{"files":[{"path":"a"},{"path":"b.ENV"}]}`, "true"},
 		{`tool.startsWith("git/") && tenant == "acme"`, `{}`, "true"},
 		{`args.mode == "force"`, `{"mode":"x","FORCE":1}`, "false"},
+		{`args.name == "a"`, `{"name":"a","tags":[{"Name":"b"}]}`, "true"},
+		{`args.files.exists(f, f.path == "a")`, `{"files":[{"path":"b","PATH":"a"}]}`, `write "PATH" as "path"`},
 		{`args.branch == "main"`, `{}`, "no such key"},
 		{`args.n > 100`, `{"n":"1000"}`, "no such overload"},
 		{`args.n`, `{"n":1}`, "neither true nor false"},

@@ -3,6 +3,7 @@ package gate
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,13 +22,28 @@ type Input struct {
 
 	args ref.Val
 	err  error
-	// keys holds each key in Args, at any depth, by its folded spelling.
-	keys map[string][]string
+	// keys holds the spellings of each key in Args.
+	keys map[place][]string
+}
+
+// maxSpellings of one key are more than a condition uses, so one of them is sure to differ.
+const maxSpellings = 8
+
+// place is a key whatever its letter case, at the top of the arguments or nested in them.
+type place struct {
+	folded string
+	nested bool
+}
+
+// field is a key as a condition spells it.
+type field struct {
+	name string
+	place
 }
 
 func (in *Input) decode() error {
 	if in.keys == nil {
-		in.keys = map[string][]string{}
+		in.keys = map[place][]string{}
 		// The decoder refuses a key that stands twice, which a server might read differently than we do.
 		var args any
 		args, in.err = in.value(jsontext.NewDecoder(bytes.NewBuffer(in.Args), jsontext.AllowInvalidUTF8(true)))
@@ -73,9 +89,9 @@ func (in *Input) object(decoder *jsontext.Decoder) (any, error) {
 			return nil, err
 		}
 		key := token.String()
-		// Two spellings are enough to know that one differs from a condition's.
-		if folded := fold(key); len(in.keys[folded]) == 0 || len(in.keys[folded]) == 1 && in.keys[folded][0] != key {
-			in.keys[folded] = append(in.keys[folded], key)
+		at := place{fold(key), decoder.StackDepth() > 1}
+		if known := in.keys[at]; len(known) < maxSpellings && !slices.Contains(known, key) {
+			in.keys[at] = append(known, key)
 		}
 		if fields[key], err = in.value(decoder); err != nil {
 			return nil, err
@@ -101,11 +117,11 @@ func fold(key string) string { return strings.ToLower(strings.ToUpper(key)) }
 
 // checkSpelling refuses a key that is one of the fields in another letter case. Many servers would
 // read {"Force": true} as force, which the condition would not see.
-func (in *Input) checkSpelling(fields map[string]bool) error {
-	for field := range fields {
-		for _, key := range in.keys[fold(field)] {
-			if !fields[key] {
-				return fmt.Errorf("write %q as %q", key, field)
+func (in *Input) checkSpelling(fields []field) error {
+	for _, wanted := range fields {
+		for _, key := range in.keys[wanted.place] {
+			if !slices.Contains(fields, field{key, wanted.place}) {
+				return fmt.Errorf("write %q as %q", key, wanted.name)
 			}
 		}
 	}
