@@ -67,6 +67,10 @@ JavaScript, which calls them. Only what a script returns enters the context.`,
 
 		loginCommand(g),
 
+		statsCommand(g),
+
+		auditCommand(g),
+
 		importCommand(g),
 
 		demoCommand(g),

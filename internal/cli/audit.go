@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"codemode/internal/config"
+	"codemode/internal/store"
+	"codemode/metrics"
+)
+
+func auditCommand(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit [RUN]",
+		Short: "Show the log of runs, calls, refusals and admin changes",
+		Long: `Show the latest entries of the audit log, oldest first.
+With a run's id, show that run: its script, its calls and its answer.`,
+		Example: "  codemode audit --kind refusal --since 24h\n  codemode audit --tenant acme --limit 10000 --json",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	tenant := g.tenantFlag(cmd, "show only this tenant")
+	kind := cmd.Flags().String("kind", "", "show only run, call, refusal or admin entries")
+	since, until := timeFlag(cmd, "since", "show from this `time`"), timeFlag(cmd, "until", "show up to this `time`")
+	limit := cmd.Flags().Int("limit", 50, "how many entries to show")
+	asJSON := cmd.Flags().Bool("json", false, "print a line of JSON for each entry")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *limit < 1 {
+			return fmt.Errorf("--limit is %d; it must be at least 1", *limit)
+		}
+		return g.withStore(cmd, func(_ *config.Config, s *store.Store) error {
+			out := cmd.OutOrStdout()
+			if len(args) == 1 {
+				run, err := s.HistoryRun(cmd.Context(), args[0])
+				if errors.Is(err, store.ErrNotFound) {
+					return fmt.Errorf("the history has no run %q: it is still under way, or past retention.history; codemode audit lists the runs", args[0])
+				} else if err != nil {
+					return err
+				}
+				return printRun(out, &run, *asJSON)
+			}
+			entries, err := s.AuditLog(cmd.Context(), store.AuditQuery{Tenant: *tenant, Kind: *kind, Since: *since, Until: *until, Limit: *limit})
+			if err != nil {
+				return err
+			}
+			if len(entries) == *limit {
+				fmt.Fprintf(cmd.ErrOrStderr(), "These are the latest %d entries. For earlier ones, raise --limit or give --until.\n", *limit)
+			}
+			return printAudit(out, entries, *asJSON)
+		})
+	}
+	return cmd
+}
+
+// printAudit takes the latest entry first, and prints it last.
+func printAudit(out io.Writer, entries []store.AuditEntry, asJSON bool) error {
+	if asJSON {
+		for _, entry := range slices.Backward(entries) {
+			if err := json.NewEncoder(out).Encode(entry); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	table := newTable(out)
+	fmt.Fprintln(table, "TIME\tKIND\tTENANT\tACTOR\tRUN\tACTION\tSUBJECT\tDETAIL")
+	for _, e := range slices.Backward(entries) {
+		cells := []string{e.At.Format(time.DateTime), e.Kind, e.Tenant, e.Actor, e.Run, e.Action, e.Subject, e.Detail}
+		for i, cell := range cells {
+			cells[i] = cmp.Or(escapeControls(cell, ""), "-")
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	return table.Flush()
+}
+
+func printRun(out io.Writer, run *metrics.Record, asJSON bool) error {
+	if asJSON {
+		return json.NewEncoder(out).Encode(run)
+	}
+	fmt.Fprintf(out, "Took %v (CPU %v). Spent %d tokens; a flat list would have spent %d.\n\nScript:\n%s\n\nAnswer:\n%s\n\n",
+		run.Duration.Round(time.Microsecond), run.CPU.Round(time.Microsecond), run.Tokens.Spent(), run.Tokens.Flat(),
+		escapeControls(run.Script, "\n\t"), escapeControls(run.Answer, "\n\t"))
+	return printAudit(out, store.AuditEntries(run), false)
+}
+
+// escapeControls keeps text from scripts and servers from steering the terminal or forging a line.
+func escapeControls(text, except string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) || strings.ContainsRune(except, r) {
+			escaped.WriteRune(r)
+		} else {
+			escaped.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return escaped.String()
+}
