@@ -1,0 +1,157 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+// scope is the label matcher for the chosen tenants. Its methods write the queries and panels that
+// the dashboards share.
+type scope string
+
+const (
+	chosenTenants scope = `tenant=~"$tenant"`
+	oneTenant     scope = `tenant="$tenant"`
+
+	flat  = `mode="flat"`
+	spent = `mode="codemode"`
+)
+
+func (s scope) series(name string, matchers ...string) string {
+	return "codemode_" + name + "{" + strings.Join(append([]string{string(s)}, matchers...), ", ") + "}"
+}
+
+// rate is per second, summed by the labels.
+func (s scope) rate(by, name string, matchers ...string) string {
+	if by != "" {
+		by = " by (" + by + ") "
+	}
+	return fmt.Sprintf("sum%s(rate(%s[$__rate_interval]))", by, s.series(name, matchers...))
+}
+
+// total is the increase over the dashboard's time range.
+func (s scope) total(name string, matchers ...string) string {
+	return fmt.Sprintf("sum(increase(%s[$__range]))", s.series(name, matchers...))
+}
+
+func (s scope) quantile(q, by, histogram string) string {
+	return fmt.Sprintf("histogram_quantile(%s, %s)", q, s.rate(strings.TrimSuffix("le, "+by, ", "), histogram+"_bucket"))
+}
+
+// by is a query for a counter's rate, with a line for each value of a label.
+func (s scope) by(label, name string, matchers ...string) query {
+	return query{"{{" + label + "}}", s.rate(label, name, matchers...)}
+}
+
+func figure(title, unit, description, expression string) panel {
+	return newPanel(title, unit, description, query{title, expression})
+}
+
+func (s scope) savingFigures() []panel {
+	flatTokens, spentTokens := s.total("tokens_total", flat), s.total("tokens_total", spent)
+	runs := s.total("run_tokens_saved_count")
+	return []panel{
+		figure("Tokens saved", "short", "What the same calls would have cost with every tool listed, less what they did cost. Negative for a loss.",
+			flatTokens+" - "+spentTokens),
+		figure("Share saved", "percentunit", "Tokens saved, as a share of the flat list's cost.", "1 - "+spentTokens+" / "+flatTokens),
+		figure("Runs", "short", "Finished runs in the time range.", "round("+runs+")"),
+		// Prometheus 3 writes a bucket's bound as -1.0.
+		figure("Runs at a loss", "percentunit", "Runs that, with the searches before them, cost more than they saved.",
+			s.total("run_tokens_saved_bucket", `le=~"-1(.0)?"`)+" / "+runs),
+	}
+}
+
+func (s scope) tokens() panel {
+	return newPanel("Tokens a second", "short", "The gap between the lines is the saving.",
+		query{"flat list", s.rate("", "tokens_total", flat)}, query{"codemode", s.rate("", "tokens_total", spent)})
+}
+
+func (s scope) spentByPart() panel {
+	return newPanel("Where codemode's tokens go", "short", "Tokens a second. Definitions count once a run.", s.by("part", "tokens_total", spent))
+}
+
+func (s scope) searches() panel {
+	return newPanel("Searches", "ops", "A miss costs the agent another turn.", s.by("result", "searches_total"))
+}
+
+func (s scope) runLine() []panel {
+	return []panel{
+		newPanel("Runs", "ops", "Finished runs.", s.by("status", "runs_total")),
+		newPanel("Run time", "s", "From the start of a run to its end.",
+			query{"median", s.quantile("0.5", "", "run_duration_seconds")}, query{"p99", s.quantile("0.99", "", "run_duration_seconds")}),
+		newPanel("Where run time goes", "short", "Seconds a second: running JavaScript, queued, and waiting for tools, timers or approval.",
+			s.by("phase", "run_phase_seconds_total")),
+	}
+}
+
+func (s scope) failureLine() []panel {
+	return []panel{
+		newPanel("Failed runs", "ops", "By error code. A limit's code names the limit.", s.by("code", "run_errors_total")),
+		newPanel("Gate refusals", "ops", "By the gate's code.", s.by("code", "gate_refusals_total")),
+		newPanel("Outputs cut", "ops", "Runs whose output was cut to its budget.", query{"cut", s.rate("", "output_cuts_total")}),
+	}
+}
+
+func (s scope) callLine() []panel {
+	return []panel{
+		newPanel("Busiest tools", "ops", "Calls count when their run ends.",
+			query{"{{server}}/{{tool}}", "topk(10, " + s.rate("server, tool", "tool_calls_total") + ")"}),
+		newPanel("Calls that did not succeed", "ops", "An unknown outcome is a call that was sent and never answered.",
+			query{"{{server}}: {{outcome}}", s.rate("server, outcome", "tool_calls_total", `outcome!="ok"`)}),
+		newPanel("Call time, p95", "s", "Calls that reached their server.",
+			query{"{{server}}", s.quantile("0.95", "server", "tool_call_duration_seconds")}),
+	}
+}
+
+func (s scope) serverHealth() panel {
+	return newPanel("Server health", "percentunit", "The share of a server's connections, over tenants and replicas, that are not failing.",
+		query{"{{server}}", "avg by (server) (" + s.series("server_up") + ")"})
+}
+
+func savings() board {
+	s := chosenTenants
+	return board{name: "savings", title: "codemode: savings", figures: s.savingFigures(), graphs: [][]panel{
+		{s.tokens(), newPanel("Saved by tenant", "short", "Tokens a second, for the ten tenants that save most.",
+			query{"{{tenant}}", "topk(10, " + s.rate("tenant", "tokens_total", flat) + " - " + s.rate("tenant", "tokens_total", spent) + ")"})},
+		{s.spentByPart(), newPanel("Where a flat list's tokens would go", "short", "Tokens a second. Definitions count once a run.",
+			s.by("part", "tokens_total", flat))},
+		{newPanel("Saved by a run", "short", "Estimated from the histogram's buckets.",
+			query{"p10", s.quantile("0.1", "", "run_tokens_saved")}, query{"median", s.quantile("0.5", "", "run_tokens_saved")},
+			query{"p90", s.quantile("0.9", "", "run_tokens_saved")}), s.searches()},
+	}}
+}
+
+func operations() board {
+	s := chosenTenants
+	// ours keeps the series of codemode's processes, whatever their job is called.
+	ours := func(expression string) string {
+		return expression + " and on (job, instance) codemode_memory_capacity_bytes"
+	}
+	return board{name: "operations", title: "codemode: operations", figures: []panel{
+		figure("Replicas", "short", "Processes that answer scrapes.", "count(codemode_memory_capacity_bytes)"),
+		figure("Failing servers", "short", "Servers that are failing for a tenant or a replica.", "sum(1 - min by (server) ("+s.series("server_up")+"))"),
+		figure("Failed runs", "percentunit", "Most are mistakes in scripts, which the agent then repairs.",
+			s.total("runs_total", `status="failed"`)+" / "+s.total("runs_total")),
+		figure("Audit entries lost", "short", "Entries dropped because the store fell behind. Totals are never dropped.",
+			"round(sum(increase(codemode_history_dropped_total[$__range])))"),
+	}, graphs: [][]panel{s.runLine(), s.failureLine(), s.callLine(), {
+		s.serverHealth(),
+		newPanel("Runs under way", "short", "All tenants.", query{"{{state}}", "sum by (state) (codemode_runs_active)"},
+			query{"idle engines", "sum(codemode_engines_idle)"}),
+		newPanel("Search time, p95", "s", "The first search after a start waits for the servers.", query{"p95", s.quantile("0.95", "", "search_duration_seconds")}),
+	}, {
+		newPanel("Memory", "bytes", "Runs queue when their memory reaches capacity.memory.",
+			query{"runs {{instance}}", "codemode_memory_used_bytes"}, query{"capacity {{instance}}", "codemode_memory_capacity_bytes"},
+			query{"process {{instance}}", ours("process_resident_memory_bytes")}),
+		newPanel("CPU", "short", "Cores in use.", query{"{{instance}}", ours("rate(process_cpu_seconds_total[$__rate_interval])")}),
+		newPanel("Goroutines", "short", "They should return to their baseline when the load ends.", query{"{{instance}}", ours("go_goroutines")}),
+	}}}
+}
+
+func tenant() board {
+	s := oneTenant
+	return board{name: "tenant", title: "codemode: one tenant", oneTenant: true, figures: s.savingFigures(), graphs: [][]panel{
+		{s.tokens(), s.spentByPart(), s.searches()}, s.runLine(), s.failureLine(), s.callLine(),
+		{s.serverHealth(), newPanel("Long runs and approvals", "ops", "Runs that were parked, resumed or cancelled.", s.by("kind", "run_events_total"))},
+	}}
+}
