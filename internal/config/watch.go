@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -20,6 +21,8 @@ const (
 	// sweep catches what the system does not announce: network and container mounts, a folder that
 	// does not exist yet, and everything once the user's watches have run out.
 	sweep = 2 * time.Second
+	// sweepShare spaces the sweeps of a large folder, so that they take a hundredth of the time.
+	sweepShare = 100
 	// maxWatched and maxWatchDepth bound the walk of a folder, symbolic links included.
 	maxWatched    = 20_000
 	maxWatchDepth = 8
@@ -49,6 +52,8 @@ type watcher struct {
 	notifier *fsnotify.Watcher
 	events   <-chan fsnotify.Event
 	errors   <-chan error
+	// targets are the paths with their links resolved.
+	targets []string
 	// newest is the latest time of modification that the last look saw.
 	newest time.Time
 }
@@ -73,23 +78,24 @@ func (w *watcher) run(ctx context.Context, started time.Time, hangup <-chan os.S
 			reported = seen
 			changed()
 		case <-w.errors:
-		case <-w.events:
-			if !soon {
+		case event := <-w.events:
+			if !soon && w.concerns(event.Name) {
 				soon = true
 				timer.Reset(settle)
 			}
 		case <-timer.C:
+			begun := time.Now()
 			now := w.look()
 			if soon = now != seen; soon {
 				seen = now
 				timer.Reset(settle)
 				continue
 			}
+			timer.Reset(max(sweep, sweepShare*time.Since(begun)))
 			if now != reported {
 				reported = now
 				changed()
 			}
-			timer.Reset(sweep)
 		}
 	}
 }
@@ -118,14 +124,23 @@ func (w *watcher) look() uint64 {
 			}
 		}
 	}
+	w.targets = nil
 	for _, path := range w.paths {
 		w.subscribe(filepath.Dir(path))
 		if target, err := filepath.EvalSymlinks(path); err == nil {
 			w.subscribe(filepath.Dir(target))
+			w.targets = append(w.targets, target)
 			visit(target, 0)
 		}
 	}
 	return digest.Sum64()
+}
+
+// concerns tells our files from their neighbours, such as a busy store or log in the same folder.
+func (w *watcher) concerns(name string) bool {
+	return slices.ContainsFunc(slices.Concat(w.paths, w.targets), func(path string) bool {
+		return name == path || strings.HasPrefix(name, path+string(filepath.Separator))
+	})
 }
 
 func (w *watcher) subscribe(dir string) {

@@ -54,7 +54,7 @@ func derive(ctx context.Context, text string, supplied supplied) (*api, error) {
 		return nil, errors.New(`it has neither "openapi: 3.x" nor "swagger: 2.0" at its top; point to the document itself, not to a page about it`)
 	}
 	info := d.members(d.top["info"])
-	api := &api{Title: info["title"].String(), Version: info["version"].String(), Description: info["description"].String()}
+	api := &api{Title: info["title"].String(), Version: scalar(info["version"]), Description: info["description"].String()}
 	sites := d.sites(api)
 	count := max(len(sites), 1)
 	d.inputs = newConverter(d.document, forInput, min(inputBudget, inputTotal/count))
