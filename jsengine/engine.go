@@ -110,6 +110,21 @@ func (e *Engine) Ready(ctx context.Context) error {
 	}
 }
 
+// Idle returns how many instances wait in the pool.
+func (e *Engine) Idle() int {
+	select {
+	case <-e.ready:
+	default:
+		return 0
+	}
+	if e.pool == nil {
+		return 0
+	}
+	e.pool.mu.Lock()
+	defer e.pool.mu.Unlock()
+	return len(e.pool.idle)
+}
+
 // Hash identifies the module and the glue. A snapshot can be restored only under the same hash.
 func (e *Engine) Hash() string { return e.hash() }
 

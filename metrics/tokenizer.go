@@ -5,8 +5,13 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/tiktoken-go/tokenizer/codec"
+	"github.com/dlclark/regexp2/v2"
 )
+
+// piecePattern is how o200k_base splits a text into the pieces that no token crosses.
+const piecePattern = `[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?` +
+	`|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?` +
+	`|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+`
 
 const (
 	rememberedChunks = 1 << 15
@@ -17,18 +22,23 @@ const (
 
 // Tokenizer counts o200k_base tokens. It loads its vocabulary on first use, and is safe for concurrent use.
 //
-// Most of the library's time goes into the regular expression that splits a text. So the text is first
-// split at places where that expression always splits, and the counts of those chunks are remembered.
+// Most of the time would go into piecePattern. So a text is first split at places where that
+// pattern always splits, and the counts of those chunks are remembered.
 type Tokenizer struct {
-	codec func() *codec.Codec
-	seed  maphash.Seed
+	load func() (vocabulary, *regexp2.Regexp)
+	seed maphash.Seed
 	// chunks holds 56 bits of a chunk's hash above its count.
 	chunks [rememberedChunks]atomic.Uint64
 }
 
 // NewTokenizer does no work.
-func NewTokenizer() *Tokenizer {
-	return &Tokenizer{codec: sync.OnceValue(codec.NewO200kBase), seed: maphash.MakeSeed()}
+func NewTokenizer() *Tokenizer { return NewCachedTokenizer("") }
+
+// NewCachedTokenizer keeps the vocabulary in a folder, which spares later processes time and memory.
+func NewCachedTokenizer(cacheDir string) *Tokenizer {
+	return &Tokenizer{seed: maphash.MakeSeed(), load: sync.OnceValues(func() (vocabulary, *regexp2.Regexp) {
+		return loadVocabulary(cacheDir), regexp2.MustCompile(piecePattern, regexp2.None)
+	})}
 }
 
 // Count is exact.
@@ -98,7 +108,11 @@ func isDigits(text string) bool {
 	return true
 }
 
-func (t *Tokenizer) countAfresh(text string) int {
-	n, _ := t.codec().Count(text) // fails only in its strict mode, or with a time limit
-	return n
+func (t *Tokenizer) countAfresh(text string) (count int) {
+	vocabulary, pieces := t.load()
+	// Matching fails only at a time limit, and there is none.
+	for piece, _ := pieces.FindStringMatch(text); piece != nil; piece, _ = pieces.FindNextMatch(piece) {
+		count += vocabulary.countPiece(piece.String())
+	}
+	return count
 }

@@ -8,11 +8,50 @@ import (
 	"image/png"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tiktoken-go/tokenizer/codec"
 )
 
-var tokenizer = NewTokenizer()
+var tokenizer, library = NewTokenizer(), codec.NewO200kBase()
+
+func libraryCount(text string) int {
+	n, _ := library.Count(text)
+	return n
+}
+
+func TestLongTextsAgreeWithTheLibrary(t *testing.T) {
+	for kind := range textMakers {
+		text := string(makeText(rand.New(rand.NewPCG(5, 6)), kind, 30_001))
+		if got, want := tokenizer.Count(text), libraryCount(text); got != want {
+			t.Errorf("%s: %d, want %d", kind, got, want)
+		}
+	}
+}
+
+func TestVocabularyIsCachedAndADamagedCacheIsRebuilt(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "cache")
+	path := filepath.Join(dir, vocabularyFile)
+	want := loadVocabulary(dir)
+	if rank, ok := want.rank(" cocos"); !ok || rank != 199997 {
+		t.Errorf("the last token has rank %d", rank)
+	}
+	if allocations := testing.AllocsPerRun(1, func() { loadVocabulary(dir) }); allocations > 100 {
+		t.Errorf("%v allocations: the cache was not used", allocations)
+	}
+	for _, damaged := range [][]byte{want[:1000], make([]byte, len(want))} {
+		if err := os.WriteFile(path, damaged, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		got := loadVocabulary(dir)
+		if saved, _ := os.ReadFile(path); !bytes.Equal(got, want) || !bytes.Equal(saved, want) {
+			t.Error("a damaged cache was used or left")
+		}
+	}
+}
 
 func TestCountAgreesWithTheLibrary(t *testing.T) {
 	pieces := []string{"a", "Word", "UP", "it", "'s", "'LL", "'", " ", "  ", "\n", "\r\n", "\t", "/", `":"`, "{", "_", "0", "123",
@@ -23,7 +62,7 @@ func TestCountAgreesWithTheLibrary(t *testing.T) {
 		for range r.IntN(12) {
 			text += pieces[r.IntN(len(pieces))]
 		}
-		if got, want := tokenizer.Count(text), tokenizer.countAfresh(text); got != want {
+		if got, want := tokenizer.Count(text), libraryCount(text); got != want {
 			t.Fatalf("%q: %d, want %d", text, got, want)
 		}
 	}
@@ -32,7 +71,7 @@ func TestCountAgreesWithTheLibrary(t *testing.T) {
 func TestEveryGroupOfDigitsIsOneToken(t *testing.T) {
 	for n := range 1000 {
 		for _, format := range []string{"%d", "%02d", "%03d"} {
-			if text := fmt.Sprintf(format, n); tokenizer.countAfresh(text) != 1 {
+			if text := fmt.Sprintf(format, n); libraryCount(text) != 1 {
 				t.Errorf("%s is not one token", text)
 			}
 		}
@@ -43,7 +82,7 @@ func FuzzCount(f *testing.F) {
 	f.Add(`{"it's":12345,  "ж": "a1 2"}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		text = strings.ReplaceAll(text, "\x7f", "") // the library skips DEL, and we may count it
-		if got, want := tokenizer.Count(text), tokenizer.countAfresh(text); got != want {
+		if got, want := tokenizer.Count(text), libraryCount(text); got != want {
 			t.Fatalf("%d, want %d", got, want)
 		}
 	})
@@ -119,7 +158,7 @@ func TestImagesCountByTheirArea(t *testing.T) {
 
 func BenchmarkCount(b *testing.B) {
 	text := string(makeText(rand.New(rand.NewPCG(1, 1)), "json", 64<<10))
-	for name, count := range map[string]func(string) int{"ours": tokenizer.Count, "library": tokenizer.countAfresh} {
+	for name, count := range map[string]func(string) int{"ours": tokenizer.Count, "library": libraryCount} {
 		b.Run(name, func(b *testing.B) {
 			count(text)
 			b.SetBytes(int64(len(text)))

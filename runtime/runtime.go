@@ -166,6 +166,7 @@ type Stats struct {
 	// wait for memory.
 	Running, Waiting, Queued   int
 	MemoryUsed, MemoryCapacity int64
+	IdleEngines                int
 }
 
 // Stats returns the present load.
@@ -173,6 +174,7 @@ func (rt *Runtime) Stats() Stats {
 	stats := rt.ledger.stats()
 	stats.Waiting = min(int(rt.waiting.Load()), stats.Running)
 	stats.Running -= stats.Waiting
+	stats.IdleEngines = rt.engine.Idle()
 	return stats
 }
 

@@ -64,8 +64,9 @@ func OpenStore(ctx context.Context, c *config.Config) (*store.Store, error) {
 
 // Open starts no downstream server yet. The caller closes the App.
 func Open(ctx context.Context, c *config.Config, options Options) (*App, error) {
+	cacheDir := cmp.Or(options.CacheDir, filepath.Join(c.DataDir, "cache"))
 	a := &App{Logger: options.Logger, Version: options.Version, Mark: markOf(c),
-		Tokenizer: metrics.NewTokenizer(), Registry: prometheus.NewRegistry()}
+		Tokenizer: metrics.NewCachedTokenizer(cacheDir), Registry: prometheus.NewRegistry()}
 	if a.Logger == nil {
 		a.Logger = slog.New(slog.DiscardHandler)
 	}
@@ -82,7 +83,7 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 	a.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	a.Recorder = metrics.NewRecorder(metrics.Options{Registerer: a.Registry, Tokenizer: a.Tokenizer, Sink: a.Store,
 		Redact: a.Hub.Redact, State: a.state, Retention: metrics.Retention{Age: c.Retention.History}, Logger: a.Logger})
-	a.Runtime = runtime.New(runtime.Options{CacheDir: cmp.Or(options.CacheDir, filepath.Join(c.DataDir, "cache")), Hub: a.Hub, Store: a.Store,
+	a.Runtime = runtime.New(runtime.Options{CacheDir: cacheDir, Hub: a.Hub, Store: a.Store,
 		Recorder: a.Recorder, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.limits,
 		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn})
 	a.background, a.stop = context.WithCancel(context.Background())

@@ -20,7 +20,7 @@ func (a *App) Ready(ctx context.Context) error {
 // state is what the gauges show.
 func (a *App) state() metrics.State {
 	load := a.Runtime.Stats()
-	state := metrics.State{Running: load.Running, Waiting: load.Waiting, Queued: load.Queued,
+	state := metrics.State{Running: load.Running, Waiting: load.Waiting, Queued: load.Queued, IdleEngines: load.IdleEngines,
 		MemoryUsed: load.MemoryUsed, MemoryCapacity: load.MemoryCapacity, Tenants: a.Config().TenantNames()}
 	if !a.Config().HasTenants() {
 		state.Tenants = []string{proxy.DefaultTenant}
