@@ -82,15 +82,8 @@ func (r *rig) wholeCatalog(ctx context.Context) *catalog.Catalog {
 	ctx, cancel := context.WithTimeout(ctx, discoveryWait)
 	defer cancel()
 	for _, server := range r.view.Catalog(ctx, proxy.DiscoveryWait).Servers() {
-		if server.Unavailable == "" {
-			continue
-		}
-		// The catalog follows the live list a moment later, and shows a failure too.
-		_, err := r.view.Tools(ctx, server.Name)
-		for ctx.Err() == nil && r.view.Catalog(ctx, 0).Server(server.Name).Unavailable == server.Unavailable {
-			if time.Sleep(10 * time.Millisecond); err != nil {
-				break
-			}
+		if server.Unavailable != "" {
+			_, _ = r.view.Tools(ctx, server.Name) // a failure shows in the catalog
 		}
 	}
 	return r.view.Catalog(ctx, 0)

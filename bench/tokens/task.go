@@ -61,7 +61,8 @@ type Call struct {
 
 // ParseTasks reads a task file.
 func ParseTasks(data []byte) ([]Task, error) {
-	var file struct{ Tasks []Task }
+	type taskFile struct{ Tasks []Task }
+	var file taskFile
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {

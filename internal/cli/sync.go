@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -39,6 +40,9 @@ since, is ever replaced or removed. An interrupted sync loses nothing.`,
 			source.Unreadable = append(source.Unreadable, problem.Path)
 			cmd.PrintErrln("warning:", problem)
 		}
+		if len(problems) > 0 && (*check || len(loaded) == 0) {
+			return errors.New("the source cannot be read whole; mend what the warnings name")
+		}
 		plan, err := skillsync.NewPlan(source, args[0])
 		if err != nil {
 			return err
@@ -60,7 +64,7 @@ since, is ever replaced or removed. An interrupted sync loses nothing.`,
 			}
 		}
 		if *check && len(differing) > 0 {
-			return fmt.Errorf("%s differs from the source in %s; run the sync without --check", args[0], strings.Join(differing, ", "))
+			return fmt.Errorf("%s differs from the source in %s; a sync mends all but the LOCAL_ONLY ones", args[0], strings.Join(differing, ", "))
 		}
 		if *dryRun {
 			cmd.PrintErrln("Dry run: nothing was changed.")
