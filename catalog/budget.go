@@ -28,8 +28,8 @@ func (b budget) fits(text string) bool {
 }
 
 // mostTokens is an upper bound on the o200k_base tokens of a text. No token is shorter than a byte.
-// And since every pair of lower-case letters is a token, as is a space with a letter, a word never
-// ends up with two one-byte tokens side by side: it has at most two tokens in three bytes.
+// And in a word whose every pair of letters is a token, as is a space with a letter, no two one-byte
+// tokens are left side by side: it has at most two tokens in three bytes.
 func mostTokens(text string) int {
 	isLower := func(i int) bool { return i < len(text) && 'a' <= text[i] && text[i] <= 'z' }
 	tokens := len(text)
@@ -42,7 +42,8 @@ func mostTokens(text string) int {
 			end++
 		}
 		// An apostrophe or a letter of another script may move the word's borders.
-		if (start == 0 || text[start-1] != '\'') && (end == len(text) || text[end] != '\'' && text[end] < utf8.RuneSelf) {
+		bounded := (start == 0 || text[start-1] != '\'') && (end == len(text) || text[end] != '\'' && text[end] < utf8.RuneSelf)
+		if bounded && pairsAreTokens(text[start:end]) {
 			length := end - start
 			if start > 0 && text[start-1] == ' ' {
 				length++
@@ -52,6 +53,10 @@ func mostTokens(text string) int {
 		start = end
 	}
 	return tokens
+}
+
+func pairsAreTokens(word string) bool {
+	return !strings.ContainsAny(word, "jqxz") && !strings.Contains(word, "gk")
 }
 
 // head returns the longest start of text that fits together with the note, in whole lines if that
@@ -95,7 +100,9 @@ func (b budget) page(text string, number int, argument, name string) Answer {
 		page, note := text, ""
 		if !b.fits(text) {
 			note = fmt.Sprintf("\n[Page %d. It goes on: %s]", at, searchCall(argument, name+"#"+strconv.Itoa(at+1)))
-			page = b.head(text, note)
+			if page = b.head(text, note); len(page) <= utf8.UTFMax && !b.fits(page+note) {
+				return failure("The output limit of %d tokens is too small for a page.", b.tokens)
+			}
 		}
 		if at >= number {
 			return Answer{Text: page + note}

@@ -89,10 +89,15 @@ func (d documents) Document(i int) rank.Document {
 }
 
 func group(tool *Tool) string {
-	if tool.Operation == nil {
-		return tool.Server
+	// People write "git-hub" as one word too.
+	server := tool.Server
+	if strings.ContainsAny(server, "-_. ") {
+		server += " " + bareLetters(server)
 	}
-	return tool.Server + " " + strings.Join(tool.Operation.Tags, " ") + " " + tool.Operation.Path
+	if tool.Operation == nil {
+		return server
+	}
+	return server + " " + strings.Join(tool.Operation.Tags, " ") + " " + tool.Operation.Path
 }
 
 func parameterWords(tool *Tool) string {

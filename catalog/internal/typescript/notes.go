@@ -34,10 +34,14 @@ func (r *renderer) constraints(n *node) []string {
 			}
 		case "format", "contentEncoding":
 			if keyword.Str != "" {
-				notes = append(notes, r.clip(keyword.Str, r.detail.value))
+				notes = append(notes, OneLine(r.clip(keyword.Str, r.detail.value)))
 			}
 		case "pattern":
-			notes = append(notes, "matches /"+r.clip(keyword.Str, r.detail.value)+"/")
+			if pattern := r.clip(keyword.Str, r.detail.value); OneLine(pattern) == pattern {
+				notes = append(notes, "matches /"+pattern+"/")
+			} else {
+				notes = append(notes, "matches "+Quote(pattern))
+			}
 		case "default":
 			if keyword.Type != gjson.Null {
 				notes = append(notes, "default "+r.clip(literal(keyword, 0), r.detail.value))

@@ -10,13 +10,18 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-const foldedObject = "object /* folded */"
+const (
+	foldedObject = "object /* folded */"
+	// maxSteps ends the work on a small schema whose references multiply.
+	maxSteps = 30000
+)
 
 type renderer struct {
 	schema *schema
 	detail detail
 	// room is the bytes left. Every step takes some, so that work ends with it.
 	room    int
+	steps   int
 	nesting int
 	indent  int
 	folded  bool
@@ -36,12 +41,14 @@ func (r *renderer) clip(text string, bytes int) string {
 	r.folded = r.folded || len(text) > bytes
 	text = Clip(text, min(bytes, max(r.room, 0)+1))
 	r.room -= len(text)
-	return OneLine(text)
+	return text
 }
 
 // render gives the type of a schema that stands inside depth objects.
 func (r *renderer) render(n *node, depth int) expr {
-	r.room--
+	if r.room, r.steps = r.room-1, r.steps+1; r.steps > maxSteps {
+		r.room = -1
+	}
 	if n != nil && n.Type == gjson.False {
 		return expr{text: "never"}
 	}
@@ -67,7 +74,7 @@ func (r *renderer) render(n *node, depth int) expr {
 	if n.is("nullable") {
 		e = union([]expr{e, {text: "null"}})
 	}
-	e.description = cmp.Or(r.clip(n.text("description"), r.detail.description), e.description)
+	e.description = cmp.Or(OneLine(r.clip(n.text("description"), r.detail.description)), e.description)
 	if r.detail.value > 0 {
 		e.notes = append(r.constraints(n), e.notes...)
 	}
@@ -122,7 +129,10 @@ func typeName(key string) string {
 	}) {
 		name += strings.ToUpper(word[:1]) + word[1:]
 	}
-	if name == "" || name[0] <= '9' || name == "Promise" || name == "Record" {
+	if name == "" {
+		return "Root"
+	}
+	if name[0] <= '9' || name == "Promise" || name == "Record" {
 		return "Type" + name
 	}
 	return name

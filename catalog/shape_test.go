@@ -1,0 +1,72 @@
+package catalog_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"codemode/catalog"
+)
+
+func TestLearn(t *testing.T) {
+	for _, c := range []struct{ results, want string }{
+		{`""`, "string"},
+		{`{"id": 9007199254740993, "ok": true, "rows": []}`, "{id: bigint; ok: boolean; rows: unknown[]}"},
+		{`[{"a": 1, "b": null}, {"a": "x"}, 7]`, "({a: string | number; b?: null} | number)[]"},
+		{`{"a": 1} ; {"a": 1, "next-page": "x"} ; null`, `{a: number; "next-page"?: string} | null`},
+		{`{"sha256": "", "htmlUrl": "", "@type": "", "line1": 1}`, `{sha256: string; htmlUrl: string; "@type": string; line1: number}`},
+		{`{"result": "x"} ; {"error": "y"}`, "{result?: string; error?: string}"},
+		{`{"ann@example.com": 1}`, "Record<string, number>"},
+		{`{"PROJ-12": {"open": true}}`, "Record<string, {open: boolean}>"},
+		{`{"2026-01-02": 1} ; {"total": "x"}`, "Record<string, string | number>"},
+		{`{"src/main.go": ""}`, "Record<string, string>"},
+		{`{"U024BE7LH": 1}`, "Record<string, number>"},
+		{`{"Ann Lee": 1}`, "Record<string, number>"},
+		{`{"USD": 1, "EUR": 2, "JPY": 3}`, "Record<string, number>"},
+		{`{"ann": {"age": 1}, "bob": {"age": 2}, "eve": {"age": 3}}`, "Record<string, {age: number}>"},
+		{`{"ann": {"age": 1}} ; {"bob": {"age": 2}}`, "Record<string, {age: number}>"},
+		{`{"ann": 1, "bob": 2} ; {"eve": 3, "joe": 4}`, "Record<string, number>"},
+	} {
+		var shape *catalog.Shape
+		for result := range strings.SplitSeq(c.results, " ; ") {
+			shape, _ = catalog.Learn(shape, []byte(result))
+		}
+		if got := shape.String(); got != c.want {
+			t.Errorf("%s: got %s, want %s", c.results, got, c.want)
+		}
+	}
+}
+
+func TestLearnReadsOnlyTheStartOfAHugeResult(t *testing.T) {
+	row := fmt.Sprintf(`{"text": %q, "id": 1},`, strings.Repeat("x", 50000))
+	huge := []byte(`{"rows": [` + strings.Repeat(row, 200) + `{"late": 1}]}`)
+	if shape, _ := catalog.Learn(nil, huge); shape.String() != "{rows: {text: string; id: number}[]}" {
+		t.Errorf("got %s", shape)
+	}
+}
+
+func FuzzLearn(f *testing.F) {
+	f.Add([]byte(`{"a": [{"b": "SECRET"}], "c": {"1": 2}}`), []byte(`{"a": [1], "d": "SECRET"}`))
+	f.Add([]byte(strings.Repeat("[", 500)), []byte(`{"a": 1, "a": "x"}`))
+	f.Fuzz(func(t *testing.T, first, second []byte) {
+		old, _ := catalog.Learn(nil, first)
+		before, _ := json.Marshal(old)
+		shape, changed := catalog.Learn(old, second)
+		if after, _ := json.Marshal(old); string(before) != string(after) || changed == (shape == old) {
+			t.Fatalf("the old shape changed, or the change was misreported: %s, %s", before, after)
+		}
+		stored, _ := json.Marshal(shape)
+		var loaded *catalog.Shape
+		if err := json.Unmarshal(stored, &loaded); err != nil || loaded.String() != shape.String() {
+			t.Fatalf("%s does not load: %v", stored, err)
+		}
+		quoted, _ := json.Marshal(map[string]string{"text": "SECRET" + string(second)})
+		if shape, _ = catalog.Learn(nil, quoted); shape.String() != "{text: string}" {
+			t.Fatalf("a value changed the shape: %s", shape)
+		}
+		if _, changed := catalog.Learn(shape, quoted); changed {
+			t.Fatal("the same result taught something twice")
+		}
+	})
+}

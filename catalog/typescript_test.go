@@ -1,0 +1,115 @@
+package catalog_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/evanw/esbuild/pkg/api"
+
+	"codemode/bench/search"
+	"codemode/catalog"
+	"codemode/internal/testkit"
+	"codemode/proxy/downstream"
+	"codemode/proxy/mcpconn"
+	"codemode/proxy/openapi"
+)
+
+var (
+	catalogFiles = flag.String("catalogs", "", "glob of catalog files whose signatures tsc also checks")
+	openAPIFiles = flag.String("openapi", "", "glob of OpenAPI documents whose signatures tsc also checks")
+)
+
+// declaration makes a TypeScript namespace of a signature. Only the callee changes: a signature shows
+// how a script names the tool, which is not how TypeScript declares one.
+func declaration(c *catalog.Catalog, tool *catalog.Tool, signature string, number int) string {
+	callee, function := "\n"+c.Spelling(tool), "\nfunction tool"
+	if strings.HasPrefix(callee, "\ncodemode.call(") {
+		function += "(id: string"
+	}
+	return fmt.Sprintf("declare namespace n%d {%s\n}\n", number, strings.Replace("\n"+signature, callee, function, 1))
+}
+
+func list(t *testing.T, name string, conn downstream.Conn) *catalog.Catalog {
+	t.Helper()
+	defer conn.Close()
+	listing, err := conn.List(t.Context())
+	if err != nil || len(listing.Tools) == 0 {
+		t.Fatalf("%s lists no tools: %v", name, err)
+	}
+	return of(&catalog.Server{Name: name, Tools: listing.Tools})
+}
+
+func TestTypeScriptAcceptsSignatures(t *testing.T) {
+	tsc, dir := testkit.NodeBin(t, "tsc"), t.TempDir()
+	var catalogs []*catalog.Catalog
+	for name, args := range map[string][]string{
+		"mcp-server-everything": nil, "mcp-server-memory": nil, "mcp-server-filesystem": {dir},
+		"chrome-devtools-mcp": {"--no-usage-statistics", "--no-performance-crux", "--headless", "--isolated"},
+	} {
+		catalogs = append(catalogs, list(t, name, mcpconn.New(downstream.Spec{Name: name, Command: testkit.NodeBin(t, name), Args: args, Env: map[string]string{
+			"MEMORY_FILE_PATH": filepath.Join(dir, "memory"), "CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1", "CHROME_DEVTOOLS_MCP_NO_CONFIG_DISCOVERY": "1",
+		}}, downstream.Host{})))
+	}
+	shape, _ := catalog.Learn(nil, []byte(`[{"a-b": [1, null], "ids": {"17": {"n": 9007199254740993}}}, "text"]`))
+	for _, tool := range goldenTools(t) {
+		tool.Server = "x-y"
+		catalogs = append(catalogs, catalog.New(catalog.Source{
+			Servers:  []*catalog.Server{{Name: "x-y", Tools: []*catalog.Tool{tool}}, {Name: "x.y"}},
+			Observed: func(string) *catalog.Shape { return shape },
+		}))
+	}
+	paths, _ := filepath.Glob(*catalogFiles)
+	for _, path := range paths {
+		servers, err := search.LoadCatalog(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		catalogs = append(catalogs, of(servers...))
+	}
+	paths, _ = filepath.Glob(*openAPIFiles)
+	for _, path := range paths {
+		catalogs = append(catalogs, list(t, "api", openapi.New(downstream.Spec{Name: "api", OpenAPI: path, BaseURL: "https://api.example"}, downstream.Host{})))
+	}
+
+	var source strings.Builder
+	tools := 0
+	for _, c := range catalogs {
+		for _, tool := range c.Tools() {
+			tools++
+			folded, opened := c.Signature(tool), c.Search(catalog.Query{Text: tool.ID(), Budget: 20000})
+			source.WriteString(declaration(c, tool, folded, 2*tools))
+			if opened.Text != folded && strings.TrimSpace(tool.Name) == tool.Name {
+				source.WriteString(declaration(c, tool, opened.Text, 2*tools+1))
+			}
+		}
+	}
+	testkit.WriteFiles(t, dir, map[string]string{"signatures.ts": source.String()})
+	cmd := exec.CommandContext(t.Context(), tsc, "--noEmit", "--strict", "--lib", "es2022", "signatures.ts")
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("tsc: %v\n%.4000s", err, out)
+	}
+	t.Logf("tsc accepts the signatures of %d tools", tools)
+}
+
+// FuzzSignature holds that whatever a server writes, its signature is one declaration and no code.
+func FuzzSignature(f *testing.F) {
+	for _, tool := range goldenTools(f) {
+		f.Add(tool.Description, []byte(tool.InputSchema))
+	}
+	f.Fuzz(func(t *testing.T, description string, schema []byte) {
+		c, tool := withSchema(string(schema))
+		tool.Description, tool.OutputSchema = description, json.RawMessage(schema)
+		source := declaration(c, tool, c.Signature(tool), 0)
+		result := api.Transform(source, api.TransformOptions{Loader: api.LoaderTS, LegalComments: api.LegalCommentsNone})
+		if len(result.Errors) > 0 || len(result.Code) > 0 {
+			t.Errorf("%v %s in\n%s", result.Errors, result.Code, source)
+		}
+		equal(t, c.Search(catalog.Query{Text: "tool"}).Hits, "srv/tool")
+	})
+}
