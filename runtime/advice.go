@@ -11,8 +11,9 @@ import (
 // maxListedServers is how many servers an error names before it points to search.
 const maxListedServers = 20
 
-// advise returns a line on how to repair an uncaught error of the language, or "".
-func (r *run) advise(text string) string {
+// advise returns a line on how to repair an uncaught error of the language, or "". place quotes
+// the lines where it was thrown.
+func (r *run) advise(text, place string) string {
 	reference, isReference := strings.CutPrefix(text, "ReferenceError: ")
 	if name, ok := strings.CutSuffix(reference, " is not defined"); ok && isReference && len(name) < 200 {
 		return "\n" + r.adviseOnName(strings.Trim(name, "'"))
@@ -22,11 +23,30 @@ func (r *run) advise(text string) string {
 			return "\nThe variable " + name + " hides the server of that name. Rename the variable."
 		}
 	}
-	switch {
-	case isReference && strings.Contains(text, "could not load module"):
+	if isReference && strings.Contains(text, "could not load module") {
 		return "\n" + substituteFor("require")
-	case strings.HasPrefix(text, "TypeError: ") && r.traffic.inFlight+len(r.traffic.queue) > 0:
+	}
+	misused := func(sign string) bool { return strings.HasPrefix(text, "TypeError: ") && strings.Contains(text, sign) }
+	if misused("not a function") && r.searched == nil {
+		if spelling := r.toolInDots(place); spelling != "" {
+			return "\nA tool's name is one word: " + spelling + "."
+		}
+	}
+	if r.traffic.unsettled() > 0 && (misused("not a function") || misused("not iterable") || misused("of undefined")) {
 		return "\nA call was still pending. Every call returns a promise: is an await missing?"
+	}
+	return ""
+}
+
+// toolInDots finds a tool that a text names in steps, as github.issues.create for "issues/create".
+func (r *run) toolInDots(text string) (spelling string) {
+	known := r.view.Catalog(r.callCtx, 0)
+	for path := range strings.FieldsFuncSeq(text, func(c rune) bool { return c != '.' && endsWord(c) }) {
+		if server, name, _ := strings.Cut(path, "."); strings.Contains(name, ".") {
+			if tool := known.Tool(server, catalog.Identifier(name)); tool != nil {
+				return known.Spelling(tool)
+			}
+		}
 	}
 	return ""
 }

@@ -57,7 +57,7 @@ var hog = proxy.Caller{Tenant: "hog"}
 // benchProcess has servers of ten tools each, named s0, s1…, and records its runs as a real one does.
 func benchProcess(b *testing.B, tools int, text string) *process {
 	source := instantServer{tools: 10, result: textResult(text)}
-	hub := proxy.New(proxy.Options{Dial: func(downstream.Spec, downstream.Host) downstream.Conn { return source }})
+	hub := proxy.New(proxy.Options{DataDir: b.TempDir(), Dial: func(downstream.Spec, downstream.Host) downstream.Conn { return source }})
 	config := proxy.Config{Tenants: map[string]proxy.Tenant{local.Tenant: {Tools: []string{"*"}}, hog.Tenant: {}}}
 	for i := range tools / source.tools {
 		config.Servers = append(config.Servers, proxy.Server{Spec: downstream.Spec{Name: fmt.Sprint("s", i), Command: "instant"}})

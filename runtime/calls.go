@@ -88,6 +88,8 @@ type traffic struct {
 	results chan *completion
 }
 
+func (t *traffic) unsettled() int { return len(t.queue) + t.inFlight + len(t.held) }
+
 // enqueue takes a call on, unless that passes a limit, which ends the run.
 func (r *run) enqueue(c *call) (id int, err error) {
 	size := int64(len(c.Args))

@@ -84,7 +84,8 @@ func (r *run) wallFailure() *failure {
 // thrown explains an uncaught error. origin is the id of the call that it came from, or -1.
 func (r *run) thrown(text, stack string, origin int) *failure {
 	if origin < 0 || origin >= len(r.Calls) {
-		return &failure{CodeException, text + r.locate(stack) + r.advise(text)}
+		place := r.locate(stack)
+		return &failure{CodeException, text + place + r.advise(text, place)}
 	}
 	c := r.Calls[origin]
 	if c.Record.Outcome == metrics.OutcomeError {

@@ -49,7 +49,9 @@ func (r *run) host(op int, args []jsengine.Value) (any, error) {
 	case opCatalog:
 		return catalogForScript(r.searched), nil
 	case opToolField:
-		return toolField(r.searched.Tools()[args[0].Int()], args[1].String()), nil
+		if tools, index := r.searched.Tools(), args[0].Int(); index >= 0 && index < len(tools) {
+			return toolField(tools[index], args[1].String()), nil
+		}
 	}
 	return nil, nil
 }
@@ -64,6 +66,9 @@ func (r *run) takeValue(returned jsengine.Value, last bool) (accepted bool, err 
 			return false, err
 		}
 		r.value = value{data: data, isJSON: true}
+	}
+	if count := r.traffic.unsettled(); count > 0 {
+		r.Notices.add("The script returned with " + countOf(count, "call") + " pending. If the value lacks something, an await is missing.")
 	}
 	r.returned = true
 	r.wall.Stop() // From here on the grace bounds the run.

@@ -54,7 +54,7 @@ func (r *run) compose() *Answer {
 	if r.failure != nil {
 		info.Status, info.Error = Failed, r.failure.code
 		r.value, out.Error = value{}, r.failure.text
-		out.Notices = append(r.Notices.beside(out.Error), r.epilogue()...)
+		out.Notices = append(r.epilogue(), r.Notices.beside(out.Error)...)
 	} else {
 		r.openGates()
 		out.Value, out.IsJSON = r.value.data, r.value.isJSON

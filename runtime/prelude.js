@@ -156,42 +156,41 @@
   // The catalog of search({code}). All but a tool's names is fetched when it is read, which keeps a
   // filter over thousands of names fast.
 
-  const lazyFields = ["description", "inputSchema", "outputSchema", "method", "path", "tags"];
+  const lazyFields = ["description", "inputSchema", "method", "path", "tags"];
+  const INDEX = Symbol("index");
+
+  /** @param {string} server @param {string} name @param {number} index @this {any} */
+  function Tool(server, name, index) {
+    this.server = server;
+    this.name = name;
+    this[INDEX] = index;
+  }
+
   /** @type {Record<string, PropertyDescriptor>} */
   const accessors = {};
-
-  class Tool {
-    /** @type {number} */
-    #index;
-    /** @param {string} server @param {string} name @param {number} index */
-    constructor(server, name, index) {
-      this.server = server;
-      this.name = name;
-      this.#index = index;
-    }
-    static {
-      for (const field of lazyFields) {
-        /** @type {unknown[]} */
-        const values = [];
-        accessors[field] = {
-          /** @this {Tool} */
-          get() { return (values[this.#index] ??= host(TOOL_FIELD, this.#index, field)); },
-          /** @this {Tool} */
-          set(value) { values[this.#index] = value; },
-          enumerable: true,
-          configurable: true,
-        };
-      }
-      defineProperties(this.prototype, accessors);
-      defineProperty(this.prototype, "toJSON", {
-        value() {
-          const plain = { ...this };
-          for (const field of lazyFields) if (field !== "outputSchema") plain[field] = this[field];
-          return plain;
-        },
-      });
-    }
+  for (const field of [...lazyFields, "outputSchema"]) {
+    /** @type {unknown[]} */
+    const values = [];
+    accessors[field] = {
+      /** @this {any} */
+      get() { return (values[this[INDEX]] ??= host(TOOL_FIELD, this[INDEX], field)); },
+      /** @this {any} */
+      set(value) { values[this[INDEX]] = value; },
+      enumerable: field !== "outputSchema",
+      configurable: true,
+    };
   }
+  defineProperties(Tool.prototype, accessors);
+  defineProperty(Tool.prototype, "toJSON", {
+    value() {
+      const plain = { ...this };
+      for (const field of lazyFields) plain[field] = this[field];
+      return plain;
+    },
+  });
+  // QuickJS forgets the layout of a half-built object unless one is alive, and would work it out
+  // again for each tool.
+  defineProperty(Tool, "layouts", { value: [{}, { server: "" }, { server: "", name: "" }].map((fields) => assign(create(Tool.prototype), fields)) });
 
   /** @param {boolean} own Whether the script may list a tool's keys, which needs them on each object. */
   function listTools(own) {
@@ -201,7 +200,7 @@
     let index = 0;
     for (const [server, isOpenAPI, names] of host(CATALOG)) {
       const first = index;
-      for (let i = 0, count = names.length; i < count; i++, index++) tools[index] = new Tool(server, names[i], index);
+      for (let i = 0, count = names.length; i < count; i++, index++) tools[index] = new /** @type {any} */ (Tool)(server, names[i], index);
       if (own) for (let i = first; i < index; i++) defineProperties(tools[i], isOpenAPI ? ofOpenAPI : ofMCP);
     }
     return tools;

@@ -120,6 +120,7 @@ func TestErrorsSayHowToRepair(t *testing.T) {
 		{name: "misspelt tool", code: "return mock.take_screnshot({})", err: thrown, says: []string{"take_screenshot"}},
 		{name: "misspelt server", code: "return mokc.echo({})", err: thrown, says: []string{"the server mock?"}},
 		{name: "tool without its server", code: "return mcp__mock__echo({})", err: thrown, says: []string{"mock.echo."}},
+		{name: "tool named in steps", code: "return mock.issues.create({})", err: thrown, says: []string{"mock.issues_create."}},
 		{name: "server called", code: "return mock({})", err: thrown, says: []string{"is a server"}},
 		{name: "server hidden", code: "const mock = await mock.echo()", err: thrown, says: []string{"hides the server"}},
 		{name: "object for text", code: "return mock.write({item: await mock.echo({a: 1})})", err: thrown, says: []string{".text"}},
@@ -150,6 +151,7 @@ func TestForgottenAwaits(t *testing.T) {
 		{name: "timer", code: "setTimeout(() => mock.write({item: 'a'}), 30000); return 1", value: "1", says: []string{"1 timer"}},
 		{name: "failure", code: "mock.fail({message: 'quota ' + 'spent'}); return 1", value: "1", says: []string{"unobserved", "quota spent"}},
 		{name: "promises in the value", code: "return {all: [1, 2].map(n => mock.echo({n}))}", value: `{"all":[{"n":1},{"n":2}]}`},
+		{name: "field of a promise", code: "return {n: mock.echo({n: 1}).n}", value: "{}", says: []string{"1 call pending"}},
 		{name: "promise used as its result", code: "return mock.rows({n: 1}).filter(Boolean)", err: runtime.CodeException, says: []string{"await missing"}},
 		{name: "call that outlasts the grace", code: "mock.sleep({ms: 600000}); return 1", value: "1", says: []string{"unknown outcome: mock.sleep"}},
 	})

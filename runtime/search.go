@@ -46,10 +46,14 @@ func (rt *Runtime) searchByCode(ctx context.Context, caller proxy.Caller, known 
 	if refused := r.admit(ctx, admission{fresh: true}); refused != nil {
 		return &Answer{Content: []Content{textBlock(refused.text)}, IsError: true}
 	}
+	var missing []string
 	for _, server := range known.Servers() {
 		if server.Unavailable != "" {
-			r.Notices.add("The tools of " + server.Name + " are missing: " + clip(server.Unavailable, 200))
+			missing = append(missing, server.Name+" ("+clip(server.Unavailable, 100)+")")
 		}
+	}
+	if missing != nil {
+		r.Notices.add("`tools` lacks those of " + countOf(len(missing), "server") + ": " + strings.Join(missing, ", "))
 	}
 	defer context.AfterFunc(ctx, func() { r.abort(errCancelled) })()
 	rt.launch(r, func() error {
