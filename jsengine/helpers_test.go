@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		root = os.TempDir()
 	}
-	cacheDir = filepath.Join(root, "codemode-test")
+	cacheDir = filepath.Join(root, "codemode-tests")
 	shared = New(Options{CacheDir: cacheDir, Prelude: testPrelude})
 	code := m.Run()
 	_ = shared.Close()

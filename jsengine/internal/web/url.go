@@ -14,7 +14,7 @@ import (
 const (
 	maxURL       = 64 << 10
 	maxAuthority = 2 << 10
-	maxSegments  = 256
+	maxSegments  = 128
 )
 
 func parse(text string) (*url.Url, error) {
