@@ -97,6 +97,10 @@ func (p *program) callLiteral(s span, prefix string) []insertion {
 	if !ok {
 		return nil
 	}
+	// "async () => {…}()" lacks the parentheses that would make it call itself.
+	if call := s.to - 2; p.is(call, "(") && p.is(call-1, "}") && p.is(int(p.tokens[call-1].partner)-1, "=>") {
+		return []insertion{p.before(s.from, prefix+"("), p.before(call, ")")}
+	}
 	return []insertion{p.before(s.from, prefix+"("), {int(p.tokens[s.to-1].end), ")" + p.arguments(parameters)}}
 }
 

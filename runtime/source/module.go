@@ -70,13 +70,3 @@ func (p *program) isLoneName(i int) bool {
 	return p.isKind(i, word) && p.endsValue(i) &&
 		(i+1 == len(p.tokens) || p.is(i+1, ";") || p.tokens[i+1].startsALine && !p.continues(i+1))
 }
-
-// findImport returns the index of the first import declaration, or -1.
-func (p *program) findImport() int {
-	for i := range p.tokens {
-		if p.is(i, "import") && !p.is(i+1, "(") && !p.is(i+1, ".") && !p.is(i+1, ":") && !p.is(i+1, "?") {
-			return i
-		}
-	}
-	return -1
-}

@@ -76,9 +76,8 @@ func Prepare(code string, compile func(js string) error) (*Script, error) {
 	case !errors.As(err, &rejected):
 		return nil, err
 	}
-	if at := p.findImport(); at >= 0 {
-		return nil, script.errorAt(p.position(at), "import is not available: there are no modules. Remove this line; "+
-			"each server is already a global, as in `await server.tool({...})`")
+	if at, advice := p.findMistake(); at >= 0 {
+		return nil, script.errorAt(p.position(at), advice)
 	}
 	if typeScriptErr != nil {
 		return nil, typeScriptErr
@@ -88,6 +87,20 @@ func Prepare(code string, compile func(js string) error) (*Script, error) {
 		return nil, script.compileError(rejected, fmt.Sprintf(" (if this is TypeScript, send JavaScript: %v)", err))
 	}
 	return typed, err
+}
+
+// findMistake looks for a mistake that a parser would explain badly, and returns its token or -1.
+func (p *program) findMistake() (at int, advice string) {
+	for i := range p.tokens {
+		switch {
+		case p.is(i, "import") && !p.is(i+1, "(") && !p.is(i+1, ".") && !p.is(i+1, ":") && !p.is(i+1, "?"):
+			return i, "import is not available: there are no modules. Remove this line; " +
+				"each server is already a global, as in `await server.tool({...})`"
+		case p.isKind(i, word) && strings.HasPrefix(p.at(i), `\n`):
+			return i, `\n stands outside a string: the script was escaped twice. Send it with real line breaks`
+		}
+	}
+	return -1, ""
 }
 
 func isUnreadable(err error) bool {

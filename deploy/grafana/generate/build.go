@@ -37,6 +37,7 @@ func datasource() common.DataSourceRef {
 	return common.DataSourceRef{Type: new("prometheus"), Uid: new("${datasource}")}
 }
 
+//nolint:staticcheck // The classic format is the one that older Grafanas read too.
 func (b board) builder() *dashboard.DashboardBuilder {
 	tenants := dashboard.NewQueryVariableBuilder("tenant").Label("Tenant").Datasource(datasource()).
 		Query(dashboard.StringOrMap{String: new("label_values(codemode_runs_total, tenant)")}).
@@ -47,7 +48,6 @@ func (b board) builder() *dashboard.DashboardBuilder {
 			Value: dashboard.StringOrArrayOfString{String: new("$__all")},
 		})
 	}
-	//nolint:staticcheck // The classic format is the one that older Grafanas read too.
 	builder := dashboard.NewDashboardBuilder(b.title).Uid("codemode-"+b.name).Tags([]string{"codemode"}).
 		Time("now-6h", "now").Refresh("1m").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		Link(dashboard.NewDashboardLinkBuilder("codemode").Type(dashboard.DashboardLinkTypeDashboards).
