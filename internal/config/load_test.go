@@ -56,7 +56,7 @@ mcpServers:
     args: [-y, 007, 1.10, "${TENANT}"]
     env: {Api.Token: "${FILES_TOKEN}", PORT: 80, UNSET: null}
     cwd: work
-    budgets: {get_log: 10_000, fetch: none}
+    budgets: {get_log: 10_000.0, fetch: none}
   billing: {openapi: billing.yaml, baseUrl: "https://billing.example", shared: yes, idle: 2m}
 skills: [./skills]
 pinned: billing/getInvoice
@@ -130,7 +130,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		server + "gate: []":                                    `"gates"`,
 		server + "gates: [{tools: [b/x]}]":                     `"b"`,
 		server + "gates: [{when: 'true'}]":                     "needs tools",
-		server + "gates: [{tools: [a/x], wehn: x}]":            `"when"`,
+		server + "gates: [{tools: [a/x], whenn: x}]":           `"when"`,
 		server + "gates:\n- tools: [a/x]\n  when: !args.ok x":  "in quotes",
 		server + "gates: [{tools: [a/x], approver: caller}]":   "action: approve",
 		"{\n\"mcpServers\": {},\n\"tenatns\": {}}":             `line 3: tenatns: unknown key; did you mean "tenants"?`,
@@ -151,6 +151,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		"oidc: {issuer: 'https://id.example', audience: mine}": "tenants",
 		"limits:\n\tcpu: 1s":                                   "not tabs",
 		"a: 1\n---\nb: 2":                                      "second YAML document",
+		"```yaml\nlimits:\n```":                                "remove the ```",
+		"limits:\u00a0\n  cpu: 1s":                             "no-break",
 		"[1]":                                                  "must hold keys",
 	} {
 		if _, err := Parse([]byte(text), testOptions); err == nil || !strings.Contains(err.Error(), want) {

@@ -50,7 +50,7 @@ func setBool(to *bool) setter {
 
 func setCount(to *int) setter {
 	return func(text string) error {
-		n, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 32)
+		n, err := strconv.ParseInt(strings.TrimSuffix(strings.ReplaceAll(text, "_", ""), ".0"), 10, 32)
 		if err != nil || n < 1 {
 			return fmt.Errorf("%q is not a whole number from 1 to %d", text, math.MaxInt32)
 		}

@@ -157,7 +157,7 @@ func TestDocumentAtAURL(t *testing.T) {
 		if seen = append(seen, r.URL.Path+" "+r.Header.Get("X-Key")); r.Header.Get("X-Key") == "" {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-		w.Write(packed.Bytes())
+		_, _ = w.Write(packed.Bytes())
 	})
 	spec := downstream.Spec{OpenAPI: server.URL + "/doc?key=hidden", Headers: map[string]string{"X-Key": "k"}}
 	_, err := connect(t, spec, downstream.Host{}).Call(t.Context(), downstream.Call{Tool: "get_a"})

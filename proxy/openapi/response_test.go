@@ -72,7 +72,7 @@ func TestFailuresAndHeadersHoldNoCredential(t *testing.T) {
 
 func TestAnswerOverTheLimit(t *testing.T) {
 	f := withSecrets(t)
-	f.answer = func(w http.ResponseWriter, _ *http.Request) { w.Write(make([]byte, downstream.MaxMessage+1)) }
+	f.answer = func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, downstream.MaxMessage+1)) }
 	_, err := f.try("get", "")
 	same(t, errors.Is(err, downstream.ErrTooLarge), true)
 }

@@ -103,6 +103,10 @@ func explainYAML(err error, text []byte) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if bytes.Contains(text, []byte("\n\t")) {
 		message += " (YAML is indented with spaces, not tabs)"
+	} else if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
+		message += " (remove the ``` lines around the text)"
+	} else if bytes.ContainsRune(text, '\u00a0') {
+		message += " (the file has no-break spaces, as text copied from a web page does; use plain ones)"
 	} else if strings.Contains(message, "alphabetic or numeric") || strings.Contains(message, "unknown anchor") {
 		message += " (put a glob that starts with * in quotes)"
 	} else if strings.Contains(message, "expected ','") && bytes.Contains(text, []byte("${")) {
