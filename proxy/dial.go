@@ -30,8 +30,8 @@ func (s *source) dial() (downstream.Conn, error) {
 		}
 	}
 	host := downstream.Host{Logger: s.log(), Version: options.Version, Tenant: s.id.tenant, Changed: s.toolsChanged, Vault: vault{s}}
-	if s.listing != nil {
-		host.Protocol = s.listing.Protocol
+	if known := cmp.Or(s.listing, s.standIn()); known != nil {
+		host.Protocol = known.Protocol
 	}
 	if options.DataDir != "" {
 		host.CacheDir = filepath.Join(options.DataDir, "cache", "servers")

@@ -69,29 +69,20 @@ type sight struct {
 
 // sight starts discovery if it has not begun, and never waits.
 func (s *source) sight() sight {
+	if s.probe != nil && s.latest() == nil {
+		// A server that wants a sign-in can only be listed with the tenant's own.
+		if probed := s.probe.sight(); probed.listing != nil || !errors.Is(probed.fault, downstream.ErrLogin) {
+			return probed
+		}
+	}
 	s.want()
 	s.mutex.Lock()
-	own, read := sight{listing: s.listing, fault: s.fault, pending: !s.settled}, s.read
-	if !read {
+	defer s.mutex.Unlock()
+	own := sight{listing: s.listing, fault: s.fault, pending: !s.settled}
+	if !s.read {
 		own.soon = s.wanted.Add(cacheGrace)
 	} else if own.pending {
 		own.soon = s.wanted.Add(listGrace)
-	}
-	untried := s.attempt == nil && s.timer == nil
-	s.mutex.Unlock()
-	if s.probe == nil || own.listing != nil {
-		return own
-	}
-	probed := s.probe.sight()
-	if probed.listing != nil || !errors.Is(probed.fault, downstream.ErrLogin) {
-		if !read {
-			probed.pending, probed.soon = true, own.soon
-		}
-		return probed
-	}
-	// Only the tenant's own sign-in can list this server.
-	if untried && read {
-		s.refresh()
 	}
 	return own
 }
@@ -109,7 +100,7 @@ func (s *source) want() {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		switch {
-		case s.attempt != nil || s.timer != nil || s.listing == nil && s.probe != nil:
+		case s.attempt != nil || s.timer != nil:
 		case time.Since(s.listed) < freshFor:
 			s.schedule(freshFor - time.Since(s.listed))
 		default:
@@ -187,13 +178,13 @@ func (s *source) run(ctx context.Context, a *attempt, urgent <-chan struct{}) {
 	if a.err = err; ctx.Err() != nil {
 		a.listing, a.err = nil, errRetired
 	}
-	replaced := s.record(a)
+	s.record(a)
 	if conn != nil {
 		s.release()
 	}
 	close(a.done)
 	if a.err == nil {
-		s.save(a.listing, encoded, replaced)
+		s.save(a.listing, encoded)
 	}
 }
 
@@ -210,8 +201,8 @@ func (s *source) list(ctx context.Context, conn downstream.Conn) (*listing, []by
 	return s.hub.adopt(s.id.name, listed, previous)
 }
 
-// record takes in an attempt's outcome and plans the next. It returns the listing that was replaced.
-func (s *source) record(a *attempt) (replaced *listing) {
+// record takes in an attempt's outcome and plans the next.
+func (s *source) record(a *attempt) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.attempt == a {
@@ -227,16 +218,14 @@ func (s *source) record(a *attempt) (replaced *listing) {
 		}
 		s.schedule(min(firstRetry<<min(s.failures, 10), lastRetry))
 		s.failures++
-		return nil
+		return
 	}
-	replaced = s.listing
 	s.listing, s.listed, s.failures = a.listing, time.Now(), 0
 	if s.live = a.announced == s.announced; s.live {
 		s.schedule(freshFor)
 	} else {
 		s.schedule(relistPause)
 	}
-	return replaced
 }
 
 // toolsChanged is the connection's word that the tools may differ.

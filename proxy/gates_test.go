@@ -106,7 +106,7 @@ func TestStoppedCallUsesNothingUp(t *testing.T) {
 	finish(t, view, "1", "mock/show_diff", "mock/rows")
 	fails[*proxy.Refusal](t, view, pushMain("2"), "not_tested", "mock.say", "!mock.rows")
 	finish(t, view, "2", "mock/say")
-	if asked := fails[*proxy.NeedsApproval](t, view, pushMain("3"), "Pushes are checked."); asked.CallerMayApprove {
+	if asked := failure[*proxy.NeedsApproval](t, view, pushMain("3"), "Pushes are checked."); asked.CallerMayApprove {
 		t.Error("the caller may approve")
 	}
 	byCaller := approved

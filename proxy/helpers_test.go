@@ -66,7 +66,13 @@ func text(t testing.TB, view *proxy.View, id, args string) string {
 }
 
 // fails makes a call that must fail with an E before it is sent, and whose text holds the words.
-func fails[E error](t testing.TB, view *proxy.View, call proxy.Call, words ...string) E {
+func fails[E error](t testing.TB, view *proxy.View, call proxy.Call, words ...string) {
+	t.Helper()
+	_ = failure[E](t, view, call, words...)
+}
+
+// failure is fails with the error returned.
+func failure[E error](t testing.TB, view *proxy.View, call proxy.Call, words ...string) E {
 	t.Helper()
 	_, err := view.Call(t.Context(), call)
 	typed, ok := errors.AsType[E](err)

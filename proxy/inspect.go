@@ -69,14 +69,15 @@ func (h *Hub) describe(p *policy, entry *entry, tenant string) ServerState {
 	}
 	source := h.source(entry, tenant)
 	state.Status = source.status()
-	listing := source.describe(&state)
-	if listing == nil && source.probe != nil {
+	var listing *listing
+	if source.probe != nil && source.latest() == nil {
 		listing = source.probe.describe(&state)
-		if state.Status.State == downstream.NotStarted {
-			if probed := source.probe.status(); probed.State == downstream.Failed {
-				state.Status = probed
-			}
+		if probed := source.probe.status(); state.Status.State == downstream.NotStarted && probed.State == downstream.Failed {
+			state.Status = probed
 		}
+	}
+	if listing == nil {
+		listing = source.describe(&state)
 	}
 	if listing == nil {
 		return state

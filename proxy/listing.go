@@ -155,7 +155,7 @@ func (s *source) load() {
 }
 
 func (s *source) readCache() (*StoredListing, *listing, error) {
-	if s.entry.Problem != "" {
+	if s.entry.Problem != "" || s.standIn() != nil {
 		return nil, nil, nil
 	}
 	s.hub.turns.reads <- struct{}{}
@@ -174,9 +174,10 @@ func (s *source) readCache() (*StoredListing, *listing, error) {
 	return stored, cached, err
 }
 
-// save caches a listing, unless the probe's says the same and the tenant never had another.
-func (s *source) save(listed *listing, encoded []byte, replaced *listing) {
-	if s.probe != nil && (replaced == nil || replaced == listed) && s.probe.latest() == listed {
+// save caches a listing. Where a probe can list the server, a tenant's own list holds only what its
+// session has changed, which no later start will see.
+func (s *source) save(listed *listing, encoded []byte) {
+	if s.standIn() != nil {
 		return
 	}
 	s.hub.turns.writes.Lock()
@@ -197,6 +198,14 @@ func (s *source) save(listed *listing, encoded []byte, replaced *listing) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.saved, s.stored = listed, stored.Listed
+}
+
+// standIn returns the listing of the source's probe, or nil.
+func (s *source) standIn() *listing {
+	if s.probe == nil {
+		return nil
+	}
+	return s.probe.latest()
 }
 
 func (s *source) latest() *listing {

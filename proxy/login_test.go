@@ -27,8 +27,8 @@ func TestSignInBelongsToOneTenantInEveryProcess(t *testing.T) {
 	}
 	testkit.Eventually(t, "the other process lists the tools", func() bool { return discovered(t, as(serving, "a")).Tool("s", "echo") != nil })
 	text(t, as(serving, "a"), "s/echo", "")
-	if failure := fails[*proxy.Failure](t, as(serving, "b"), callOf("s/echo", "")); !errors.Is(failure, downstream.ErrLogin) {
-		t.Errorf("got %v", failure)
+	if err := failure[*proxy.Failure](t, as(serving, "b"), callOf("s/echo", "")); !errors.Is(err, downstream.ErrLogin) {
+		t.Errorf("got %v", err)
 	}
 	if got := discovered(t, as(serving, "b")).Tools(); len(got) > 0 {
 		t.Errorf("another tenant sees %s", ids(got))

@@ -18,6 +18,9 @@ const (
 	maxArgumentValues = 50_000
 )
 
+// maxSubschemas bounds compiling, whose time grows with the square of their number.
+const maxSubschemas = 2500
+
 // Schema is a compiled input schema. A nil *Schema accepts any object. It is safe for concurrent use.
 type Schema struct {
 	root     *jsonschema.Schema
@@ -32,7 +35,7 @@ func Compile(document []byte) (compiled *Schema) {
 		}
 	}()
 	parsed, err := decode(document, maxSchemaValues)
-	if err != nil {
+	if err != nil || subschemas(parsed) > maxSubschemas {
 		return nil
 	}
 	relax(parsed)
@@ -48,6 +51,21 @@ func Compile(document []byte) (compiled *Schema) {
 		return nil
 	}
 	return s
+}
+
+// subschemas counts the values that could be schemas.
+func subschemas(node any) (count int) {
+	switch node := node.(type) {
+	case bool:
+		return 1
+	case []any:
+		for _, item := range node {
+			count += subschemas(item)
+		}
+	case map[string]any:
+		return 1 + subschemas(slices.Collect(maps.Values(node)))
+	}
+	return count
 }
 
 // relax drops the demands that servers declare but do not make: a format, which each reads in its own

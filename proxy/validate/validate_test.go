@@ -49,6 +49,7 @@ func TestCheck(t *testing.T) {
 		{"repeated key", `{}`, `{"x":1,"x":2}`, "duplicate"},
 		{"broken schema", field(`{"type":"strng"}`), `{"x":1}`, ""},
 		{"reference to another document", field(`{"$ref":"other.json"}`), `{"x":1}`, ""},
+		{"huge schema", field(`{"type":"string","anyOf":[` + strings.Repeat(`{},`, 3000) + `{}]}`), `{"x":1}`, ""},
 		{"cycle", `{"$ref":"#"}`, `{}`, ""},
 		{"small doubling", doubling(3), `{"x":1}`, "x must be a string"},
 		{"exponential schema", doubling(60), `{"x":1}`, ""},
