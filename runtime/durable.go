@@ -54,17 +54,18 @@ func (r *run) swap(record *StoredRun) error {
 // outline is the journal of a run under way: enough to say what it did, should its process die.
 func (r *run) outline() []byte {
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	r.durable.changed = false
 	outline := journal{Code: r.Code, Direct: r.Direct, Started: r.Started, Queued: r.Queued, CPU: r.CPU}
 	if line := r.Logs.last(); line != "" {
 		outline.Logs.add(clip(line, 200))
 	}
 	for _, c := range r.Calls {
+		outline.Calls = append(outline.Calls, new(*c))
+	}
+	r.mu.Unlock()
+	for _, c := range outline.Calls {
 		c.takeShape()
-		brief := *c
-		brief.Args, brief.Record.Args, brief.Record.Result = nil, nil, nil
-		outline.Calls = append(outline.Calls, &brief)
+		c.Args, c.Record.Args, c.Record.Result = nil, nil, nil
 	}
 	encoded, _ := json.Marshal(outline) // plain data
 	return encoded

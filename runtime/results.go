@@ -131,16 +131,13 @@ func (s *results) load(ctx context.Context, caller proxy.Caller, id string) (val
 	if result != nil && !sameCaller(proxy.Caller{Tenant: result.Tenant, ID: result.Caller}, caller) {
 		result = nil
 	}
-	for waited, pause := time.Duration(0), time.Duration(0); result == nil && waited < writeLag && isRunID(id); waited += pause {
+	if result == nil && isRunID(id) {
 		var err error
-		if result, err = s.store.LoadResult(ctx, caller, id, time.Now()); err != nil {
+		if result, err = s.loadStored(ctx, caller, id); err != nil {
 			if ctx.Err() == nil {
 				s.logger.Error("cannot read a kept result", "run", id, "error", err)
 			}
 			return value{}, errors.New("codemode cannot reach its store, which holds the result; retry in 5 s")
-		}
-		if pause = max(waited/2, 10*time.Millisecond); result == nil {
-			time.Sleep(pause)
 		}
 	}
 	if result == nil {
@@ -148,4 +145,13 @@ func (s *results) load(ctx context.Context, caller proxy.Caller, id string) (val
 			"for the caller that ran the script, and for a limited time", clip(id, 60))
 	}
 	return value{data: result.Value, isJSON: result.IsJSON}, nil
+}
+
+func (s *results) loadStored(ctx context.Context, caller proxy.Caller, id string) (*KeptResult, error) {
+	for started := time.Now(); ; time.Sleep(10*time.Millisecond + time.Since(started)/4) {
+		result, err := s.store.LoadResult(ctx, caller, id, time.Now())
+		if result != nil || err != nil || time.Since(started) > writeLag {
+			return result, err
+		}
+	}
 }

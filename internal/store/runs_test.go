@@ -1,0 +1,149 @@
+package store_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"codemode/internal/store"
+	"codemode/internal/store/storetest"
+	"codemode/proxy"
+	"codemode/runtime"
+)
+
+var runOwner = proxy.Caller{Tenant: "acme", ID: "key:1"}
+
+func storeRun(t *testing.T, s *store.Store, id string, change func(*runtime.StoredRun)) *runtime.StoredRun {
+	t.Helper()
+	run := &runtime.StoredRun{ID: id, Tenant: runOwner.Tenant, Caller: runOwner.ID, Status: runtime.Running, Expires: time.Now().Add(time.Hour)}
+	if change != nil {
+		change(run)
+	}
+	if swapped, err := s.SwapRun(t.Context(), run); !swapped || err != nil {
+		t.Fatalf("swapped %v, %v", swapped, err)
+	}
+	return run
+}
+
+func TestOneOfManySwapsOfARunWins(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		run := storeRun(t, s, "a", nil)
+		var wins atomic.Int32
+		var swaps sync.WaitGroup
+		for i := range 8 {
+			swaps.Go(func() {
+				own := *run
+				own.Version = int64(i % 2) // a second insert must lose too
+				if swapped, err := s.SwapRun(t.Context(), &own); err != nil {
+					t.Error(err)
+				} else if swapped {
+					wins.Add(1)
+				}
+			})
+		}
+		swaps.Wait()
+		if wins.Load() != 1 {
+			t.Errorf("%d swaps won", wins.Load())
+		}
+	})
+}
+
+func TestRunsBelongToTheirCallerUntilTheyExpire(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx, now := t.Context(), time.Now()
+		storeRun(t, s, "a", nil)
+		visible := func(caller proxy.Caller, at time.Time) bool {
+			run, err := s.LoadRun(ctx, caller, "a", at)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return run != nil
+		}
+		later := now.Add(2 * time.Hour)
+		if !visible(runOwner, now) || visible(runOwner, later) ||
+			visible(proxy.Caller{Tenant: "other", ID: runOwner.ID}, now) || visible(proxy.Caller{Tenant: runOwner.Tenant, ID: "key:2"}, now) {
+			t.Error("the run is hidden from its caller, or shown to another or too late")
+		}
+		if err := s.PruneRuns(ctx, now); err != nil || !visible(runOwner, now) {
+			t.Errorf("pruned too early: %v", err)
+		}
+		if err := s.PruneRuns(ctx, later); err != nil || visible(runOwner, now) {
+			t.Errorf("not pruned: %v", err)
+		}
+	})
+}
+
+func TestRenewalCarriesSignalsForRunningRunsAlone(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx := t.Context()
+		storeRun(t, s, "over", func(run *runtime.StoredRun) { run.Status = runtime.Done })
+		run := storeRun(t, s, "0", nil)
+		ids := []string{"over"}
+		for i := range 1200 {
+			ids = append(ids, fmt.Sprint(1199-i))
+		}
+		if err := s.AskQuestion(ctx, run.ID, run.Version, &runtime.Question{Handle: "h", Params: []byte("{}")}); err != nil {
+			t.Fatal(err)
+		}
+		for i, reply := range []string{"first", "second"} {
+			if asked, err := s.AnswerQuestion(ctx, runOwner, "h", []byte(reply)); err != nil || (asked != nil) != (i == 0) {
+				t.Fatalf("the %s reply gave %v, %v", reply, asked, err)
+			}
+		}
+		if err := s.RequestCancel(ctx, run.ID); err != nil {
+			t.Fatal(err)
+		}
+		signals, err := s.RenewRuns(ctx, ids, time.Now())
+		if err != nil || len(signals) != 1 || !signals[0].Cancel || signals[0].Handle != "h" || string(signals[0].Reply) != "first" {
+			t.Errorf("got %+v, %v", signals, err)
+		}
+	})
+}
+
+func TestAnApprovalKeepsItsArgumentsAsWritten(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		const args = `{"id":9007199254740993,"x":1.0,"s":"<\u0000\ud800>"}`
+		ctx, now := t.Context(), time.Now()
+		storeRun(t, s, "a", func(run *runtime.StoredRun) {
+			run.Status, run.Snapshot = runtime.AwaitingApproval, make([]byte, 1000)
+			run.Approval = &runtime.Approval{ID: "a-2", Args: json.RawMessage(args), Expires: now.Add(time.Minute)}
+		})
+		if size, err := s.ParkedBytes(ctx, runOwner.Tenant, now); err != nil || size < 1000 {
+			t.Errorf("%d parked bytes, %v", size, err)
+		}
+		if late, err := s.DecideApproval(ctx, "a-2", runtime.Approved, now.Add(time.Hour)); late != nil || err != nil {
+			t.Errorf("a late decision gave %+v, %v", late, err)
+		}
+		if approval, err := s.DecideApproval(ctx, "a-2", runtime.Approved, now); err != nil || string(approval.Args) != args {
+			t.Errorf("got %+v, %v", approval, err)
+		}
+		if pending, err := s.PendingApprovals(ctx, now); err != nil || len(pending) != 0 {
+			t.Errorf("still pending: %+v, %v", pending, err)
+		}
+	})
+}
+
+func TestAQuotaDropsOnlyTheTenantsOldestResults(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx, now := t.Context(), time.Now()
+		tenants := []string{"other", "acme", "acme", "acme", "acme"}
+		for i, tenant := range tenants {
+			result := &runtime.KeptResult{Run: fmt.Sprint(i), Tenant: tenant, Value: make([]byte, 100), IsJSON: true, Expires: now.Add(time.Duration(i+1) * time.Minute)}
+			if err := s.KeepResult(ctx, result, 250); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for i, want := range []bool{true, false, false, true, true} {
+			result, err := s.LoadResult(ctx, proxy.Caller{Tenant: tenants[i]}, fmt.Sprint(i), now)
+			if err != nil || (result != nil) != want || want && (len(result.Value) != 100 || !result.IsJSON) {
+				t.Errorf("result %d: %+v, %v", i, result, err)
+			}
+		}
+		if result, err := s.LoadResult(ctx, proxy.Caller{Tenant: "acme"}, "4", now.Add(time.Hour)); result != nil || err != nil {
+			t.Errorf("an expired result: %+v, %v", result, err)
+		}
+	})
+}
