@@ -45,10 +45,12 @@ type Catalog struct {
 type serverTools struct {
 	*Server
 	// first is the position of its first tool among all.
-	first  int
-	once   sync.Once
-	names  *Names
-	byName map[string]*Tool
+	first     int
+	once      sync.Once
+	names     *Names
+	byName    map[string]*Tool
+	rulesOnce sync.Once
+	rules     []Rule
 	// words are the most frequent in the names of its tools.
 	wordsOnce sync.Once
 	words     []string

@@ -64,12 +64,8 @@ var referencePattern = sync.OnceValue(func() *regexp.Regexp {
 
 func (s *Skill) outline() *outline {
 	s.parse.Do(func() {
-		r := outlineReader{source: []byte(s.Body), firstLine: s.BodyLine + 1}
-		for at, char := range r.source {
-			if char == '\n' {
-				r.lineEnds = append(r.lineEnds, at)
-			}
-		}
+		r := outlineReader{firstLine: s.BodyLine + 1}
+		r.setSource(s.Body)
 		_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(r.source)), r.visit) // visit never fails.
 		r.findReferences(s.Body)
 		slices.SortStableFunc(r.names, func(a, b writtenName) int { return a.line - b.line })
@@ -87,6 +83,25 @@ type outlineReader struct {
 	above [6]string
 	// line is where the current block starts.
 	line int
+}
+
+// setSource puts an empty line into every paragraph of more than a few pages, since the time to parse
+// one can grow with the square of its length.
+func (r *outlineReader) setSource(body string) {
+	const maxParagraph = 4 << 10
+	size := 0
+	for line := range strings.Lines(body) {
+		if size += len(line); strings.TrimSpace(line) == "" {
+			size = 0
+		} else if size > maxParagraph {
+			r.source, size = append(r.source, '\n'), len(line)
+		}
+		for ; len(line) > maxParagraph; line = line[maxParagraph:] {
+			r.source = append(append(r.source, line[:maxParagraph]...), "\n\n"...)
+		}
+		r.source = append(r.source, line...)
+		r.lineEnds = append(r.lineEnds, len(r.source)-1)
+	}
 }
 
 func (r *outlineReader) lineAt(offset int) int {
@@ -162,19 +177,19 @@ func (r *outlineReader) addSkillLink(target string, line int) {
 }
 
 func (r *outlineReader) findReferences(body string) {
-	offset := 0
+	number := r.firstLine
 	for line := range strings.Lines(body) {
 		// Most prose has nothing that the slow pattern could match.
 		if mayRefer(line) {
 			for _, groups := range referencePattern().FindAllStringSubmatch(line, -1) {
 				if name := groups[1] + groups[4]; name != "" {
-					r.names = append(r.names, writtenName{text: name, line: r.lineAt(offset)})
+					r.names = append(r.names, writtenName{text: name, line: number})
 				} else {
-					r.addSkillLink(groups[2]+groups[3], r.lineAt(offset))
+					r.addSkillLink(groups[2]+groups[3], number)
 				}
 			}
 		}
-		offset += len(line)
+		number++
 	}
 }
 

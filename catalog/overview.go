@@ -82,7 +82,7 @@ func (c *Catalog) describeServer(server *Server, page int, b budget) Answer {
 		return Answer{Text: b.cut(c.missingLine(server))}
 	}
 	var rules []Rule
-	for _, rule := range c.source.Rules {
+	for _, rule := range c.rulesNear(server.Name) {
 		for _, tool := range server.Tools {
 			if MatchAny(rule.Tools, tool.ID()) {
 				rules = append(rules, rule)

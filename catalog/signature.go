@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"codemode/catalog/internal/typescript"
@@ -50,9 +51,8 @@ func (c *Catalog) signature(tool *Tool, s style) string {
 	var b strings.Builder
 	b.WriteString(typescript.Comment(description))
 	b.WriteString(typescript.Comment(strings.Join(remarks, " ")))
-	id := tool.ID()
-	for _, rule := range c.source.Rules {
-		if MatchAny(rule.Tools, id) {
+	for _, rule := range c.rulesNear(tool.Server) {
+		if MatchAny(rule.Tools, tool.ID()) {
 			b.WriteString(typescript.Comment("Rule: " + rule.sentence()))
 		}
 	}
@@ -81,6 +81,23 @@ func (c *Catalog) types(tool *Tool, size int) typescript.Function {
 		c.largeTypes.Store(tool, cached)
 	}
 	return cached.(typescript.Function)
+}
+
+// rulesNear returns the rules that may be on a server's tools, so that a signature need not try all.
+func (c *Catalog) rulesNear(serverName string) []Rule {
+	server := c.servers[serverName]
+	if server == nil {
+		return c.source.Rules
+	}
+	server.rulesOnce.Do(func() {
+		server.rules = slices.DeleteFunc(slices.Clone(c.source.Rules), func(rule Rule) bool {
+			return !slices.ContainsFunc(rule.Tools, func(glob string) bool {
+				start, _, _ := strings.Cut(glob, "*")
+				return strings.HasPrefix(start, serverName+"/") || strings.HasPrefix(serverName, start)
+			})
+		})
+	})
+	return server.rules
 }
 
 func (c *Catalog) shapeOf(tool *Tool) *Shape {

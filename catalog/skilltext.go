@@ -107,12 +107,12 @@ func (c *Catalog) skillText(skill *Skill, body string) string {
 	}
 	var absent []string
 	for _, mention := range c.Mentions(skill) {
-		if name := c.serverSpelling(mention.Server) + "." + mention.Name; mention.Tool == nil && !slices.Contains(absent, name) {
-			absent = append(absent, name)
+		if mention.Tool == nil {
+			absent = append(absent, c.serverSpelling(mention.Server)+"."+mention.Name)
 		}
 	}
-	if len(absent) > 0 {
-		after = append(after, "Named here, but not available now: "+listSome(absent, maxListedFiles))
+	if slices.Sort(absent); len(absent) > 0 {
+		after = append(after, "Named here, but not available now: "+listSome(slices.Compact(absent), maxListedFiles))
 	}
 	head := "Skill: " + skill.Name
 	if len(first) > 0 {

@@ -1,7 +1,5 @@
 package rank
 
-import "slices"
-
 // How much a stand-in for a word counts, where the word itself counts 1.
 const (
 	synonymWeight = 0.85
@@ -88,7 +86,8 @@ func (g *gatherer) merge(found []match, weight, rarity float32) {
 	}
 }
 
-// compoundParts reads an unknown word as two known ones ("datasource"), or as one with a prefix.
+// compoundParts reads an unknown word as two known ones ("datasource"), or as a long one with a
+// short prefix ("preprocess").
 func (g *gatherer) compoundParts(word string) []string {
 	const shortestHead, shortestTail = 3, 4
 	for at := shortestHead; at <= len(word)-shortestTail; at++ {
@@ -96,11 +95,11 @@ func (g *gatherer) compoundParts(word string) []string {
 		if loadLanguage().related[tail] == nil && len(g.lookup(tail)) == 0 {
 			continue
 		}
-		if slices.Contains([]string{"sub", "pre", "auto", "multi"}, word[:at]) {
-			return []string{tail}
-		}
 		if head := stem(word[:at]); len(g.lookup(head)) > 0 {
 			return []string{head, tail}
+		}
+		if at == shortestHead && len(tail) >= 2*shortestHead {
+			return []string{tail}
 		}
 	}
 	return nil

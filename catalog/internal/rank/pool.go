@@ -69,18 +69,19 @@ func (p *Pool) Open(ownerName string, items Items) *Collection {
 		keys[i] = items.Key(i)
 	}
 	c := &Collection{owner: p.owner(ownerName), done: make(chan struct{})}
-	if ownerName != "" && c.owner.searched.Load() {
-		if view := newView(keys, p.live()); len(view.Missing) > quickChange && len(view.parts) > 0 {
-			c.meanwhile = view
-		}
+	view := newView(keys, p.live())
+	isLarge := len(view.Missing) > quickChange
+	if isLarge && ownerName != "" && c.owner.searched.Load() && len(view.parts) > 0 {
+		c.meanwhile = view
 	}
 	go func() {
 		defer close(c.done)
-		if c.meanwhile != nil || !c.owner.searched.Load() {
+		if isLarge {
 			c.owner.indexing.Lock()
 			defer c.owner.indexing.Unlock()
+			view = newView(keys, p.live())
 		}
-		if c.view, c.err = p.complete(items, keys); c.err == nil {
+		if c.view, c.err = p.complete(view, items, keys); c.err == nil {
 			c.owner.latest.Store(c.view)
 		}
 	}()
@@ -135,8 +136,8 @@ func (p *Pool) live() []*shard {
 	return shards
 }
 
-func (p *Pool) complete(items Items, keys []uint64) (*View, error) {
-	view := newView(keys, p.live())
+// complete indexes what a view lacks.
+func (p *Pool) complete(view *View, items Items, keys []uint64) (*View, error) {
 	var kept, large []*shard
 	for _, part := range view.parts {
 		if kept = append(kept, part.shard); part.used >= smallShard {

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	foldedObject = "object /* folded */"
+	foldedObject = "{/*…*/}"
 	// maxSteps ends the work on a small schema whose references multiply.
 	maxSteps = 30000
 )
@@ -93,7 +93,9 @@ func (r *renderer) choices(options []*node, render func(*node) expr) expr {
 	e := union(parts)
 	if left := len(options) - len(shown); left > 0 {
 		r.folded = true
-		e.text, e.compound = fmt.Sprintf("%s /* or %d more */", e.text, left), true
+		if e.text != unknown && e.text != foldedObject {
+			e.text, e.compound = fmt.Sprintf("%s /* or %d more */", e.text, left), true
+		}
 	}
 	return e
 }
