@@ -34,7 +34,7 @@ type fixture struct {
 func open(t *testing.T, document string, spec downstream.Spec) *fixture {
 	f := &fixture{T: t, answer: func(http.ResponseWriter, *http.Request) {}}
 	api := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		f.request = r
+		f.request = r.Clone(t.Context())
 		f.body, _ = io.ReadAll(r.Body)
 		f.answer(w, r)
 	})
