@@ -156,7 +156,7 @@ func TestHistoryIsBoundedAndHoldsNoSecrets(t *testing.T) {
 	for padding := range len(secret) {
 		for _, text := range []string{
 			strings.Repeat("x", padding) + strings.Repeat(secret, 1e4),
-			strings.Repeat("x", previewSize-padding) + secret + strings.Repeat("y", 1e5),
+			strings.Repeat("x", previewSize-padding) + secret + strings.Repeat("y", exactSize),
 			secret,
 		} {
 			call := Call{Outcome: OutcomeError, Args: r.Weigh(Part{Text: text}), Result: r.Weigh(Part{Bytes: []byte(text)})}

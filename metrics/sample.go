@@ -9,7 +9,7 @@ import (
 
 const (
 	// exactSize is the size up to which a text is counted whole.
-	exactSize = 64 << 10
+	exactSize = 256 << 10
 	// A larger text is sampled in windows, one from each of its equal parts.
 	maxWindows = 2048
 	windowSize = 96

@@ -53,7 +53,7 @@ func (t *Tokenizer) Count(text string) int {
 	return total + t.countChunk(text[start:])
 }
 
-// Estimate is exact up to 64 KiB. Of a larger text it counts a sample, at a bounded cost.
+// Estimate is exact up to 256 KiB. Of a larger text it counts a sample, at a bounded cost.
 func (t *Tokenizer) Estimate(text []byte) int { return takeSample(text).count(t) }
 
 func (t *Tokenizer) estimate(text string) int { return takeSample(text).count(t) }

@@ -122,7 +122,7 @@ func makeText(r *rand.Rand, kind string, size int) []byte {
 func TestEstimateIsWithinThreePercent(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	kinds := []string{"json", "indented", "russian", "chinese", "base64", "run", "periodic"}
-	for _, size := range []int{70_000, 1 << 20} {
+	for _, size := range []int{300_000, 1 << 20} {
 		texts := map[string][]byte{}
 		for _, kind := range kinds {
 			texts[kind] = makeText(r, kind, size)
