@@ -6,13 +6,13 @@ steps:
     note: The agent has two tools, search and execute. Skills are ranked beside tools.
     search: {query: *request}
     expect: bugfix-process
-    lines: 6
+    lines: 4
 
   - title: Open the skill
     note: One answer holds the procedure and the signature of each tool that it names.
     search: {skill: bugfix-process}
     expect: trigger_build
-    lines: 12
+    lines: 11
 
   - title: Gather the ticket
     note: The attachments and a large log go from server to server, not through the context.
