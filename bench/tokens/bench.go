@@ -56,10 +56,8 @@ func RunOn(ctx context.Context, a *app.App, caller proxy.Caller, tasks []Task, p
 	}
 	defer r.agent.Close()
 	options := Options{Progress: progress}
-	policy := a.Config().Proxy
-	policy.Skills = r.view.Skills()
 	options.progress("listing the servers' tools", 0)
-	if err := r.serve(ctx, policy); err != nil {
+	if err := r.survey(ctx); err != nil {
 		return nil, err
 	}
 	report := &Report{Method: method(len(tasks) > 0), Definitions: []Definitions{r.describe(filepath.Base(a.Config().Path))}}
@@ -69,6 +67,8 @@ func RunOn(ctx context.Context, a *app.App, caller proxy.Caller, tasks []Task, p
 	if err := checkTasks(tasks, r.catalog); err != nil {
 		return nil, err
 	}
+	policy := a.Config().Proxy
+	policy.Skills = r.view.Skills()
 	size := Size{Tools: len(r.catalog.Tools())}
 	size.Tasks, err = r.measure(ctx, policy, tasks, options.counter(len(tasks), func(t Task) string { return t.Name }))
 	report.Sizes = []Size{size}

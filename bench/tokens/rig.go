@@ -68,6 +68,11 @@ func (r *rig) serve(ctx context.Context, policy proxy.Config) error {
 	if err := r.app.Hub.Apply(policy); err != nil {
 		return err
 	}
+	return r.survey(ctx)
+}
+
+// survey counts the definitions of the policy in force.
+func (r *rig) survey(ctx context.Context) error {
 	r.app.Hub.Discover()
 	r.catalog = r.wholeCatalog(ctx)
 	alwaysOn := r.count(r.app.AlwaysOn(r.caller))
