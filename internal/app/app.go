@@ -101,9 +101,9 @@ func (a *App) Close() error {
 // Local is the user at this machine's shell or on stdio, acting as a tenant when one is named.
 func (a *App) Local(tenant string) (proxy.Caller, error) {
 	if tenant == "" {
-		return proxy.Caller{Tenant: proxy.DefaultTenant, ID: "local"}, nil
+		return proxy.Caller{Tenant: proxy.DefaultTenant, ID: proxy.LocalUser}, nil
 	}
-	return proxy.Caller{Tenant: tenant, ID: "local"}, a.Config().CheckTenant(tenant)
+	return proxy.Caller{Tenant: tenant, ID: proxy.LocalUser}, a.Config().CheckTenant(tenant)
 }
 
 // AlwaysOn is the text that our tools put into a caller's context.

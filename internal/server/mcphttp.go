@@ -53,7 +53,7 @@ func (s *Server) screen(w http.ResponseWriter, r *http.Request) bool {
 	switch mcp.MCPMethod(gjson.GetBytes(body, "method").Str) {
 	case mcp.MethodInitialize, mcp.MethodServerDiscover:
 		if s.isOwnHandshake(body) {
-			writeRPCError(w, http.StatusLoopDetected, rpcError{mcp.INVALID_REQUEST, app.ErrRecursion.Error()}, gjson.GetBytes(body, "id").Raw)
+			writeRPCError(w, http.StatusLoopDetected, rpcError{code: mcp.INVALID_REQUEST, message: app.ErrRecursion.Error()}, gjson.GetBytes(body, "id").Raw)
 			return false
 		}
 	case mcp.MethodNotificationCancelled:

@@ -69,24 +69,28 @@ func (e *endpoint) listSkillFiles(_ context.Context, _ any, _ *mcp.ListResources
 
 func (e *endpoint) readSkillFile(ctx context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
 	uri := request.Params.URI
-	missing := mcp.RESOURCE_NOT_FOUND
-	if mcpserver.IsModernRequest(ctx) {
-		missing = mcp.INVALID_PARAMS
-	}
 	unescaped, _ := url.PathUnescape(strings.TrimPrefix(uri, skillScheme))
 	name, file, _ := strings.Cut(unescaped, "/")
 	skill := e.view.Catalog(ctx, 0).Skill(name)
 	if skill == nil {
-		return nil, protocolError(missing, "%.200s: there is no such skill; resources/list shows the files", uri)
+		return nil, missingResource(ctx, uri, "there is no such skill; resources/list shows the files")
 	}
 	content, err := skill.ReadFile(file)
 	if err != nil {
-		return nil, protocolError(missing, "%.200s: %v", uri, err)
+		return nil, missingResource(ctx, uri, err.Error())
 	}
 	if !utf8.Valid(content) {
 		return []mcp.ResourceContents{mcp.BlobResourceContents{URI: uri, MIMEType: mediaType(file), Blob: base64.StdEncoding.EncodeToString(content)}}, nil
 	}
 	return []mcp.ResourceContents{mcp.TextResourceContents{URI: uri, MIMEType: mediaType(file), Text: string(content)}}, nil
+}
+
+func missingResource(ctx context.Context, uri, why string) error {
+	code := mcp.RESOURCE_NOT_FOUND
+	if mcpserver.IsModernRequest(ctx) {
+		code = mcp.INVALID_PARAMS
+	}
+	return mcpserver.NewHandlerError(rpcError{code: code, message: why, data: map[string]string{"uri": uri}})
 }
 
 func mediaType(file string) string {

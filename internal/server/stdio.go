@@ -120,7 +120,7 @@ func tooLarge(size int64) rpcError {
 	if size > 0 {
 		actual = humanize.IBytes(uint64(size))
 	}
-	return rpcError{mcp.INVALID_REQUEST, fmt.Sprintf(
+	return rpcError{code: mcp.INVALID_REQUEST, message: fmt.Sprintf(
 		"the request is %s; the limit is %s, and 1 MiB for a script. Let the script fetch large data with a tool instead",
 		actual, humanize.IBytes(maxMessage))}
 }

@@ -99,16 +99,17 @@ func Result(answer *runtime.Answer) *mcp.CallToolResult {
 type rpcError struct {
 	code    int
 	message string
+	data    any
 }
 
 func protocolError(code int, format string, args ...any) error {
-	return mcpserver.NewHandlerError(rpcError{code, fmt.Sprintf(format, args...)})
+	return mcpserver.NewHandlerError(rpcError{code: code, message: fmt.Sprintf(format, args...)})
 }
 
 func (e rpcError) Error() string { return e.message }
 
 func (e rpcError) JSONRPCError() mcp.JSONRPCError {
-	return mcp.NewJSONRPCError(mcp.NewRequestId(nil), e.code, e.message, nil)
+	return mcp.NewJSONRPCError(mcp.NewRequestId(nil), e.code, e.message, e.data)
 }
 
 // response is the error as the answer to a request, for one that never reaches the library.
