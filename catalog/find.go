@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -58,7 +57,7 @@ func (c *Catalog) find(text string, only *Server, limit int, b budget) Answer {
 	if f.miss {
 		f.after = append(f.after, c.serverLine())
 	}
-	f.after = append(f.after, c.missingLine(only))
+	f.after = append(f.after, c.instructionsLine(f.tools), c.missingLine(only))
 	return c.present(f, b)
 }
 
@@ -163,37 +162,4 @@ func (c *Catalog) present(f findings, b budget) Answer {
 		answer.Hits = append(answer.Hits, tool.ID())
 	}
 	return answer
-}
-
-const maxListedServers = 40
-
-// serverLine names the servers after a miss.
-func (c *Catalog) serverLine() string {
-	servers := c.source.Servers
-	if len(servers) == 0 {
-		return "No servers are available."
-	}
-	var names []string
-	for _, server := range servers[:min(len(servers), maxListedServers)] {
-		names = append(names, c.serverSpelling(server))
-	}
-	if left := len(servers) - len(names); left > 0 {
-		return fmt.Sprintf("Servers: %s and %d more, which search({}) lists.", strings.Join(names, ", "), left)
-	}
-	return "Servers: " + strings.Join(names, ", ") + "."
-}
-
-// missingLine names the servers whose tools could not be searched.
-func (c *Catalog) missingLine(only *Server) string {
-	const most = 10
-	var missing []string
-	for _, server := range c.source.Servers {
-		if server.Unavailable != "" && (only == nil || server == only) {
-			missing = append(missing, c.serverSpelling(server)+" ("+brief(server.Unavailable, 160)+")")
-		}
-	}
-	if len(missing) == 0 {
-		return ""
-	}
-	return "Not searched: " + listSome(missing, most) + "."
 }

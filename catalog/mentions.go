@@ -82,8 +82,10 @@ func (c *Catalog) underHeadings(headings []string, name string) (tool *Tool, ser
 }
 
 func isToolLike(name string) bool {
-	_, suffix, dotted := strings.Cut(name, ".")
-	return name != "" && name[0] != '-' && name[0] != '.' && !(dotted && isFileOrHost(suffix)) && !strings.HasSuffix(name, "/") &&
+	if _, suffix, dotted := strings.Cut(name, "."); dotted && isFileOrHost(suffix) {
+		return false
+	}
+	return name != "" && name[0] != '-' && name[0] != '.' && !strings.HasSuffix(name, "/") &&
 		!strings.ContainsFunc(name, func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("_-./", r) })
 }
 

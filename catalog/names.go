@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Identifier turns a name into a JavaScript identifier: each character that an identifier cannot
@@ -15,11 +16,8 @@ func Identifier(name string) string {
 		}
 		return '_'
 	}, name)
-	for _, first := range id {
-		if startsIdentifier(first) {
-			return id
-		}
-		break
+	if first, _ := utf8.DecodeRuneInString(id); startsIdentifier(first) {
+		return id
 	}
 	return "_" + id
 }

@@ -111,6 +111,7 @@ func TestOverviewAndServer(t *testing.T) {
 	})
 	contains(t, c.Search(catalog.Query{}).Text, "git (1 tool)", "dead (exited with 1)", "release: Ship it.", "git/*: Closed on Fridays.", "frozen")
 	contains(t, c.Search(catalog.Query{Server: "git"}).Text, "Never force.", "push: Push a branch.", "Closed on Fridays.")
+	contains(t, c.Search(catalog.Query{Text: "push"}).Text, "instructions for git")
 	lacks(t, c.Search(catalog.Query{Server: "chat"}).Text, "Fridays")
 	contains(t, c.Search(catalog.Query{Server: "dead"}).Text, "exited with 1")
 }

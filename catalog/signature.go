@@ -127,7 +127,7 @@ func (r Rule) sentence() string {
 	if !strings.Contains(text, r.Code) {
 		text += " Code: " + r.Code + "."
 	}
-	if r.Skill != "" && !(strings.Contains(text, "skill") && strings.Contains(text, r.Skill)) {
+	if r.Skill != "" && (!strings.Contains(text, "skill") || !strings.Contains(text, r.Skill)) {
 		text += " Read " + searchCall("skill", r.Skill) + "."
 	}
 	return text

@@ -44,6 +44,27 @@ func list(t *testing.T, name string, conn downstream.Conn) *catalog.Catalog {
 	return of(&catalog.Server{Name: name, Tools: listing.Tools})
 }
 
+// schema mixes keywords at random, whether or not they make sense together.
+func (w writer) schema(depth int) string {
+	keywords := []string{
+		`"type":"object"`, `"type":["array","integer","null"]`, `"type":"string"`, `"enum":[-1,"a\n",[{}]]`, `"required":["p","new"]`,
+		`"$ref":"#"`, `"$ref":"#/$defs/a"`, `"$ref":"#/$defs/b"`, `"description":"text"`, `"minimum":1`, `"nullable":true`, `"items":false`,
+		`"properties":{"p":%s,"q":%s}`, `"items":%s`, `"prefixItems":[%s,%s]`, `"additionalProperties":%s`, `"anyOf":[%s,%s]`, `"allOf":[%s,%s]`,
+	}
+	if depth == 0 {
+		keywords = keywords[:12]
+	}
+	var members []string
+	for range 1 + w.IntN(3) {
+		member := keywords[w.IntN(len(keywords))]
+		for strings.Contains(member, "%s") {
+			member = strings.Replace(member, "%s", w.schema(depth-1), 1)
+		}
+		members = append(members, member)
+	}
+	return "{" + strings.Join(members, ",") + "}"
+}
+
 func TestTypeScriptAcceptsSignatures(t *testing.T) {
 	tsc, dir := testkit.NodeBin(t, "tsc"), t.TempDir()
 	var catalogs []*catalog.Catalog
@@ -62,6 +83,12 @@ func TestTypeScriptAcceptsSignatures(t *testing.T) {
 			Servers:  []*catalog.Server{{Name: "x-y", Tools: []*catalog.Tool{tool}}, {Name: "x.y"}},
 			Observed: func(string) *catalog.Shape { return shape },
 		}))
+	}
+	w := newWriter(6)
+	for range 300 {
+		schema := fmt.Sprintf(`{"$defs":{"a":%s,"b":%s},%s`, w.schema(2), w.schema(2), w.schema(3)[1:])
+		c, tool := withSchema(schema)
+		tool.OutputSchema, catalogs = tool.InputSchema, append(catalogs, c)
 	}
 	paths, _ := filepath.Glob(*catalogFiles)
 	for _, path := range paths {
@@ -92,7 +119,10 @@ func TestTypeScriptAcceptsSignatures(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), tsc, "--noEmit", "--strict", "--lib", "es2022", "signatures.ts")
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("tsc: %v\n%.4000s", err, out)
+		var line int
+		_, _ = fmt.Sscanf(string(out), "signatures.ts(%d", &line)
+		lines := strings.Split(source.String(), "\n")
+		t.Fatalf("tsc: %v\n%.2000s\nnear:\n%s", err, out, strings.Join(lines[max(0, line-6):min(len(lines), line+5)], "\n"))
 	}
 	t.Logf("tsc accepts the signatures of %d tools", tools)
 }

@@ -56,6 +56,28 @@ func union(parts []expr) expr {
 	return join(parts, " | ")
 }
 
+// labelled ties each branch's comment to its type, so that it is not read as true of the whole union.
+func labelled(branches []expr) []expr {
+	const maxLabel = 40
+	others := 0
+	for _, branch := range branches {
+		if branch.text != "null" {
+			others++
+		}
+	}
+	for i, branch := range branches {
+		comment := branch.comment()
+		switch {
+		case others < 2 || comment == "":
+		case strings.Contains(branch.text, "\n"):
+			branches[i] = expr{text: commented(branch.text, comment), compound: branch.compound}
+		default:
+			branches[i] = expr{text: branch.text, compound: branch.compound, notes: []string{Clip(branch.text, maxLabel) + ": " + comment}}
+		}
+	}
+	return branches
+}
+
 func intersection(parts []expr) expr {
 	joined := join(parts, "")
 	parts = slices.DeleteFunc(parts, func(e expr) bool { return e.text == unknown })
@@ -69,7 +91,7 @@ func intersection(parts []expr) expr {
 
 // join combines the distinct parts, and keeps the first description and the first few notes.
 func join(parts []expr, operator string) expr {
-	const maxNotes = 12
+	const maxNotes = 40
 	if len(parts) == 1 {
 		return parts[0]
 	}

@@ -90,7 +90,7 @@ func (r *renderer) choices(options []*node, render func(*node) expr) expr {
 			parts = append(parts, render(option))
 		}
 	}
-	e := union(parts)
+	e := union(labelled(parts))
 	if left := len(options) - len(shown); left > 0 {
 		r.folded = true
 		if e.text != unknown && e.text != foldedObject {

@@ -31,7 +31,8 @@ func Quote(text string) string {
 // Key returns a property's name as it is written in an object type.
 func Key(name string) string {
 	for i, r := range name {
-		if !(r == '_' || r == '$' || r < utf8.RuneSelf && unicode.IsLetter(r) || i > 0 && '0' <= r && r <= '9') {
+		plain := r == '_' || r == '$' || r < utf8.RuneSelf && unicode.IsLetter(r) || i > 0 && '0' <= r && r <= '9'
+		if !plain {
 			return Quote(name)
 		}
 	}
