@@ -91,7 +91,8 @@ func newShard(items Items, keys []uint64, positions []int) (*shard, error) {
 	}
 	s.vocabulary = slices.Clip(s.vocabulary)
 
-	config := index.InMemoryOnlyConfig().WithUnsafeBatches().WithNormCalc(func(string, int) float32 { return 1 })
+	// Not WithUnsafeBatches: closing a writer that is still persisting is a data race in bluge.
+	config := index.InMemoryOnlyConfig().WithNormCalc(func(string, int) float32 { return 1 })
 	writer, err := index.OpenWriter(config)
 	if err != nil {
 		return nil, err
