@@ -59,7 +59,9 @@ func (r *run) host(op int, args []jsengine.Value) (any, error) {
 // takeValue accepts what the script returned, unless promises in it can still be awaited.
 func (r *run) takeValue(returned jsengine.Value, last bool) (accepted bool, err error) {
 	if returned.IsString() {
-		r.value = value{data: append([]byte{}, returned.Bytes()...)}
+		if r.value.data = returned.Bytes(); r.value.data == nil {
+			r.value.data = []byte{} // Nil would stand for undefined.
+		}
 	} else {
 		data, err := returned.JSON()
 		if err != nil || !last && bytes.Contains(data, []byte(unawaited)) {

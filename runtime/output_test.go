@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -13,6 +16,7 @@ import (
 	"codemode/catalog"
 	"codemode/internal/testkit"
 	"codemode/proxy"
+	"codemode/proxy/downstream"
 	"codemode/runtime"
 )
 
@@ -90,6 +94,23 @@ func TestSearchByCode(t *testing.T) {
 		}
 	}
 	w.called("write", 0)
+}
+
+func TestOpenAPITools(t *testing.T) {
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusConflict)
+		_, _ = w.Write([]byte(`{"reason":"locked"}`))
+	}))
+	defer service.Close()
+	dir := t.TempDir()
+	testkit.WriteFiles(t, dir, map[string]string{"api.json": `{"openapi":"3.0.0","info":{"title":"a","version":"1"},
+		"paths":{"/bills":{"get":{"operationId":"list","tags":["money"],"responses":{"200":{"description":"ok"}}}}}}`})
+	w := newWorld(t)
+	w.config.Servers = append(w.config.Servers, proxy.Server{Spec: downstream.Spec{Name: "billing", OpenAPI: filepath.Join(dir, "api.json"), BaseURL: service.URL}})
+	p := w.start()
+	p.search("return tools.filter(t => t.path).map(({name, method, path, tags}) => [name, method, path, tags])").is(`[["list","GET","/bills",["money"]]]`)
+	p.run("return billing.list().catch(e => [e.status, e.data.reason])").is(`[409,"locked"]`)
 }
 
 func TestCallToolTakesTheSamePath(t *testing.T) {
