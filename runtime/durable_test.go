@@ -103,6 +103,13 @@ func (s *faultyStore) SwapRun(ctx context.Context, run *runtime.StoredRun) (bool
 	return s.Store.SwapRun(ctx, run)
 }
 
+func (s *faultyStore) KeepResult(ctx context.Context, result *runtime.KeptResult, quota int64) error {
+	if s.down.Load() {
+		return errStoreDown
+	}
+	return s.Store.KeepResult(ctx, result, quota)
+}
+
 func (s *faultyStore) RenewRuns(ctx context.Context, ids []string, until time.Time) ([]runtime.Signal, error) {
 	if s.silent.Load() {
 		_, _ = s.Store.RenewRuns(ctx, ids, time.Now().Add(-time.Second))

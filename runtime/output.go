@@ -70,12 +70,8 @@ func (r *run) compose() *Answer {
 		out.Notices = r.Notices.beside("")
 	}
 
-	how, keepable := r.howToGetTheRest()
-	fitted := budget.Fit(out, r.Allowance.tokens(r.limits), how, r.rt.options.Tokenizer)
+	fitted := r.fit(out)
 	info.Truncated = fitted.Truncated || r.Logs.Cut
-	if fitted.ValueCut && keepable {
-		r.rt.results.keep(r.caller, r.id, r.value, r.rt.options.KeepResults, r.limits.Kept)
-	}
 	answer := &Answer{IsError: r.failure != nil, Run: info}
 	if answer.IsError {
 		answer.Content = []Content{textBlock(fitted.Error)}
@@ -102,6 +98,17 @@ func (r *run) epilogue() (texts []string) {
 		texts = append(texts, "Its script was:\n"+r.Code)
 	}
 	return texts
+}
+
+// fit cuts the output to the run's budget. It offers the whole value only once the store has it.
+func (r *run) fit(out budget.Output) budget.Fitted {
+	tokens, options := r.Allowance.tokens(r.limits), &r.rt.options
+	how, keepable := r.howToGetTheRest()
+	fitted := budget.Fit(out, tokens, how, options.Tokenizer)
+	if fitted.ValueCut && keepable && !r.rt.results.keep(r.caller, r.id, r.value, options.KeepResults, r.limits.Kept) {
+		return budget.Fit(out, tokens, "The whole value is not kept, because codemode cannot write to its store.", options.Tokenizer)
+	}
+	return fitted
 }
 
 func (r *run) howToGetTheRest() (how string, keepable bool) {

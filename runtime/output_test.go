@@ -37,8 +37,12 @@ func TestACutValueCanBeFetchedWholeInAnyProcess(t *testing.T) {
 	second.run(fmt.Sprintf("return (await codemode.result(%q)).length", text.Run.ID)).is("500000")
 }
 
-func TestAValueOverTheQuotaIsNotPromised(t *testing.T) {
+func TestAValueThatIsNotStoredIsNotPromised(t *testing.T) {
 	w := newWorld(t)
+	p, faulty := w.startFaulty()
+	faulty.down.Store(true)
+	p.run("return 'word '.repeat(1e5)").has(runtime.Done).takesTokens(3000, 6000).says("is not kept").omits("codemode.result")
+
 	w.limits.Kept = 100_000
 	w.start().run("return 'word '.repeat(1e5)").says("only up to 98 KiB is kept").omits("codemode.result")
 }

@@ -179,7 +179,7 @@ func (rt *Runtime) Stats() Stats {
 }
 
 // Drain refuses new runs as busy, and waits for those under way. When ctx ends, it ends them as
-// interrupted. It returns once their answers and kept results are stored.
+// interrupted. It returns once their answers are stored.
 func (rt *Runtime) Drain(ctx context.Context) {
 	idle := rt.ledger.drain()
 	select {
@@ -194,7 +194,6 @@ func (rt *Runtime) Drain(ctx context.Context) {
 	}
 	rt.mu.Unlock()
 	<-idle
-	rt.results.flush()
 	rt.leases.close()
 }
 
