@@ -157,8 +157,10 @@ func TestGatesAndSkillsAreNamed(t *testing.T) {
 func TestReadingAResource(t *testing.T) {
 	w := newWorld(t)
 	w.mock.MCP.AddResources(server.ServerResource{Resource: mcp.NewResource("notes://a", "a"), Handler: fixedResource(mcp.TextResourceContents{URI: "notes://a", Text: "hello"})},
-		server.ServerResource{Resource: mcp.NewResource("notes://b", "b"), Handler: fixedResource(mcp.BlobResourceContents{URI: "notes://b", MIMEType: "image/png", Blob: testkit.PNG})})
+		server.ServerResource{Resource: mcp.NewResource("notes://b", "b"), Handler: fixedResource(mcp.BlobResourceContents{URI: "notes://b", MIMEType: "image/png", Blob: testkit.PNG})},
+		server.ServerResource{Resource: mcp.NewResource("notes://d", "d"), Handler: fixedResource(mcp.BlobResourceContents{URI: "notes://d", MIMEType: "text/plain", Blob: "0Y8="})})
 	p := w.start()
+	p.run("return (await codemode.read('mock', 'notes://d')).text").is("я")
 	p.run("return (await codemode.read('mock', 'notes://a')).text").is("hello")
 	p.run("return codemode.read('mock', 'notes://b')").is(`"[image 1, attached]"`)
 	p.run("return codemode.read('mock', 'notes://c')").fails(runtime.CodeException)

@@ -69,19 +69,6 @@ func (r *run) perform(c *call) *completion {
 	return done
 }
 
-// readResource returns a resource's one part as it is, and several as an array.
-func (r *run) readResource(server, uri string) (value, error) {
-	result, err := r.view.Read(r.callCtx, server, uri)
-	if err != nil {
-		return value{}, err
-	}
-	contents := gjson.GetBytes(result, "contents")
-	if parts := contents.Array(); len(parts) == 1 {
-		contents = parts[0]
-	}
-	return value{data: []byte(cmp.Or(contents.Raw, "[]")), isJSON: true}, nil
-}
-
 func (r *run) callTool(c *call, done *completion) error {
 	request := proxy.Call{
 		Run: r.id, Started: r.Started, Server: c.Server, Tool: c.Name, Args: c.Args,

@@ -32,9 +32,9 @@ code: JS over tools: {server,name,description,inputSchema}[]
 const executeManual = `Run JavaScript that calls tools. Each server is a global:
 const [a, b] = await Promise.all([srv.tool({id: 1}), srv.other()])
 return a.items.map(x => x.name)
-A call gives parsed JSON (no .content wrapper) or else text, and throws on failure. srv.tool.text(args) gives the exact text, as for copying a file.
+A call gives its data as typed (JSON is already parsed) and throws on failure. srv.tool.text(args) gives the exact text, as for copying a file.
 Only what you return or console.log comes back, so chain calls and filter in one script. Return an image to see it.
-No fetch, imports or files; variables do not outlive a run. Write 64-bit ids as 123n. codemode.read(server, uri) reads a resource.
+No fetch, imports or files; variables do not outlive a run. 64-bit integers stay exact, as BigInt: write 123n. codemode.read(server, uri) gives a resource's {text}.
 resume, cancel: the id of an unfinished run`
 
 const (
