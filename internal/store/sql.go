@@ -4,33 +4,48 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
+
+// explain adds the place and the way out to SQLite's word for a failed write, which has neither. A
+// quota or a limit on file size shows as an I/O error.
+func (s *Store) explain(err error) error {
+	if fault, ok := errors.AsType[*sqlite.Error](err); ok {
+		if kind := fault.Code() & 0xff; kind == sqlite3.SQLITE_FULL || kind == sqlite3.SQLITE_IOERR {
+			return fmt.Errorf("%w; if the disk is full, make room for %s", err, s.options.DataDir)
+		}
+	}
+	return err
+}
 
 // transact commits what work did, or none of it.
 func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
-		return err
+		return s.explain(err)
 	}
 	if err := work(tx); err != nil {
 		_ = tx.Rollback()
-		return err
+		return s.explain(err)
 	}
-	return tx.Commit()
+	return s.explain(tx.Commit())
 }
 
 // exec runs a statement whose count of rows is of no interest.
 func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
 	_, err := s.db.ExecContext(ctx, statement, args...)
-	return err
+	return s.explain(err)
 }
 
 // changed runs a statement and reports whether it touched a row.
 func (s *Store) changed(ctx context.Context, statement string, args ...any) (bool, error) {
 	result, err := s.db.ExecContext(ctx, statement, args...)
 	if err != nil {
-		return false, err
+		return false, s.explain(err)
 	}
 	count, err := result.RowsAffected()
 	return count > 0, err
@@ -43,7 +58,7 @@ type row interface{ Scan(fields ...any) error }
 func queryAll[T any](ctx context.Context, s *Store, scan func(row) (T, error), query string, args ...any) ([]T, error) {
 	rows, err := s.db.QueryContext(ctx, query, args...)
 	if err != nil {
-		return nil, err
+		return nil, s.explain(err)
 	}
 	defer rows.Close()
 	var all []T
@@ -54,7 +69,7 @@ func queryAll[T any](ctx context.Context, s *Store, scan func(row) (T, error), q
 		}
 		all = append(all, item)
 	}
-	return all, rows.Err()
+	return all, s.explain(rows.Err())
 }
 
 // queryOne reads the one row of a query, or returns ErrNotFound.
@@ -63,7 +78,7 @@ func queryOne[T any](ctx context.Context, s *Store, scan func(row) (T, error), q
 	if errors.Is(err, sql.ErrNoRows) {
 		err = ErrNotFound
 	}
-	return item, err
+	return item, s.explain(err)
 }
 
 // millis is how a time is stored. The zero time is 0.

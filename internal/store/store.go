@@ -93,7 +93,7 @@ func (s *Store) openSQLite(ctx context.Context) error {
 	}
 	s.db.SetMaxOpenConns(4)
 	if err := s.migrate(ctx); err != nil {
-		return fmt.Errorf("cannot open the store %s: %w", path, err)
+		return fmt.Errorf("cannot open the store %s: %w", path, s.explain(err))
 	}
 	return nil
 }
