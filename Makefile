@@ -2,7 +2,7 @@ export CGO_ENABLED = 0
 
 NODE_MODULES = e2e/node_modules/.package-lock.json
 
-.PHONY: build test race lint typecheck engine
+.PHONY: build test race soak lint typecheck engine
 
 build:
 	go build -o bin/ ./cmd/codemode
@@ -14,6 +14,10 @@ test: build $(NODE_MODULES)
 race: $(NODE_MODULES)
 	CGO_ENABLED=1 go build -race -o bin/codemode-race ./cmd/codemode
 	CGO_ENABLED=1 CODEMODE_BIN=$(CURDIR)/bin/codemode-race go test -race -timeout 60m ./...
+
+# Ten minutes of load and faults, beside 100 kills. SEED picks another course of events.
+soak: build
+	CODEMODE_BIN=$(CURDIR)/bin/codemode go test -v -count 1 -parallel 4 -timeout 30m ./e2e/soak -duration 10m -kills 100 -seed $(or $(SEED),1)
 
 lint:
 	golangci-lint run ./...
