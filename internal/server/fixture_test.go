@@ -21,7 +21,7 @@ type object = map[string]any
 
 // fixture is codemode in this process, on HTTP, with a mock whose URL replaces MOCK in the configuration.
 type fixture struct {
-	t      *testing.T
+	t      testing.TB
 	dir    string
 	mock   *testkit.Mock
 	app    *app.App
@@ -29,7 +29,7 @@ type fixture struct {
 	local  testkit.Agent
 }
 
-func open(t *testing.T, settings string, files map[string]string, options app.Options) *fixture {
+func open(t testing.TB, settings string, files map[string]string, options app.Options) *fixture {
 	t.Helper()
 	f := &fixture{t: t, dir: t.TempDir(), mock: testkit.NewMock(t)}
 	testkit.WriteFiles(t, f.dir, files)
@@ -47,7 +47,7 @@ func open(t *testing.T, settings string, files map[string]string, options app.Op
 	return f
 }
 
-func serve(t *testing.T, settings string, files map[string]string) *fixture {
+func serve(t testing.TB, settings string, files map[string]string) *fixture {
 	t.Helper()
 	f := open(t, settings, files, app.Options{})
 	f.listen("127.0.0.1:0")
@@ -102,7 +102,7 @@ func (f *fixture) http(agent testkit.Agent, method, path string, message any, he
 }
 
 // later runs a script in the background, and gives an empty reply if the request breaks.
-func later(t *testing.T, agent testkit.Agent, code string) <-chan testkit.Reply {
+func later(t testing.TB, agent testkit.Agent, code string) <-chan testkit.Reply {
 	replied := make(chan testkit.Reply, 1)
 	go func() {
 		reply, _ := agent.Send(t.Context(), "tools/call", object{"name": "execute", "arguments": object{"code": code}})
@@ -116,7 +116,7 @@ func (f *fixture) awaitCall(tool string) {
 	testkit.Eventually(f.t, tool+" is called", func() bool { return len(f.mock.Called(tool)) > 0 })
 }
 
-func wantText(t *testing.T, got string, words ...string) {
+func wantText(t testing.TB, got string, words ...string) {
 	t.Helper()
 	for _, word := range words {
 		if !strings.Contains(got, word) {

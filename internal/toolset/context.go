@@ -5,20 +5,18 @@ import (
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"codemode/catalog"
+	"codemode/runtime"
 )
 
 // AlwaysOn returns what a client puts into the model's context for a list of tools, as compact JSON.
 func AlwaysOn(tools []mcp.Tool) string {
-	type definition struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description"`
-		InputSchema json.RawMessage `json:"inputSchema"`
-	}
-	definitions := make([]definition, len(tools))
+	definitions := make([]*catalog.Tool, len(tools))
 	for i, tool := range tools {
-		definitions[i] = definition{tool.Name, tool.Description, tool.RawInputSchema}
+		definitions[i] = &catalog.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.RawInputSchema}
 	}
-	return compact([]any{Instructions, definitions})
+	return "[" + compact(Instructions) + "," + runtime.FlatList(definitions) + "]"
 }
 
 // compact is JSON as a model reads it, with < and > left alone.
