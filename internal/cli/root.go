@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"codemode/internal/footprint"
 )
 
 // errReported fails a command whose output has already said why.
@@ -21,6 +23,7 @@ func Main(version string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	footprint.Tend()
 	err := newRoot(version).ExecuteContext(ctx)
 	if err == nil {
 		return 0

@@ -1,0 +1,72 @@
+// Package footprint fits the process's memory to its work: room to allocate while it is busy, and
+// as little as possible while it waits. Left alone, Go collects a small heap every few hundred
+// requests, and keeps a burst's garbage for minutes.
+package footprint
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	// headroom is the least that may be allocated between two collections.
+	headroom = 24 << 20
+	// smallestHeap is the live heap below which Go's own goal stops shrinking.
+	smallestHeap = 4 << 20
+
+	// The process is at rest when it allocates less than stillness in one beat.
+	beat      = 500 * time.Millisecond
+	stillness = 128 << 10
+	// worthTrimming spares a small request now and then the cost of faulting its pages back in.
+	worthTrimming = 2 << 20
+)
+
+// Tend manages the process's memory from now on. Call it once. A GOGC set by the user stays in force.
+func Tend() {
+	if os.Getenv("GOGC") == "" {
+		keepHeadroom(0)
+	}
+	go trimAtRest(time.Tick(beat), func() uint64 { return read("/gc/heap/allocs:bytes") }, trim)
+}
+
+// keepHeadroom sets GOGC for the live heap, now and after each collection.
+func keepHeadroom(current int) {
+	wanted := percentFor(read("/gc/heap/live:bytes"))
+	if wanted != current {
+		debug.SetGCPercent(wanted)
+	}
+	// A pointer, since tiny objects without one share a block and might outlive a collection.
+	runtime.AddCleanup(new(*byte), keepHeadroom, wanted)
+}
+
+// percentFor moves in whole hundreds, because each change stops the world.
+func percentFor(live uint64) int { return 100 * max(1, int(headroom/max(live, smallestHeap))) }
+
+// trimAtRest calls trim when the process comes to rest after some work.
+func trimAtRest(beats <-chan time.Time, allocated func() uint64, trim func()) {
+	var atLastBeat, atLastTrim uint64
+	for range beats {
+		now := allocated()
+		if now-atLastBeat < stillness && now-atLastTrim >= worthTrimming {
+			trim()
+			now = allocated()
+			atLastTrim = now
+		}
+		atLastBeat = now
+	}
+}
+
+func trim() {
+	runtime.GC() // a sync.Pool lets go of its buffers only at the second collection
+	debug.FreeOSMemory()
+	unmapProgram()
+}
+
+func read(metric string) uint64 {
+	sample := []metrics.Sample{{Name: metric}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
