@@ -1,8 +1,9 @@
 export CGO_ENABLED = 0
 
 NODE_MODULES = e2e/node_modules/.package-lock.json
+PEER_MODULES = bench/peers/node_modules/.package-lock.json
 
-.PHONY: build test race soak lint typecheck engine
+.PHONY: build test race soak lint typecheck engine bench bench-peers dist test-install vuln
 
 build:
 	go build -o bin/ ./cmd/codemode
@@ -22,11 +23,30 @@ soak: build
 lint:
 	golangci-lint run ./...
 
-typecheck: $(NODE_MODULES)
+typecheck: $(NODE_MODULES) $(PEER_MODULES)
 	for project in $$(git ls-files '*tsconfig.json'); do e2e/node_modules/.bin/tsc -p $$project || exit 1; done
 
 engine:
 	jsengine/quickjs/refresh.sh
 
-$(NODE_MODULES): e2e/package-lock.json
-	cd e2e && npm ci --ignore-scripts
+# BENCH picks some by name, such as BENCH=Feature/json/10MB.
+bench: build
+	CODEMODE_BIN=$(CURDIR)/bin/codemode go test ./bench/speed -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 300ms -timeout 30m
+
+# ROWS picks some, such as ROWS='seq10x16 start'.
+bench-peers: build $(PEER_MODULES)
+	node bench/peers/compare.js $(ROWS)
+
+# VERSION defaults to what git describes, and PLATFORMS, such as linux/amd64, to all six.
+dist:
+	release/dist.sh $(PLATFORMS)
+
+test-install: dist $(NODE_MODULES)
+	go test -count 1 -timeout 30m ./release -install
+
+# Needs to reach the Go vulnerability database.
+vuln:
+	go run golang.org/x/vuln/cmd/govulncheck@latest ./...
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --ignore-scripts

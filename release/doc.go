@@ -1,0 +1,2 @@
+// Package release holds the scripts behind make dist, and the tests of what they ship.
+package release
