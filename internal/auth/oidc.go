@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -30,6 +31,10 @@ func (i *issuer) verify(ctx context.Context, settings config.OIDC, token string)
 		return proxy.Caller{}, err
 	}
 	verified, err := verifier.Verify(ctx, token)
+	// The library keeps only the text of this cause. A 401 would make the client drop a good token.
+	if err != nil && strings.Contains(err.Error(), "signature: fetching keys") {
+		return proxy.Caller{}, fmt.Errorf("cannot get the keys of the OIDC issuer %s: %w", settings.Issuer, err)
+	}
 	if err != nil {
 		return proxy.Caller{}, fmt.Errorf("%w: the token was refused: %w", ErrInvalid, err)
 	}

@@ -66,4 +66,9 @@ func TestOIDCTokens(t *testing.T) {
 	if metadata.Get("resource").Str != f.local.URL+"/mcp" || metadata.Get("authorization_servers.0").Str != issuer.URL {
 		t.Errorf("got %s", metadata.Body)
 	}
+
+	issuer.Close()
+	if known, unknown := holder(key, nil).Execute(t, "1").Status, holder(stranger, nil).Execute(t, "1").Status; known != 200 || unknown != 503 {
+		t.Errorf("with the issuer away, a known signer got %d and another %d", known, unknown)
+	}
 }
