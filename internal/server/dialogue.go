@@ -8,6 +8,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
 
+	"codemode/internal/toolset"
 	"codemode/runtime"
 )
 
@@ -40,6 +41,9 @@ func (e *endpoint) running(start runHandler) mcpserver.ToolHandlerFunc {
 			}
 			// The library's own bridge for earlier clients would lose the run's id when asking fails.
 			reply, err := e.mcp.RequestElicitation(ctx, mcp.ElicitationRequest{Params: params})
+			if ctx.Err() != nil {
+				return Result(e.giveUp(ctx, call, answer)), nil
+			}
 			if err != nil {
 				reply = nil
 			}
@@ -47,6 +51,14 @@ func (e *endpoint) running(start runHandler) mcpserver.ToolHandlerFunc {
 		}
 		return Result(answer), nil
 	}
+}
+
+// giveUp ends the run of a request that was cancelled during a question, unless that was a resume.
+func (e *endpoint) giveUp(ctx context.Context, call mcp.CallToolRequest, asking *runtime.Answer) *runtime.Answer {
+	if call.Params.Name == toolset.Execute && call.GetString("resume", "") != "" {
+		return asking
+	}
+	return e.app.Runtime.Cancel(context.WithoutCancel(ctx), e.caller, asking.Run.ID)
 }
 
 // reply hands the user's word to the run. No word counts as a dismissed question.

@@ -42,6 +42,7 @@ func newEndpoint(a *app.App, caller proxy.Caller) *endpoint {
 	e := &endpoint{app: a, caller: caller, view: a.Hub.View(caller)}
 	e.life, e.end = context.WithCancel(context.Background())
 	hooks := &mcpserver.Hooks{}
+	hooks.AddAfterInitialize(trimHandshake)
 	hooks.AddAfterListTools(e.listTools)
 	hooks.AddAfterListResources(e.listSkillFiles)
 	e.mcp = mcpserver.NewMCPServer("codemode", a.Version,

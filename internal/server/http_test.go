@@ -1,10 +1,14 @@
 package server_test
 
 import (
+	"context"
 	"crypto/x509"
 	"encoding/pem"
+	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -64,6 +68,56 @@ func TestHugeRequestsAreRefused(t *testing.T) {
 	}
 	reply := f.local.Execute(t, strings.Repeat(" ", 9<<20))
 	wantText(t, reply.Get("error.message").Str, "9.0 MiB", "8.0 MiB")
+}
+
+func TestOpenRequestsAreBoundedByTenant(t *testing.T) {
+	f := serve(t, twoTenants, nil)
+	greedy, other := f.agent(acme), f.agent(small)
+	ctx, hangUp := context.WithCancel(t.Context())
+	defer hangUp()
+	for range 16 {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(f.local.URL, "http://"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		context.AfterFunc(ctx, func() { _ = conn.Close() })
+		fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n", greedy.Key, 8<<20-32<<10)
+	}
+	testkit.Eventually(t, "the tenant is told to retry", func() bool {
+		reply := greedy.Execute(t, "return 1")
+		return reply.Status == 429 && reply.Header.Get("Retry-After") != ""
+	})
+	wantText(t, other.Execute(t, "return 42").Text(), "42")
+	hangUp()
+	testkit.Eventually(t, "it is served again", func() bool { return greedy.Execute(t, "return 1").Status == 200 })
+}
+
+func TestASessionDoesNotKeepItsHandshake(t *testing.T) {
+	f := serve(t, oneUser, nil)
+	f.local.Execute(t, "return 1")
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // the second empties the pools
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before, padding := heap(), strings.Repeat("x", 2<<20)
+	for range 16 {
+		f.http(f.local, http.MethodPost, "/mcp", object{"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": object{
+			"protocolVersion": "2025-11-25", "capabilities": object{"experimental": object{"x": padding}}, "clientInfo": object{"name": padding}}}, nil)
+	}
+	if grown := heap() - before; grown > 28<<20 {
+		t.Errorf("16 sessions hold %d MiB", grown>>20)
+	}
+}
+
+func TestOddRequests(t *testing.T) {
+	f := serve(t, oneUser+"pinned: [mock/echo]", nil)
+	wantText(t, f.http(f.local, http.MethodPost, "/mcp", []object{ping}, nil).Get("error.message").Str, "batches")
+	if reply := f.local.Call(t, "mock_echo", nil); reply.Run("status") != "done" {
+		t.Errorf("null arguments gave %s", reply.Body)
+	}
 }
 
 func TestDrainLetsARunFinish(t *testing.T) {

@@ -26,8 +26,16 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, r, err)
 		return
 	}
-	if r.Method == http.MethodPost && !s.screen(w, r) {
+	charge, ok := s.allowances.take(w, r, caller.Tenant)
+	if !ok {
 		return
+	}
+	defer charge.release()
+	if r.Method == http.MethodPost {
+		body, ok := readBody(w, r)
+		if charge.fit(len(body)); !ok || !s.screen(w, r, body) {
+			return
+		}
 	}
 	e := s.enter(caller)
 	defer e.leave()
@@ -38,18 +46,11 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 }
 
 // screen answers the messages that must not reach the library, and reports whether to go on.
-func (s *Server) screen(w http.ResponseWriter, r *http.Request) bool {
-	body, err := readBody(w, r)
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		writeRPCError(w, http.StatusRequestEntityTooLarge, tooLarge(r.ContentLength), "")
+func (s *Server) screen(w http.ResponseWriter, r *http.Request, body []byte) bool {
+	if isBatch(body) {
+		writeRPCError(w, http.StatusBadRequest, batchRefusal(), "")
 		return false
 	}
-	if err != nil {
-		http.Error(w, "the request did not arrive whole", http.StatusBadRequest)
-		return false
-	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
-
 	switch mcp.MCPMethod(gjson.GetBytes(body, "method").Str) {
 	case mcp.MethodInitialize, mcp.MethodServerDiscover:
 		if s.isOwnHandshake(body) {
@@ -66,16 +67,33 @@ func (s *Server) screen(w http.ResponseWriter, r *http.Request) bool {
 	return true
 }
 
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+// readBody returns the body and leaves it to be read again, or else refuses the request.
+func readBody(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
 	if r.ContentLength > maxMessage {
-		// A client that is still sending would see a broken connection, not the refusal.
-		_, _ = io.CopyN(io.Discard, r.Body, 8*maxMessage)
-		return nil, &http.MaxBytesError{Limit: maxMessage}
+		discardBody(w, r)
+		writeRPCError(w, http.StatusRequestEntityTooLarge, tooLarge(r.ContentLength), "")
+		return nil, false
 	}
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(bodyPatience))
-	defer func() { _ = control.SetReadDeadline(time.Time{}) }()
-	return io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		writeRPCError(w, http.StatusRequestEntityTooLarge, tooLarge(r.ContentLength), "")
+		return nil, false
+	}
+	if err != nil {
+		http.Error(w, "the request did not arrive whole", http.StatusBadRequest)
+		return nil, false
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body, true
+}
+
+// discardBody comes before a refusal, which a client that is still sending would not see.
+func discardBody(w http.ResponseWriter, r *http.Request) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyPatience))
+	_, _ = io.CopyN(io.Discard, r.Body, 8*maxMessage)
 }
 
 // hasSession reports whether a message is of a revision with sessions, and names one.

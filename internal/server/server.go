@@ -28,6 +28,7 @@ type Server struct {
 	draining atomic.Bool
 	// loopbackOnly says that no other machine can reach the listener.
 	loopbackOnly atomic.Bool
+	allowances   allowances
 
 	mutex     sync.Mutex
 	endpoints map[proxy.Caller]*endpoint
@@ -57,14 +58,15 @@ func (s *Server) enter(caller proxy.Caller) *endpoint {
 func (s *Server) tend(ctx context.Context) {
 	ticker := time.NewTicker(sweepEvery)
 	defer ticker.Stop()
+	keysChecked := time.Now()
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		if s.app.Config().HasTenants() {
-			s.evictEndedKeys(ctx)
+		if now := time.Now(); !s.app.Config().HasTenants() || s.evictEndedKeys(ctx, keysChecked) {
+			keysChecked = now
 		}
 		remaining := s.evict((*endpoint).idle)
 		if s.changed.Swap(false) {
@@ -76,18 +78,18 @@ func (s *Server) tend(ctx context.Context) {
 }
 
 // evictEndedKeys ends the open requests and the runs of keys that were revoked or have expired.
-// New requests are refused by the check of the key itself.
-func (s *Server) evictEndedKeys(ctx context.Context) {
+// New requests are refused by the check of the key itself. It reports whether the store answered.
+func (s *Server) evictEndedKeys(ctx context.Context, since time.Time) bool {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
 	// The minute allows for the clocks of other replicas.
-	keys, err := s.app.Store.KeysEndedSince(ctx, time.Now().Add(-time.Minute))
-	if err != nil {
-		return
-	}
+	keys, err := s.app.Store.KeysEndedSince(ctx, since.Add(-time.Minute))
 	for _, key := range keys {
 		caller := auth.CallerOf(key)
 		s.app.Runtime.CancelAll(caller)
 		s.evict(func(e *endpoint) bool { return e.caller == caller })
 	}
+	return err == nil
 }
 
 // evict closes the endpoints that match, and returns the others.

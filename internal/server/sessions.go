@@ -12,12 +12,16 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
 )
 
 // maxSessions bounds what one caller's sessions may hold in memory. An older one still works, but
 // what its handshake declared is forgotten.
 const maxSessions = 1024
+
+// longestSessionID is well past what Generate gives. A caller can sign an id of its own making.
+const longestSessionID = 128
 
 var errForeignSession = errors.New("not a session of this caller")
 
@@ -61,7 +65,7 @@ func (s *sessions) Generate() string {
 
 // Validate implements mcpserver.SessionIdManager.
 func (s *sessions) Validate(id string) (terminated bool, err error) {
-	if random, _, _ := strings.Cut(id, "."); s.sign(random) != id {
+	if random, _, _ := strings.Cut(id, "."); len(id) > longestSessionID || s.sign(random) != id {
 		return false, errForeignSession
 	}
 	s.mutex.Lock()
@@ -101,3 +105,12 @@ func (s *sessions) forget(id string) {
 
 // closeStreams ends the streams that wait for notifications, which would otherwise never end.
 func (s *sessions) closeStreams() { s.http.CloseSessions(context.Background()) }
+
+// trimHandshake leaves a session only what is read later. The rest may be megabytes.
+func trimHandshake(ctx context.Context, _ any, hello *mcp.InitializeRequest, _ *mcp.InitializeResult) {
+	if session, ok := mcpserver.ClientSessionFromContext(ctx).(mcpserver.SessionWithClientInfo); ok {
+		declared := hello.Params.Capabilities
+		session.SetClientInfo(mcp.Implementation{})
+		session.SetClientCapabilities(mcp.ClientCapabilities{Roots: declared.Roots, Elicitation: declared.Elicitation})
+	}
+}

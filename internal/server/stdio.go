@@ -2,16 +2,15 @@ package server
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"regexp"
 	"sync"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
 	"github.com/tidwall/gjson"
@@ -59,7 +58,7 @@ func (s *Server) ServeStdio(ctx context.Context, caller proxy.Caller, roots *Roo
 	return nil
 }
 
-// lineGuard passes on the client's lines, and refuses one over maxMessage without holding it.
+// lineGuard passes on the client's messages, and refuses one over maxMessage without holding it.
 type lineGuard struct {
 	in  *bufio.Reader
 	out io.Writer
@@ -98,8 +97,12 @@ func (g *lineGuard) next() error {
 		_, err := g.out.Write(tooLarge(int64(size)).response(requestID(line, tail)))
 		return err
 	}
-	if g.line = line; len(line) > 0 {
-		return nil
+	switch {
+	case len(bytes.TrimSpace(line)) == 0:
+	case isBatch(line):
+		_, err = g.out.Write(batchRefusal().response(""))
+	default:
+		g.line, err = line, nil
 	}
 	return err
 }
@@ -113,14 +116,4 @@ func requestID(head, tail []byte) string {
 		return string(last[1])
 	}
 	return ""
-}
-
-func tooLarge(size int64) rpcError {
-	actual := "too large"
-	if size > 0 {
-		actual = humanize.IBytes(uint64(size))
-	}
-	return rpcError{code: mcp.INVALID_REQUEST, message: fmt.Sprintf(
-		"the request is %s; the limit is %s, and 1 MiB for a script. Let the script fetch large data with a tool instead",
-		actual, humanize.IBytes(maxMessage))}
 }

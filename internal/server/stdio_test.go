@@ -12,6 +12,7 @@ import (
 
 	"codemode/internal/app"
 	"codemode/internal/server"
+	"codemode/internal/testkit"
 )
 
 // conversation is a client on stdio that sends lines as they are written.
@@ -100,4 +101,24 @@ func TestRootsOfACurrentClient(t *testing.T) {
 	wantText(t, c.await("id", "2").Raw, `"42"`)
 	roots, _ := c.roots.Get(t.Context())
 	wantText(t, string(roots), "file:///project")
+}
+
+func TestBlankLinesAreSkippedAndBatchesRefused(t *testing.T) {
+	c := converse(t, oneUser)
+	c.say("\r\n\n[" + hello("1") + "]\n" + hello("1"))
+	wantText(t, c.await("jsonrpc", "2.0").Raw, "batches")
+	wantText(t, c.await("jsonrpc", "2.0").Raw, "2024-11-05")
+}
+
+func TestCancellingARequestDuringItsQuestionEndsTheRun(t *testing.T) {
+	c := converse(t, oneUser+"gates: [{tools: [mock/push], action: approve, approver: caller}]")
+	c.say(strings.Replace(hello("1"), `"capabilities":{}`, `"capabilities":{"elicitation":{}}`, 1))
+	c.await("id", "1")
+	c.say(`{"jsonrpc":"2.0","id":"run","method":"tools/call","params":{"name":"execute","arguments":{"code":"return mock.push({branch: 'main'})"}}}`)
+	c.await("method", "elicitation/create")
+	c.say(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"run"}}`)
+	testkit.Eventually(t, "no approval is left", func() bool {
+		pending, err := c.app.Runtime.Approvals(t.Context())
+		return err == nil && len(pending) == 0
+	})
 }

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -60,6 +59,9 @@ func (e *endpoint) execute(ctx context.Context, request runtime.Request, call mc
 
 func (e *endpoint) callPinned(id string) mcpserver.ToolHandlerFunc {
 	run := e.running(func(ctx context.Context, request runtime.Request, call mcp.CallToolRequest) *runtime.Answer {
+		if call.Params.Arguments == nil {
+			call.Params.RawArguments = nil // null, as some clients send for none
+		}
 		return e.app.Runtime.CallTool(ctx, request, id, call.Params.RawArguments)
 	})
 	return func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -93,29 +95,4 @@ func Result(answer *runtime.Answer) *mcp.CallToolResult {
 	}
 	result.Meta = &mcp.Meta{AdditionalFields: meta}
 	return result
-}
-
-// rpcError is a JSON-RPC error with a code of our choosing.
-type rpcError struct {
-	code    int
-	message string
-	data    any
-}
-
-func protocolError(code int, format string, args ...any) error {
-	return mcpserver.NewHandlerError(rpcError{code: code, message: fmt.Sprintf(format, args...)})
-}
-
-func (e rpcError) Error() string { return e.message }
-
-func (e rpcError) JSONRPCError() mcp.JSONRPCError {
-	return mcp.NewJSONRPCError(mcp.NewRequestId(nil), e.code, e.message, e.data)
-}
-
-// response is the error as the answer to a request, for one that never reaches the library.
-func (e rpcError) response(id string) []byte {
-	message := e.JSONRPCError()
-	_ = json.Unmarshal([]byte(id), &message.ID) // an id that cannot be read stays null
-	line, _ := json.Marshal(message)
-	return append(line, '\n')
 }
