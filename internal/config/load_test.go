@@ -238,7 +238,8 @@ func TestSkipsItself(t *testing.T) {
 
 func TestSecrets(t *testing.T) {
 	t.Setenv("DB_PASSWORD", "from-the-env")
-	t.Setenv("PROJECT", "website")
+	t.Setenv("PROJECT", "website-2")
+	t.Setenv("ACME", "any-name-1")
 	secrets := parse(t, `
 store: postgres://app:p%40ss-word@db/codemode
 mcpServers:
@@ -246,19 +247,19 @@ mcpServers:
     command: npx
     args: [-y, "@scope/server-filesystem", --api-key, flag-value, --token=joined-value, "--dsn-for=x${DB_PASSWORD}", "${PROJECT}",
       --header, "Authorization: Bearer in-argument", "mysql://me:in-the-url@db/x", /srv/documents]
-    env: {GITHUB_TOKEN: named-value, OPAQUE: a1b2c3d4e5f6a7b8c9d0, LOG_LEVEL: verbose, KEY_FILE: /etc/key.pem, AUTH_MODE: password, MAX_TOKENS: 100000}
+    env: {X: "${ACME}", GITHUB_TOKEN: named-value, OPAQUE: a1b2c3d4e5f6a7b8c9d0, LOG_LEVEL: verbose, KEY_FILE: /etc/key.pem, AUTH_MODE: password, MAX_TOKENS: 100000}
   b:
     url: https://b.example/mcp?api_key=in-query&region=europe-west
     headers: {Authorization: Bearer in-header, X-Custom: custom-value, Accept: application/json}`).Proxy.Secrets
 	for _, want := range []string{
 		"p@ss-word", "p%40ss-word", "flag-value", "joined-value", "from-the-env", "in-argument", "in-the-url",
-		"named-value", "a1b2c3d4e5f6a7b8c9d0", "in-query", "in-header", "custom-value",
+		"named-value", "a1b2c3d4e5f6a7b8c9d0", "in-query", "in-header", "custom-value", "any-name-1", "bWU6aW4tdGhlLXVybA==",
 	} {
 		if !slices.Contains(secrets, want) {
 			t.Errorf("%q is not among %q", want, secrets)
 		}
 	}
-	const prose = "npx @scope/server-filesystem website /srv/documents verbose /etc/key.pem password 100000 europe-west application/json b.example"
+	const prose = "npx @scope/server-filesystem website-2 /srv/documents verbose /etc/key.pem password 100000 europe-west application/json b.example"
 	for _, secret := range secrets {
 		if strings.Contains(prose, secret) {
 			t.Errorf("%q is no secret", secret)

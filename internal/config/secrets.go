@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/base64"
 	"maps"
 	"net/url"
 	"os"
@@ -16,6 +17,15 @@ import (
 // secretSet collects the configured values that must not show in our own messages. Each is blanked
 // wherever it occurs, so an ordinary word or a path among them would garble those messages.
 type secretSet map[string]bool
+
+const (
+	// plainNames are words that make a name no secret's, even beside "key" or "token".
+	plainNames = "file path dir mode method type enabled name max limit"
+	// settingNames are words for what messages and descriptions speak of.
+	settingNames = "user username logname email host hostname domain port address addr region zone org organization owner project repo " +
+		"workspace team account id env environment stage profile version model level lang locale tz db database schema " +
+		"bucket namespace cluster context branch command home"
+)
 
 // list returns the secrets, longest first, so that one that holds another is replaced whole.
 func (s secretSet) list() []string {
@@ -48,6 +58,15 @@ func (s secretSet) addNamed(name, text string) {
 	}
 }
 
+// addVariable takes a value that the file leaves to the environment, which is where people keep
+// credentials under any name. Only a name that says otherwise spares it.
+func (s secretSet) addVariable(name, text string) {
+	if !isSecretName(name) && !hasAnyWord(name, plainNames+" "+settingNames) {
+		name = "secret"
+	}
+	s.addNamed(name, text)
+}
+
 func (s secretSet) addURL(text string) {
 	u, err := url.Parse(strings.ReplaceAll(text, tenantVariable, "0"))
 	if err != nil {
@@ -55,6 +74,7 @@ func (s secretSet) addURL(text string) {
 	}
 	if password, ok := u.User.Password(); ok {
 		s.add(password)
+		s.add(base64.StdEncoding.EncodeToString([]byte(u.User.Username() + ":" + password))) // as it is sent
 		_, written, _ := strings.Cut(text[strings.Index(text, "//")+2:max(strings.LastIndex(text, "@"), strings.Index(text, "//")+2)], ":")
 		s.add(written)
 		// Even a plain password is recognisable beside its user.
@@ -110,7 +130,7 @@ func (s secretSet) addServer(spec downstream.Spec) {
 }
 
 func isSecretName(name string) bool {
-	if hasAnyWord(name, "file path dir mode method type enabled name max limit") {
+	if hasAnyWord(name, plainNames) {
 		return false
 	}
 	lower := strings.ToLower(name)

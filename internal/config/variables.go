@@ -65,7 +65,7 @@ func (r *reader) expand(text string, own ...string) (string, error) {
 		if !set && !slices.Contains(own, name) {
 			unset = append(unset, fmt.Sprintf("the variable %s is not set in codemode's environment", name))
 		}
-		r.secrets.addNamed(name, replacement)
+		r.secrets.addVariable(name, replacement)
 		return replacement, set
 	})
 	if unset != nil {
