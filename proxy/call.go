@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -170,6 +171,9 @@ func (s *scope) live(ctx context.Context, spelling string, maxAge time.Duration)
 	}
 	slot := s.byName[name]
 	listing, err := slot.source().current(ctx, maxAge)
+	if err != nil && !errors.Is(err, errRetired) && !slices.Contains(s.current().names, name) {
+		return nil, nil, s.unknownServer(spelling)
+	}
 	if err != nil {
 		return nil, nil, slot.unsent(err)
 	}

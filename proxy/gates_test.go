@@ -167,14 +167,14 @@ func TestValidateNamesEachMistake(t *testing.T) {
 	shared.Shared, shared.Args = true, []string{"${TENANT}"}
 	err := proxy.Validate(proxy.Config{
 		Servers: []proxy.Server{command("my-git"), command("a/b"), shared},
-		Pinned:  []string{"pinless/x", "bare"},
+		Pinned:  []string{"pinless/x", "bare", "*/x"},
 		Tenants: map[string]proxy.Tenant{"a": {Tools: []string{"own/*", "*"}, Servers: []proxy.Server{command("own")}}, "b": {Tools: []string{"own/x"}}},
 		Gates: []proxy.Gate{
 			{Tools: []string{"my_git/push"}, After: []string{"gone/x"}, When: "arg.x == 1"},
 			{Action: "warn", When: "1 + 1"},
 		},
 	})
-	holds(t, fmt.Sprint(err), `"a/b"`, "shared server", "pinless", `"bare"`, "tenants.b.tools", "!tenants.a.tools", "did you mean my-git?",
+	holds(t, fmt.Sprint(err), `"a/b"`, "shared server", "pinless", `"bare"`, "is a pattern", "tenants.b.tools", "!tenants.a.tools", "did you mean my-git?",
 		"gates[0].after", "gates[0].when", "gates[1].tools", "gates[1].action", "true or false")
 }
 

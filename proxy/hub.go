@@ -156,13 +156,6 @@ func (h *Hub) Close() error {
 	return nil
 }
 
-// HasTenant reports whether the configuration in force names the tenant.
-func (h *Hub) HasTenant(name string) bool {
-	p := h.policy.Load()
-	_, named := p.config.Tenants[name]
-	return named || p.singleUser() && name == DefaultTenant
-}
-
 // RootsChanged tells the running servers that Options.Roots now answers differently.
 func (h *Hub) RootsChanged() {
 	for _, source := range h.allSources() {

@@ -139,6 +139,18 @@ func (s *slot) hides(o *offer) bool {
 	return len(o.tools) == 0 && (!s.whole || s.scope.readOnly)
 }
 
+// exists reports whether the server is, or may yet turn out to be, one of the audience's. It never waits.
+func (s *slot) exists() bool {
+	if s.whole && !s.scope.readOnly {
+		return true
+	}
+	sight := s.source().sight()
+	if sight.listing != nil {
+		return !s.hides(s.offer(sight.listing, &s.searched))
+	}
+	return s.named() || sight.fault == nil
+}
+
 // named reports whether the audience may hear of the server before its tools are known. A glob such
 // as "*/read" says nothing about a server that may have no such tool.
 func (s *slot) named() bool {

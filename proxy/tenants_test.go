@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -25,6 +26,22 @@ func tenants(names ...string) map[string]proxy.Tenant {
 		all[name] = proxy.Tenant{Tools: []string{"*"}}
 	}
 	return all
+}
+
+func TestAFailingServerShowsOnlyToTenantsThatNameIt(t *testing.T) {
+	f := &fleet{list: func(context.Context, downstream.Spec) (*downstream.Listing, error) {
+		return nil, errors.New("out of order")
+	}}
+	hub := open(t, f.options(), proxy.Config{
+		Servers: []proxy.Server{command("payroll")},
+		Tenants: map[string]proxy.Tenant{"named": {Tools: []string{"payroll/echo"}}, "other": {Tools: []string{"*/read"}}},
+	})
+	fails[*proxy.Failure](t, as(hub, "named"), callOf("payroll/echo", ""), "out of order")
+	discovered(t, as(hub, "other"))
+	fails[*proxy.UnknownName](t, as(hub, "other"), callOf("payroll/echo", ""), "there is no server")
+	if _, ok := as(hub, "other").Lookup("payroll"); ok {
+		t.Error("it is a global")
+	}
 }
 
 func TestTenantSeesOnlyItsOwn(t *testing.T) {

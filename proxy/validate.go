@@ -47,6 +47,11 @@ func validateNames(config Config) error {
 		m.gate(fmt.Sprintf("gates[%d]", i), g, everywhere)
 	}
 	m.globs("pinned", config.Pinned, everywhere)
+	for _, pin := range config.Pinned {
+		if strings.Contains(pin, "*") {
+			m.add(`pinned: %q is a pattern; name each tool, as "server/tool"`, pin)
+		}
+	}
 	return errors.Join(m...)
 }
 

@@ -52,13 +52,8 @@ func (v *View) Skills() []*catalog.Skill { return v.scope().skills }
 // cost does not depend on the number of servers.
 func (v *View) Lookup(spelling string) (name string, ok bool) {
 	s := v.scope()
-	if name, ok = s.names.Resolve(spelling); !ok {
+	if name, ok = s.names.Resolve(spelling); !ok || !s.byName[name].exists() {
 		return "", false
-	}
-	if slot := s.byName[name]; !slot.whole || s.readOnly {
-		if listing := slot.source().sight().listing; listing != nil && slot.hides(slot.offer(listing, &slot.searched)) {
-			return "", false
-		}
 	}
 	return name, true
 }
