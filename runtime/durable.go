@@ -45,10 +45,13 @@ func (r *run) swap(record *StoredRun) error {
 	if err == nil && !swapped {
 		return errTakenOver
 	}
-	if err == nil {
-		r.durable.version = record.Version
+	if err != nil {
+		return err
 	}
-	return err
+	if r.durable.version = record.Version; record.Answer != nil {
+		r.trimAnswers(ctx, record)
+	}
+	return nil
 }
 
 // outline is the journal of a run under way: enough to say what it did, should its process die.

@@ -13,6 +13,7 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
+	"codemode/metrics"
 	"codemode/proxy"
 	"codemode/runtime"
 )
@@ -141,6 +142,66 @@ func TestARunWhoseProcessFallsSilentIsInterrupted(t *testing.T) {
 		owner.resume(id).fails(runtime.CodeInterrupted)
 		w.called("write", 1)
 	})
+}
+
+func TestRunsThatNobodyResumesReachTheAuditLog(t *testing.T) {
+	onEachStore(t, func(t *testing.T, w *world) {
+		w.addBuild()
+		w.gatePush(false)
+		owner, faulty := w.startFaulty()
+		recorder := metrics.NewRecorder(metrics.Options{Sink: w.store, Tokenizer: tokenizer})
+		w.options.Recorder = recorder
+		other := w.start()
+		parked := owner.run("await mock.write({item: 'a'}); await mock.push({branch: 'main'})").has(runtime.AwaitingApproval).Run.ID
+		dead := owner.send(runtime.Request{Code: forever}).has(runtime.Running).Run.ID
+		faulty.down.Store(true)
+		_ = owner.Close()
+
+		tidy := func(after time.Duration) {
+			if err := errors.Join(other.TidyStore(time.Now().Add(after)), recorder.Flush(t.Context())); err != nil {
+				t.Fatal(err)
+			}
+		}
+		tidy(time.Hour)
+		if run, err := w.store.HistoryRun(t.Context(), dead); err != nil || run.Error != runtime.CodeInterrupted {
+			t.Errorf("the dead run: %+v, %v", run, err)
+		}
+		other.got(other.Resume(t.Context(), runtime.Request{Caller: local}, parked)).has(runtime.AwaitingApproval)
+		tidy(25 * time.Hour)
+		if run, err := w.store.HistoryRun(t.Context(), parked); err != nil || run.Error != runtime.CodeDenied || run.Calls[0].Tool != "mock/write" {
+			t.Errorf("the parked run: %+v, %v", run, err)
+		}
+		w.called("push", 0)
+	})
+}
+
+func TestStoredAnswersAreHeldToTheQuota(t *testing.T) {
+	onEachStore(t, func(t *testing.T, w *world) {
+		w.limits.Kept = 5000
+		finish := make(chan struct{})
+		w.mock.MCP.AddTool(mcp.NewTool("next"), func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			<-finish
+			return mcp.NewToolResultText(""), nil
+		})
+		owner, other := w.start(), w.start()
+		var ids []string
+		for range 3 {
+			ids = append(ids, owner.send(runtime.Request{Code: "await mock.next(); return 'x'.repeat(3000)"}).has(runtime.Running).Run.ID)
+			finish <- struct{}{}
+			owner.resume(ids[len(ids)-1]).has(runtime.Done)
+		}
+		testkit.Eventually(t, "the oldest is dropped", func() bool { return other.resume(ids[0]).Run.Error == runtime.CodeUnknownRun })
+		other.resume(ids[1]).has(runtime.Done)
+	})
+}
+
+func TestDrainAnswersAResumeThatWaitsForADecision(t *testing.T) {
+	w := newWorld(t)
+	w.gatePush(false)
+	p := w.start()
+	id := p.run("return mock.push({branch: 'main'})").Run.ID
+	go p.Drain(t.Context())
+	p.resume(id).has(runtime.AwaitingApproval)
 }
 
 func TestAnAnswerReachesTheStoreOnceItIsBack(t *testing.T) {

@@ -23,7 +23,7 @@ type Limits struct {
 	Runs int
 	Rate int
 	// Kept is how many bytes of whole results are kept for codemode.result. The tenant's runs that
-	// wait for approval may take as much again.
+	// wait for approval may take as much again, and so may the answers of its long runs.
 	Kept int64
 }
 

@@ -20,7 +20,7 @@ func (r *run) park() bool {
 	if err == nil {
 		parkedBytes, err = r.rt.options.Store.ParkedBytes(r.callCtx, r.caller.Tenant, time.Now())
 	}
-	if err == nil && parkedBytes+int64(len(record.Snapshot)+len(record.Journal)) > r.limits.Kept {
+	if err == nil && parkedBytes+record.Size() > r.limits.Kept {
 		r.traffic.held = r.traffic.held[1:]
 		r.refuse(c, CodeBusy, fmt.Sprintf("%s needs approval, and was not sent: the runs that wait for one would take more than %s, "+
 			"which is the limit (limits.kept). Retry when some have been decided and resumed, or cancel them.", c.label(), bytesText(r.limits.Kept)))

@@ -63,7 +63,7 @@ func (rt *Runtime) follow(w *wait, id string, cancel bool) *Answer {
 			}
 			return refusal(id, errStoreDown)
 		case answer == nil:
-		case final || !w.pause(pause):
+		case final || !w.pause(pause, rt.leases.ctx.Done()):
 			return answer
 		}
 	}
@@ -91,9 +91,10 @@ func (rt *Runtime) advance(w *wait, id string, cancel bool) (answer *Answer, fin
 
 	r := rt.revive(stored, w.Request)
 	w.version, w.progress = cmp.Or(w.version, stored.Version), r.progress()
+	if why := stored.lapse(now); why != nil {
+		return r.endStored(why)
+	}
 	switch parked := stored.Status == AwaitingApproval; {
-	case !parked && now.After(stored.Lease):
-		return r.endStored(errDied)
 	case !parked && cancel:
 		return r.running(), false, rt.options.Store.RequestCancel(w.ctx, id)
 	case !parked && stored.Question != nil && w.CanAsk:
@@ -102,9 +103,6 @@ func (rt *Runtime) advance(w *wait, id string, cancel bool) (answer *Answer, fin
 		return r.running(), false, nil
 	case cancel:
 		return r.endStored(errCancelled)
-	case now.After(stored.Approval.Expires):
-		return r.endStored(failf(CodeDenied, "The approval for %s expired after %.0f hours, so the call was not sent and the run has ended.",
-			stored.Approval.Tool, approvalLife.Hours()))
 	case r.failure != nil:
 		return r.endStored(r.failure)
 	case stored.Decision != "":

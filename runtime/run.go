@@ -215,7 +215,10 @@ func (r *run) end() {
 	r.abort(errOver)
 	answer := r.compose()
 	if r.searched == nil {
-		r.rt.results.remember(r.caller, answer, r.value, r.rt.options.KeepResults)
+		// A flood of runs that were refused at no cost must not push others' answers out.
+		if r.ticket != nil {
+			r.rt.results.remember(r.caller, answer, r.value, r.rt.options.KeepResults)
+		}
 		r.storeEnd(answer)
 		r.record(answer)
 	}

@@ -40,17 +40,18 @@ type Options struct {
 // Runtime carries out runs. It is safe for concurrent use. Its methods report every failure in the
 // Answer, written for the model that must act on it.
 type Runtime struct {
-	options Options
-	engine  *jsengine.Engine
-	ledger  *ledger
-	leases  *leases
-	results *results
+	options   Options
+	engine    *jsengine.Engine
+	ledger    *ledger
+	leases    *leases
+	results   *results
+	untrimmed untrimmed
 	// waiting counts the live runs that are not using the CPU.
 	waiting atomic.Int64
 
 	mu     sync.Mutex
 	live   map[string]*run
-	pruner *time.Timer
+	upkeep *time.Timer
 	closed bool
 }
 
@@ -67,14 +68,15 @@ func New(options Options) *Runtime {
 	}
 	options.KeepResults = cmp.Or(options.KeepResults, 24*time.Hour)
 	rt := &Runtime{
-		options: options,
-		engine:  jsengine.New(jsengine.Options{CacheDir: options.CacheDir, Prelude: prelude}),
-		ledger:  newLedger(options.Capacity.withDefaults()),
-		leases:  newLeases(options.Store, options.Logger),
-		results: newResults(options.Store, options.Logger),
-		live:    map[string]*run{},
+		options:   options,
+		engine:    jsengine.New(jsengine.Options{CacheDir: options.CacheDir, Prelude: prelude}),
+		ledger:    newLedger(options.Capacity.withDefaults()),
+		leases:    newLeases(options.Store, options.Logger),
+		results:   newResults(options.Store, options.Logger),
+		live:      map[string]*run{},
+		untrimmed: untrimmed{bytes: map[string]int64{}},
 	}
-	rt.schedulePruning(time.Minute)
+	rt.scheduleUpkeep(firstUpkeep)
 	return rt
 }
 
@@ -188,7 +190,7 @@ func (rt *Runtime) Drain(ctx context.Context) {
 	}
 	rt.mu.Lock()
 	rt.closed = true
-	rt.pruner.Stop()
+	rt.upkeep.Stop()
 	for _, r := range rt.live {
 		r.abort(errShutdown)
 	}
@@ -203,22 +205,6 @@ func (rt *Runtime) Close() error {
 	cancel()
 	rt.Drain(ctx)
 	return rt.engine.Close()
-}
-
-func (rt *Runtime) schedulePruning(after time.Duration) {
-	rt.mu.Lock()
-	defer rt.mu.Unlock()
-	if rt.closed {
-		return
-	}
-	rt.pruner = time.AfterFunc(after, func() {
-		ctx, cancel := storeContext()
-		defer cancel()
-		if err := rt.options.Store.PruneRuns(ctx, time.Now()); err != nil {
-			rt.options.Logger.Warn("cannot delete expired runs and results", "error", err)
-		}
-		rt.schedulePruning(10 * time.Minute)
-	})
 }
 
 func storeContext() (context.Context, context.CancelFunc) {

@@ -41,6 +41,11 @@ type Store interface {
 	KeepResult(ctx context.Context, result *KeptResult, quota int64) error
 	// LoadResult returns the caller's result, or nil if there is none or it has expired.
 	LoadResult(ctx context.Context, caller proxy.Caller, run string, now time.Time) (*KeptResult, error)
+	// TrimAnswers deletes those of a tenant's finished runs that have quota bytes of newer ones after them.
+	TrimAnswers(ctx context.Context, tenant string, quota int64) error
+	// AbandonedRuns returns some of the runs whose lease or approval ran out before a time, of any
+	// caller and without their snapshots.
+	AbandonedRuns(ctx context.Context, before time.Time) ([]*StoredRun, error)
 	// PruneRuns deletes the runs and results that have expired.
 	PruneRuns(ctx context.Context, now time.Time) error
 }
@@ -70,6 +75,18 @@ type StoredRun struct {
 	// Answer is the JSON of the final Answer.
 	Answer []byte
 }
+
+// Size is what the run counts against its tenant's quota. Even a small one takes up a row.
+func (s *StoredRun) Size() int64 {
+	const row = 1 << 10
+	size := row + len(s.Journal) + len(s.Snapshot) + len(s.Answer)
+	if s.Approval != nil {
+		size += len(s.Approval.Args)
+	}
+	return int64(size)
+}
+
+func (s *StoredRun) owner() proxy.Caller { return proxy.Caller{Tenant: s.Tenant, ID: s.Caller} }
 
 // Signal is what other processes have asked of a run.
 type Signal struct {

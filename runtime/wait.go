@@ -76,8 +76,9 @@ func (rt *Runtime) await(w *wait, r *run) *Answer {
 	}
 }
 
-// pause waits before the store is asked again. It reports false when the request is out of time.
-func (w *wait) pause(duration time.Duration) bool {
+// pause waits before the store is asked again. It reports false when the request is out of time, or
+// the process has drained, which would otherwise break the connection with no answer.
+func (w *wait) pause(duration time.Duration, drained <-chan struct{}) bool {
 	next := time.After(duration)
 	for {
 		select {
@@ -86,6 +87,8 @@ func (w *wait) pause(duration time.Duration) bool {
 		case <-w.tick:
 			w.Progress(w.progress)
 		case <-w.over:
+			return false
+		case <-drained:
 			return false
 		case <-w.ctx.Done():
 			return false

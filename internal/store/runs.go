@@ -46,15 +46,6 @@ func verbatimJSON() json.Options {
 	return json.JoinOptions(jsontext.PreserveRawStrings(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
-// orNil turns ErrNotFound into the zero value.
-func orNil[T any](item T, err error) (T, error) {
-	if errors.Is(err, ErrNotFound) {
-		var none T
-		return none, nil
-	}
-	return item, err
-}
-
 // SwapRun implements runtime.Store.
 func (s *Store) SwapRun(ctx context.Context, run *runtime.StoredRun) (swapped bool, err error) {
 	var approvalID sql.NullString
@@ -75,9 +66,8 @@ func (s *Store) SwapRun(ctx context.Context, run *runtime.StoredRun) (swapped bo
 				approval_id, approval_until, approval, answer, journal, snapshot)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT (id) DO NOTHING`
 	}
-	size := len(approval) + len(run.Journal) + len(run.Snapshot)
 	swapped, err = s.changed(ctx, statement, run.ID, run.Tenant, run.Caller, run.Version+1, string(run.Status), millis(run.Expires),
-		millis(run.Lease), size, approvalID, approvalUntil, approval, run.Answer, run.Journal, run.Snapshot)
+		millis(run.Lease), run.Size(), approvalID, approvalUntil, approval, run.Answer, run.Journal, run.Snapshot)
 	if swapped {
 		run.Version++
 	}
@@ -174,6 +164,21 @@ func (s *Store) ParkedBytes(ctx context.Context, tenant string, now time.Time) (
 	err = s.db.QueryRowContext(ctx, `SELECT CAST(COALESCE(SUM(size), 0) AS BIGINT) FROM long_runs
 		WHERE approval_until > $1 AND tenant = $2`, millis(now), tenant).Scan(&size)
 	return size, err
+}
+
+// TrimAnswers implements runtime.Store.
+func (s *Store) TrimAnswers(ctx context.Context, tenant string, quota int64) error {
+	return s.exec(ctx, `DELETE FROM long_runs WHERE id IN (
+		SELECT id FROM (
+			SELECT id, SUM(size) OVER (ORDER BY expires_at DESC, id) - size AS newer FROM long_runs WHERE tenant = $1 AND status IN ($2, $3)
+		) AS finished WHERE newer >= $4)`, tenant, string(runtime.Done), string(runtime.Failed), quota)
+}
+
+// AbandonedRuns implements runtime.Store.
+func (s *Store) AbandonedRuns(ctx context.Context, before time.Time) ([]*runtime.StoredRun, error) {
+	return queryAll(ctx, s, scanLongRun, `SELECT `+longRunColumns+` FROM long_runs
+		WHERE status = $1 AND lease_until < $3 OR status = $2 AND approval_until < $3 LIMIT 32`,
+		string(runtime.Running), string(runtime.AwaitingApproval), millis(before))
 }
 
 // PruneRuns implements runtime.Store.

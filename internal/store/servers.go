@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"time"
 
 	"codemode/proxy"
@@ -16,7 +15,7 @@ const keepListings = 90 * 24 * time.Hour
 
 // Listing returns a server's cached catalog, or nil.
 func (s *Store) Listing(ctx context.Context, tenant, server string) (*proxy.StoredListing, error) {
-	listing, err := queryOne(ctx, s, func(r row) (*proxy.StoredListing, error) {
+	return orNil(queryOne(ctx, s, func(r row) (*proxy.StoredListing, error) {
 		var listing proxy.StoredListing
 		var listed int64
 		if err := r.Scan(&listing.Settings, &listed, &listing.JSON); err != nil {
@@ -24,11 +23,7 @@ func (s *Store) Listing(ctx context.Context, tenant, server string) (*proxy.Stor
 		}
 		listing.Listed = timeOf(listed)
 		return &listing, nil
-	}, `SELECT settings, listed_at, listing FROM listings WHERE tenant = $1 AND server = $2`, tenant, server)
-	if errors.Is(err, ErrNotFound) {
-		return nil, nil
-	}
-	return listing, err
+	}, `SELECT settings, listed_at, listing FROM listings WHERE tenant = $1 AND server = $2`, tenant, server))
 }
 
 // SaveListing replaces a server's cached catalog, and drops those that have long gone unused.

@@ -81,6 +81,15 @@ func queryOne[T any](ctx context.Context, s *Store, scan func(row) (T, error), q
 	return item, s.explain(err)
 }
 
+// orNil turns ErrNotFound into the zero value.
+func orNil[T any](item T, err error) (T, error) {
+	if errors.Is(err, ErrNotFound) {
+		var none T
+		return none, nil
+	}
+	return item, err
+}
+
 // millis is how a time is stored. The zero time is 0.
 func millis(t time.Time) int64 {
 	if t.IsZero() {

@@ -91,7 +91,9 @@ func (s *Store) openSQLite(ctx context.Context) error {
 	if s.db, err = sql.Open("sqlite", location.String()); err != nil {
 		return err
 	}
-	s.db.SetMaxOpenConns(4)
+	// Writers hold a connection while they wait their turn, and must not leave a key's check without one.
+	s.db.SetMaxOpenConns(16)
+	s.db.SetMaxIdleConns(4)
 	if err := s.migrate(ctx); err != nil {
 		return fmt.Errorf("cannot open the store %s: %w", path, s.explain(err))
 	}
