@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -26,10 +27,12 @@ type history struct {
 	size    int
 	dropped int
 
-	// writing holds a value during a write, and guards the fields below it.
+	// failing is set from a failed write to the next good one.
+	failing atomic.Bool
+
+	// writing holds a value during a write, and guards nextPrune.
 	writing   chan struct{}
 	nextPrune time.Time
-	failing   bool
 }
 
 func newHistory(options Options, series *series) *history {
@@ -127,13 +130,12 @@ func (h *history) writeAndRelease(ctx context.Context) error {
 	if err != nil {
 		h.series.historyErrors.Inc()
 		h.putBack(batch, dropped)
-		if !h.failing {
+		if !h.failing.Swap(true) {
 			h.options.Logger.Error("cannot write the history; it waits in memory and is tried again", "error", err)
 		}
-		h.failing = true
 		return fmt.Errorf("cannot write the history: %w", err)
 	}
-	h.failing = false
+	h.failing.Store(false)
 	if dropped > 0 {
 		h.options.Logger.Error("the store fell behind, and the history and audit log lack some entries", "entries", dropped)
 	}

@@ -160,6 +160,9 @@ func (r *Recorder) Flush(ctx context.Context) error {
 	return r.history.write(ctx)
 }
 
+// Failing reports whether the last write of the history failed. It is tried again each second.
+func (r *Recorder) Failing() bool { return r.history.failing.Load() }
+
 // Close flushes the Recorder, which then records no more.
 func (r *Recorder) Close() error {
 	if r == nil {

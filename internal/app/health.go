@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"codemode/metrics"
@@ -13,6 +14,9 @@ import (
 func (a *App) Ready(ctx context.Context) error {
 	if err := a.Store.Ping(ctx); err != nil {
 		return fmt.Errorf("the store does not answer: %w", err)
+	}
+	if a.Recorder.Failing() {
+		return errors.New("the store answers, but takes no writes; its disk may be full")
 	}
 	return a.Runtime.Ready(ctx)
 }

@@ -1,7 +1,9 @@
 package server_test
 
 import (
+	"database/sql"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -77,6 +79,25 @@ func TestLostStoreLetsNobodyIn(t *testing.T) {
 	}
 	cluster.Start(t)
 	testkit.Eventually(t, "it heals", func() bool { return ready() == 200 && agent.Execute(t, "return 1").Text() == "1" })
+}
+
+func TestAStoreThatTakesNoWritesIsNotReady(t *testing.T) {
+	f := serve(t, oneUser, nil)
+	db, err := sql.Open("sqlite", filepath.Join(f.dir, "data", "codemode.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	for _, step := range []struct {
+		statement string
+		status    int
+	}{{"CREATE TRIGGER refuse BEFORE INSERT ON history BEGIN SELECT RAISE(FAIL, 'disk full'); END", 503}, {"DROP TRIGGER refuse", 200}} {
+		if _, err := db.Exec("PRAGMA busy_timeout = 10000; " + step.statement); err != nil {
+			t.Fatal(err)
+		}
+		f.local.Execute(t, "return 1")
+		testkit.Eventually(t, "/readyz follows", func() bool { return f.http(f.local, http.MethodGet, "/readyz", nil, nil).Status == step.status })
+	}
 }
 
 func TestWebPagesAreKeptOut(t *testing.T) {
