@@ -214,3 +214,11 @@ func TestAServersQuestionReachesTheUser(t *testing.T) {
 		owner.run("return mock.greet()").fails(runtime.CodeException)
 	})
 }
+
+func TestApprovalsAreAskedInTheScriptsOrder(t *testing.T) {
+	w := newWorld(t)
+	w.gatePush(false)
+	p := w.start()
+	p.run("await Promise.all(Array.from({length: 40}, (_, i) => mock.push({branch: 'b' + i, pad: i ? [] : Array(2e4).fill(1)})))").
+		has(runtime.AwaitingApproval).says(`"b0"`)
+}

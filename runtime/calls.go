@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
@@ -193,7 +194,9 @@ func (r *run) account(done *completion) *call {
 	if len(r.traffic.held) == 0 {
 		r.traffic.heldSince = time.Now()
 	}
-	r.traffic.held = append(r.traffic.held, c)
+	// In the script's order, whichever was checked first.
+	at, _ := slices.BinarySearchFunc(r.traffic.held, c.ID, func(held *call, id int) int { return held.ID - id })
+	r.traffic.held = slices.Insert(r.traffic.held, at, c)
 	return c
 }
 

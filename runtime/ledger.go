@@ -13,6 +13,8 @@ import (
 const (
 	// baseMemory is what a run is charged before its heap grows: the engine's image and the loop.
 	baseMemory = 2 << 20
+	// preparingCost is about how many bytes each byte of a script takes while it is prepared.
+	preparingCost = 48
 	// memoryShare is how many times the free memory a tenant may hold. A tenant alone gets seven
 	// eighths of the ceiling, and however many are greedy, some is left for the next.
 	memoryShare = 7

@@ -3,6 +3,7 @@ package runtime_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -155,4 +156,12 @@ func TestQueuedRunsStartWhenMemoryIsFree(t *testing.T) {
 		})
 	}
 	requests.Wait()
+}
+
+func TestPreparingALargeScriptCountsAgainstCapacity(t *testing.T) {
+	w := newWorld(t)
+	w.options.Capacity.Memory = 24 << 20
+	p := w.start()
+	p.run(strings.Repeat(";", 900_000) + "return 1").fails(runtime.CodeBusy)
+	p.run(strings.Repeat(";", 100_000) + "return 1").is("1")
 }

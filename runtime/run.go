@@ -167,6 +167,12 @@ func (r *run) compile() (err error) {
 	if r.vm, err = r.rt.engine.Start(r.scriptCtx, r.engineLimits(), r.host); err != nil {
 		return err
 	}
+	if size := int64(len(r.Code)); size*preparingCost > baseMemory/4 && size <= source.MaxSize {
+		if !r.ticket.grow(size * preparingCost) {
+			return errOutgrewServer
+		}
+		defer r.ticket.shrink(size * preparingCost)
+	}
 	r.Script, err = source.Prepare(r.Code, func(js string) error {
 		err := r.vm.Compile(js)
 		if syntax, ok := errors.AsType[*jsengine.SyntaxError](err); ok {
