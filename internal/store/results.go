@@ -5,12 +5,26 @@ import (
 	"database/sql"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"codemode/proxy"
 	"codemode/runtime"
 )
 
+// bulkSize is the size from which a tenant's values are written one at a time. A lease, an approval
+// or another tenant's value then waits behind one of them, however many there are.
+const bulkSize = 1 << 20
+
 // KeepResult implements runtime.Store.
 func (s *Store) KeepResult(ctx context.Context, result *runtime.KeptResult, quota int64) error {
+	if len(result.Value) >= bulkSize {
+		entry, _ := s.bulkTurns.LoadOrStore(result.Tenant, semaphore.NewWeighted(1))
+		turn := entry.(*semaphore.Weighted)
+		if err := turn.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer turn.Release(1)
+	}
 	isJSON := 0
 	if result.IsJSON {
 		isJSON = 1

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"modernc.org/sqlite"
@@ -24,7 +25,7 @@ func (s *Store) explain(err error) error {
 
 // transact commits what work did, or none of it.
 func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, nil)
+	tx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return s.explain(err)
 	}
@@ -37,13 +38,13 @@ func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
 
 // exec runs a statement whose count of rows is of no interest.
 func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
-	_, err := s.db.ExecContext(ctx, statement, args...)
+	_, err := s.writer.ExecContext(ctx, statement, args...)
 	return s.explain(err)
 }
 
 // changed runs a statement and reports whether it touched a row.
 func (s *Store) changed(ctx context.Context, statement string, args ...any) (bool, error) {
-	result, err := s.db.ExecContext(ctx, statement, args...)
+	result, err := s.writer.ExecContext(ctx, statement, args...)
 	if err != nil {
 		return false, s.explain(err)
 	}
@@ -54,9 +55,17 @@ func (s *Store) changed(ctx context.Context, statement string, args ...any) (boo
 // row is a *sql.Row or the current one of *sql.Rows.
 type row interface{ Scan(fields ...any) error }
 
+// poolFor tells a plain read from a write that returns rows.
+func (s *Store) poolFor(query string) *sql.DB {
+	if strings.Contains(query, "RETURNING") {
+		return s.writer
+	}
+	return s.db
+}
+
 // queryAll reads every row of a query.
 func queryAll[T any](ctx context.Context, s *Store, scan func(row) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := s.db.QueryContext(ctx, query, args...)
+	rows, err := s.poolFor(query).QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, s.explain(err)
 	}
@@ -74,7 +83,7 @@ func queryAll[T any](ctx context.Context, s *Store, scan func(row) (T, error), q
 
 // queryOne reads the one row of a query, or returns ErrNotFound.
 func queryOne[T any](ctx context.Context, s *Store, scan func(row) (T, error), query string, args ...any) (T, error) {
-	item, err := scan(s.db.QueryRowContext(ctx, query, args...))
+	item, err := scan(s.poolFor(query).QueryRowContext(ctx, query, args...))
 	if errors.Is(err, sql.ErrNoRows) {
 		err = ErrNotFound
 	}

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -33,8 +34,12 @@ type Options struct {
 
 // Store is an open database with the current schema.
 type Store struct {
-	db      *sql.DB
-	options Options
+	// SQLite takes one write at a time. They queue for the one connection of writer, where they
+	// cannot keep reads from theirs. On PostgreSQL the two are one pool.
+	db, writer *sql.DB
+	options    Options
+	// bulkTurns holds a *semaphore.Weighted for each tenant that has kept a large value.
+	bulkTurns sync.Map
 }
 
 // Open connects and migrates. It refuses a database that a newer codemode has written.
@@ -49,7 +54,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	}
 	if err := open(ctx); err != nil {
 		if s.db != nil {
-			_ = s.db.Close()
+			_ = s.Close()
 		}
 		return nil, err
 	}
@@ -66,7 +71,7 @@ func (s *Store) Ping(ctx context.Context) error {
 }
 
 // Close releases the database.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error { return errors.Join(s.db.Close(), s.writer.Close()) }
 
 func (s *Store) openSQLite(ctx context.Context) error {
 	path, err := filepath.Abs(filepath.Join(s.options.DataDir, "codemode.db"))
@@ -85,15 +90,22 @@ func (s *Store) openSQLite(ctx context.Context) error {
 	}
 	settings := url.Values{
 		"_txlock": {"immediate"},
-		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(1)"},
+		// Without a limit, the log stays as large as it has ever been.
+		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "journal_size_limit(16777216)", "synchronous(FULL)", "foreign_keys(1)"},
 	}
 	location := url.URL{Scheme: "file", Path: filepath.ToSlash(path), OmitHost: true, RawQuery: settings.Encode()}
-	if s.db, err = sql.Open("sqlite", location.String()); err != nil {
+	readers, err := sql.Open("sqlite", location.String())
+	if err != nil {
 		return err
 	}
-	// Writers hold a connection while they wait their turn, and must not leave a key's check without one.
-	s.db.SetMaxOpenConns(16)
-	s.db.SetMaxIdleConns(4)
+	writer, err := sql.Open("sqlite", location.String())
+	if err != nil {
+		return errors.Join(err, readers.Close())
+	}
+	s.db, s.writer = readers, writer
+	s.db.SetMaxOpenConns(8)
+	s.db.SetMaxIdleConns(3)
+	s.writer.SetMaxOpenConns(1)
 	if err := s.migrate(ctx); err != nil {
 		return fmt.Errorf("cannot open the store %s: %w", path, s.explain(err))
 	}
@@ -123,6 +135,7 @@ func (s *Store) openPostgres(ctx context.Context) error {
 		settings.ConnectTimeout = 5 * time.Second
 	}
 	s.db = stdlib.OpenDB(*settings)
+	s.writer = s.db
 	s.db.SetMaxOpenConns(16)
 	s.db.SetMaxIdleConns(16)
 	s.db.SetConnMaxIdleTime(5 * time.Minute)
