@@ -159,6 +159,13 @@ func (vm *VM) Unhandled() int {
 // CPU returns the time used so far. It is safe to call at any time, also after Close.
 func (vm *VM) CPU() time.Duration { return time.Duration(vm.cpu.Load()) }
 
+// Charge counts work that was done for the script elsewhere against the CPU limit. It returns why
+// the VM cannot go on, if so.
+func (vm *VM) Charge(used time.Duration) error {
+	vm.cpu.Add(int64(used))
+	return vm.overrun(0)
+}
+
 // Memory returns the size of the VM's heap, which never shrinks. It is safe to call at any time.
 func (vm *VM) Memory() int64 { return vm.memory.Load() }
 

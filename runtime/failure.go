@@ -84,19 +84,20 @@ func (r *run) wallFailure() *failure {
 // thrown explains an uncaught error. origin is the id of the call that it came from, or -1.
 func (r *run) thrown(text, stack string, origin int) *failure {
 	if origin < 0 || origin >= len(r.Calls) {
-		place := r.locate(stack)
+		place := r.locate(text, stack)
 		return &failure{CodeException, text + place + r.advise(text, place)}
 	}
 	c := r.Calls[origin]
 	if c.Record.Outcome == metrics.OutcomeError {
 		text = c.label() + " failed: " + text
 	}
-	return &failure{cmp.Or(c.Code, CodeException), text + r.locate(stack)}
+	return &failure{cmp.Or(c.Code, CodeException), text + r.locate("", stack)}
 }
 
 // locate quotes the lines of the script that a stack trace names, innermost first.
-func (r *run) locate(stack string) string {
+func (r *run) locate(thrown, stack string) string {
 	const maxFrames = 3
+	constant, isAssignment := strings.CutSuffix(strings.TrimPrefix(thrown, "TypeError: '"), "' is read-only")
 	var text string
 	seen := map[int]bool{0: true}
 	for frame := range strings.Lines(stack) {
@@ -108,6 +109,8 @@ func (r *run) locate(stack string) string {
 			verb := "at"
 			if text != "" {
 				verb = "called from"
+			} else if isAssignment {
+				line, quoted = r.Script.LocateAssignment(constant, line)
 			}
 			seen[line], text = true, text+atLine(verb, line, quoted)
 		}

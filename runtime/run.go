@@ -173,13 +173,15 @@ func (r *run) compile() (err error) {
 		}
 		defer r.ticket.shrink(size * preparingCost)
 	}
-	r.Script, err = source.Prepare(r.Code, func(js string) error {
+	compile := func(js string) error {
 		err := r.vm.Compile(js)
 		if syntax, ok := errors.AsType[*jsengine.SyntaxError](err); ok {
 			return &source.CompileError{Message: syntax.Message, Line: syntax.Line, Column: syntax.Column}
 		}
 		return err
-	})
+	}
+	r.Script, err = source.Prepare(r.scriptCtx, r.Code,
+		source.Run{Compile: compile, Share: r.caller.Tenant, CPU: r.limits.CPU, Charge: r.vm.Charge})
 	return err
 }
 

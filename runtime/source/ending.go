@@ -134,9 +134,11 @@ func (p *program) arguments(parameters span) string {
 	for i := parameters.from; i < parameters.to; i = p.next(i) {
 		switch {
 		case i > parameters.from && !p.is(i-1, ","):
+		case p.is(p.next(i), "="):
+			list = append(list, "undefined")
 		case p.isKind(i, word):
 			list = append(list, "globalThis."+p.at(i))
-		case p.is(i, "{") && !p.is(p.next(i), "="):
+		case p.is(i, "{"):
 			list = append(list, "globalThis")
 		default:
 			list = append(list, "undefined")

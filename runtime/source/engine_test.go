@@ -70,7 +70,7 @@ func run(t testing.TB, code string) (got outcome) {
 		return nil, nil
 	})
 	defer vm.Close()
-	if script, got.err = source.Prepare(code, compiler(vm, &got.compiles)); got.err == nil {
+	if script, got.err = source.Prepare(t.Context(), code, source.Run{Compile: compiler(vm, &got.compiles)}); got.err == nil {
 		_, got.err = vm.Run("start")
 	}
 	return got

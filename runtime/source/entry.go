@@ -25,15 +25,15 @@ func (p *program) function(s span) (function, bool) {
 	if name := p.declaredName(s.from); name >= 0 {
 		return function{p.at(name), s, p.inside(name + 1)}, !p.is(name-1, "*")
 	}
-	if !p.declaresVariable(s) || !p.is(s.from+2, "=") {
+	if !p.declaresVariable(s.from) || !p.is(s.from+2, "=") {
 		return function{}, false
 	}
 	parameters, ok := p.functionLiteral(p.withoutSemicolon(span{s.from + 3, s.to}))
 	return function{p.at(s.from + 1), s, parameters}, ok
 }
 
-func (p *program) declaresVariable(s span) bool {
-	return p.is(s.from, "const") || p.is(s.from, "let") || p.is(s.from, "var")
+func (p *program) declaresVariable(i int) bool {
+	return p.is(i, "const") || p.is(i, "let") || p.is(i, "var")
 }
 
 // entryCall returns the expression that runs the script's entry function, or "" when there is none or
@@ -70,7 +70,7 @@ func (p *program) onlyUnusedFunction(list []span, functions map[string]function)
 	used := map[string]bool{}
 	for _, s := range list {
 		own, isFunction := p.function(s)
-		if !isFunction && !p.declaresVariable(s) && !p.is(s.from, "class") && !p.isKind(s.from, literal) {
+		if !isFunction && !p.declaresVariable(s.from) && !p.is(s.from, "class") && !p.isKind(s.from, literal) {
 			return ""
 		}
 		for i := s.from; i < s.to; i++ {

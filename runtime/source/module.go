@@ -26,6 +26,8 @@ func unexport(p *program) (body *program, entry string) {
 		switch {
 		case p.is(i, "import") && p.is(i+1, "type") && p.is(p.next(i+2), "from"):
 			overwrite(span{i, p.next(i+2) + 2}, ";")
+		case p.is(i, "declare") && p.is(i+1, "namespace") && p.is(i+3, "{"): // esbuild takes none in a function
+			overwrite(span{i, p.next(i + 3)}, ";")
 		case commonJS && p.isLoneName(i+4):
 			entry = p.at(i + 4)
 			overwrite(span{i, i + 5}, ";")

@@ -1,12 +1,15 @@
 package source
 
 import (
+	"cmp"
+	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
+	"sync"
 	"time"
 )
 
@@ -16,6 +19,8 @@ const (
 	// workerDeadline ends a worker that neither answers nor gives up.
 	workerDeadline = 30 * time.Second
 	maxWorkers     = 4
+	// maxWorkersOfShare leaves workers for others while one share's scripts are slow to read.
+	maxWorkersOfShare = maxWorkers / 2
 )
 
 var errNoWorker = errors.New("the TypeScript compiler cannot be started")
@@ -24,6 +29,8 @@ var errNoWorker = errors.New("the TypeScript compiler cannot be started")
 var (
 	workerSlots = make(chan struct{}, maxWorkers)
 	idleWorkers = make(chan *worker)
+	// shareSlots holds a channel like workerSlots for each share.
+	shareSlots sync.Map
 )
 
 type worker struct {
@@ -33,28 +40,46 @@ type worker struct {
 }
 
 // stripTypes has a worker transform the code.
-func stripTypes(code string) (*strippedCode, error) {
+func stripTypes(ctx context.Context, code string, run Run) (*strippedCode, error) {
+	known, _ := shareSlots.LoadOrStore(run.Share, make(chan struct{}, maxWorkersOfShare))
+	slots := known.(chan struct{})
+	select {
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 	for {
-		w, err := takeWorker()
+		w, err := takeWorker(ctx)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", errNoWorker, err)
+			return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%w: %w", errNoWorker, err))
 		}
 		if err := w.requests.Encode(code); err != nil {
 			w.stop() // something ended it while it was idle
 			continue
 		}
-		stripped, err := w.answer()
-		if err != nil {
-			w.stop()
-			return nil, fmt.Errorf("%w: it is nested too deeply, or is too complex to read as TypeScript within %v; "+
-				"write it flatter, or as plain JavaScript", ErrTooLarge, workerTime)
-		}
-		go w.rest()
-		return stripped, nil
+		return w.finish(ctx, run)
 	}
 }
 
-func takeWorker() (*worker, error) {
+// finish waits for the answer to a request, charges the run for it, and lets go of the worker.
+func (w *worker) finish(ctx context.Context, run Run) (*strippedCode, error) {
+	start := time.Now()
+	stripped, err := w.answer(ctx, min(cmp.Or(run.CPU, workerDeadline), workerDeadline))
+	ended := context.Cause(ctx)
+	if run.CPU > 0 {
+		ended = cmp.Or(ended, run.Charge(time.Since(start)))
+	}
+	if err != nil {
+		w.stop()
+		return nil, cmp.Or(ended, fmt.Errorf("%w: it is nested too deeply, or is too complex to read as TypeScript within %v; "+
+			"write it flatter, or as plain JavaScript", ErrTooLarge, workerTime))
+	}
+	go w.rest()
+	return stripped, ended
+}
+
+func takeWorker(ctx context.Context) (*worker, error) {
 	runtime.Gosched() // lets a worker that has just answered reach its rest
 	select {
 	case w := <-idleWorkers:
@@ -64,6 +89,8 @@ func takeWorker() (*worker, error) {
 	select {
 	case w := <-idleWorkers:
 		return w, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	case workerSlots <- struct{}{}:
 	}
 	w, err := startWorker()
@@ -71,7 +98,7 @@ func takeWorker() (*worker, error) {
 		<-workerSlots
 		return nil, err
 	}
-	if _, err := w.answer(); err != nil {
+	if _, err := w.answer(ctx, workerDeadline); err != nil {
 		w.stop()
 		return nil, err
 	}
@@ -100,10 +127,17 @@ func startWorker() (*worker, error) {
 	return &worker{command, gob.NewEncoder(input), gob.NewDecoder(output)}, command.Start()
 }
 
-func (w *worker) answer() (*strippedCode, error) {
-	defer time.AfterFunc(workerDeadline, func() { _ = w.command.Process.Kill() }).Stop()
+// answer kills a worker that takes longer than allowed, which is then an error.
+func (w *worker) answer(ctx context.Context, allowed time.Duration) (*strippedCode, error) {
+	ctx, cancel := context.WithTimeout(ctx, allowed)
+	defer cancel()
+	spare := context.AfterFunc(ctx, func() { _ = w.command.Process.Kill() })
 	var stripped strippedCode
-	return &stripped, w.answers.Decode(&stripped)
+	err := w.answers.Decode(&stripped)
+	if !spare() {
+		err = ctx.Err()
+	}
+	return &stripped, err
 }
 
 // rest offers the worker to the next script, and ends it if none comes.

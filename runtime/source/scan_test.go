@@ -16,7 +16,7 @@ func FuzzScan(f *testing.F) {
 			end = token.end
 		}
 		p.hasTypeArguments()
-		p.withObjectInParentheses()
+		p.withValueInParentheses()
 		anchors(code, sentLines(code), code, p.ending(entry))
 		insert(p.text, p.ending(entry))
 	})

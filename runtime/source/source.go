@@ -5,11 +5,14 @@
 package source
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // MaxSize is the size of the largest script, in bytes.
@@ -39,13 +42,23 @@ type CompileError struct {
 
 func (e *CompileError) Error() string { return e.Message }
 
-// Prepare finds the script's form and calls compile, which must run nothing, on candidates until one
-// fits. The text of the last call is the one to run: an expression that evaluates to an async function
-// with no parameters, whose result is the script's value.
+// Run is the run that a script is prepared for.
+type Run struct {
+	// Compile compiles a candidate and runs nothing. It reports a syntax error as a *CompileError.
+	Compile func(js string) error
+	// Share names who the run is for. No share can occupy all of esbuild's workers.
+	Share string
+	// CPU, if set, is the longest that esbuild may work, and Charge is then told how long it did.
+	CPU    time.Duration
+	Charge func(time.Duration) error
+}
+
+// Prepare finds the script's form and compiles candidates until one fits. The text compiled last is
+// the one to run: an expression that evaluates to an async function with no parameters, whose result
+// is the script's value.
 //
-// compile reports a syntax error as a *CompileError; any other error ends the search and is returned
-// as it is. Prepare's own errors are a *SyntaxError or wrap ErrTooLarge.
-func Prepare(code string, compile func(js string) error) (*Script, error) {
+// Prepare's own errors are a *SyntaxError or wrap ErrTooLarge. Any other is the run's or the context's.
+func Prepare(ctx context.Context, code string, run Run) (*Script, error) {
 	if len(code) > MaxSize {
 		return nil, fmt.Errorf("%w: it has %d bytes, and the limit is %d (1 MiB); "+
 			"fetch large data with a tool inside the script instead of pasting it", ErrTooLarge, len(code), MaxSize)
@@ -60,13 +73,13 @@ func Prepare(code string, compile func(js string) error) (*Script, error) {
 	// Type arguments compile as comparisons, so with them TypeScript goes first.
 	var typeScriptErr error
 	if p.hasTypeArguments() {
-		typed, err := script.asTypeScript(p, entry, compile)
+		typed, err := script.asTypeScript(ctx, p, entry, run)
 		if !isUnreadable(err) {
 			return typed, err
 		}
 		typeScriptErr = err
 	}
-	_, err := compileBody(p, entry, compile)
+	_, err := compileBody(p, entry, run.Compile)
 	var rejected *CompileError
 	switch {
 	case err == nil && errors.Is(typeScriptErr, ErrTooLarge):
@@ -82,7 +95,7 @@ func Prepare(code string, compile func(js string) error) (*Script, error) {
 	if typeScriptErr != nil {
 		return nil, typeScriptErr
 	}
-	typed, err := script.asTypeScript(p, entry, compile)
+	typed, err := script.asTypeScript(ctx, p, entry, run)
 	if errors.Is(err, errNoWorker) {
 		return nil, script.compileError(rejected, fmt.Sprintf(" (if this is TypeScript, send JavaScript: %v)", err))
 	}
@@ -119,15 +132,14 @@ func compileBody(p *program, entry string, compile func(string) error) ([]insert
 	}
 	closing := insertion{len(p.text), "\n;break " + label + "}})"}
 
-	var err error
-	if ending := p.ending(entry); len(ending) > 0 {
-		edits := append(append([]insertion{opening}, ending...), closing)
-		err = compile(insert(p.text, edits))
+	if edits := slices.Concat([]insertion{opening}, p.lineMarks(), p.ending(entry), []insertion{closing}); len(edits) > 2 {
+		slices.SortStableFunc(edits, func(a, b insertion) int { return a.at - b.at })
+		err := compile(insert(p.text, edits))
 		if rejected := (*CompileError)(nil); !errors.As(err, &rejected) {
 			return edits, err
 		}
 	}
-	// The body as it stands: either it needs no ending, or the scan may have misread it.
+	// The body as it stands: either it needs nothing more, or the scan may have misread it.
 	edits := []insertion{opening, closing}
 	return edits, compile(insert(p.text, edits))
 }

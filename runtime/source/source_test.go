@@ -1,13 +1,16 @@
 package source_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"codemode/jsengine"
 	"codemode/runtime/source"
 )
 
@@ -59,6 +62,8 @@ var javaScriptForms = []string{
 	"const one = () => { return 1 }\n(async () => tool.call(one()))()",
 	`void (async () => tool.call(1))()`,
 	`async function main() { return tool.call(1) }`,
+	`async function main(URL = 1) { return tool.call(URL) }`,
+	"const o = {\nreturn() {},\nconst: 1}\nclass A {\nfor(a) {}\nlet\nb }\nif (!o)\nreturn o\nl:\nfor (const a of [1]) continue l\ntool.call(1)",
 	"async function main() { return tool.call(1) }\nmain();",
 	"async function main() { return tool.call(1) }\nreturn await main()",
 	"async function main() { return tool.call(1) }\nmain().catch(() => 0)",
@@ -107,6 +112,9 @@ var typeScriptForms = []string{
 	`return (await tool.call<{id: number}>({id: 1})).id`,
 	`return tool.call<Record<string, Array<'a' | 'b'>>>(1)`,
 	`return new Promise<void>(done => done()).then(() => tool.call(1))`,
+	"return tool['call']<number>(1)",
+	"async function (): Promise<{n: 1} | 1> { return tool.call(1) }",
+	"declare namespace tool {\n function call(n: 1): 1\n}\nreturn tool.call(1)",
 	"enum Kind { A, B }\ntool.call(Kind.B)",
 	"async function main(): Promise<{n: 1} | number> { return tool.call(1) }",
 	"const main = async (): Promise<number> => tool.call(1)\nmain()",
@@ -164,6 +172,16 @@ func TestExceptionsNameTheLineAsSent(t *testing.T) {
 	} {
 		if got := run(t, backticks(code)); got.line != want || !strings.Contains(got.lineText, "here") {
 			t.Errorf("%q: %+v, want line %d", code, got, want)
+		}
+	}
+}
+
+func TestFailedDestructuringNamesItsOwnLine(t *testing.T) {
+	for _, statement := range []string{"const {here} = tool.none", "let [here] = tool", "for (var [here] of [1]) {}", "return this.none.here"} {
+		for _, before := range []string{"tool.call()\n", "tool.call() as any;\n"} {
+			if got := run(t, before+statement+"\ntool.call()"); got.line != 2 {
+				t.Errorf("%q: %+v", before+statement, got)
+			}
 		}
 	}
 }
@@ -258,6 +276,49 @@ func TestSourcesThatWouldHangOrKillEsbuild(t *testing.T) {
 	}
 }
 
+func compileNothing(string) error { return nil }
+
+// slowTypeScript keeps a worker busy until it gives up.
+var slowTypeScript = "f<T>();" + strings.Repeat("a=>", 5000) + "1"
+
+func TestTimeInEsbuildIsCharged(t *testing.T) {
+	vm, err := engine().Start(t.Context(), jsengine.Limits{CPU: time.Millisecond}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer vm.Close()
+	_, err = source.Prepare(t.Context(), slowTypeScript, source.Run{Compile: compileNothing, CPU: time.Millisecond, Charge: vm.Charge})
+	if !errors.Is(err, jsengine.ErrCPULimit) {
+		t.Errorf("%.200v", err)
+	}
+}
+
+func TestOneShareCannotOccupyAllWorkers(t *testing.T) {
+	// A worker is held until Charge returns.
+	ctx, cancel := context.WithCancel(t.Context())
+	holding := make(chan struct{}, 8)
+	greedy := source.Run{Compile: compileNothing, Share: "greedy", CPU: time.Minute, Charge: func(time.Duration) error {
+		holding <- struct{}{}
+		<-ctx.Done()
+		return ctx.Err()
+	}}
+	var group sync.WaitGroup
+	for range cap(holding) {
+		group.Go(func() {
+			if _, err := source.Prepare(ctx, "f<T>()", greedy); !errors.Is(err, context.Canceled) {
+				t.Errorf("a cancelled script: %v", err)
+			}
+		})
+	}
+	<-holding
+	<-holding
+	if got := run(t, "1 as number"); got.value != "1" || len(holding) > 0 {
+		t.Errorf("%+v, and the other share held %d more workers", got, len(holding))
+	}
+	cancel()
+	group.Wait()
+}
+
 // Whatever statements come first, and however they are parted, the last expression is the value.
 func TestLastExpressionAfterAnyStatements(t *testing.T) {
 	statements := []string{
@@ -287,10 +348,10 @@ func FuzzPrepare(f *testing.F) {
 		vm := start(t, nil)
 		defer vm.Close()
 		var last error
-		script, err := source.Prepare(code, func(js string) error {
+		script, err := source.Prepare(t.Context(), code, source.Run{Compile: func(js string) error {
 			last = compiler(vm, new(int))(js)
 			return last
-		})
+		}})
 		switch {
 		case err == nil && last != nil:
 			t.Fatalf("accepted after %v", last)
@@ -310,7 +371,7 @@ func BenchmarkPrepare(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := source.Prepare(code, func(string) error { return nil }); err != nil {
+				if _, err := source.Prepare(b.Context(), code, source.Run{Compile: compileNothing}); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -323,7 +384,7 @@ func ExamplePrepare() {
 		fmt.Println(strings.Contains(js, "return one + 1"))
 		return nil
 	}
-	script, _ := source.Prepare("```js\nconst one = 1\none + 1\n```", compile)
+	script, _ := source.Prepare(context.Background(), "```js\nconst one = 1\none + 1\n```", source.Run{Compile: compile})
 	fmt.Println(script.Locate(3, 8))
 	// Output:
 	// true

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,9 +19,9 @@ const (
 const maxTypeArgumentTokens = 64
 
 // asTypeScript strips the types from a program and compiles what is left.
-func (s *Script) asTypeScript(p *program, entry string, compile func(string) error) (*Script, error) {
-	input := typedOpening + p.withObjectInParentheses() + "\n" + closingBrace
-	stripped, err := stripTypes(input)
+func (s *Script) asTypeScript(ctx context.Context, p *program, entry string, run Run) (*Script, error) {
+	input := typedOpening + p.withValueInParentheses() + "\n" + closingBrace
+	stripped, err := stripTypes(ctx, input, run)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +31,7 @@ func (s *Script) asTypeScript(p *program, entry string, compile func(string) err
 	if stripped.Error != "" || !opened || !closed {
 		return nil, s.parseError(p, stripped, lines)
 	}
-	edits, err := compileBody(scan(body), entry, compile)
+	edits, err := compileBody(scan(body), entry, run.Compile)
 	typed := &Script{Source: s.Source, Anchors: anchors(stripped.Mappings, lines, body, edits)}
 	var rejected *CompileError
 	switch {
@@ -41,7 +42,7 @@ func (s *Script) asTypeScript(p *program, entry string, compile func(string) err
 	case p.unmatched >= 0:
 		return nil, s.bracketError(p)
 	case rejected.Line == 0:
-		if at := p.findBadRegexp(compile); at >= 0 {
+		if at := p.findBadRegexp(run.Compile); at >= 0 {
 			return nil, s.errorAt(p.position(at), "invalid regular expression: "+rejected.Message)
 		}
 	}
@@ -86,16 +87,19 @@ func (s *Script) bracketError(p *program) error {
 	return s.errorAt(p.position(p.unmatched), fmt.Sprintf("unexpected %q: it matches no open bracket", bracket))
 }
 
-// withObjectInParentheses keeps esbuild from reading an object at the script's end as a block.
-func (p *program) withObjectInParentheses() string {
+// withValueInParentheses keeps esbuild from reading an object at the script's end as a block, and a
+// function with no name as a declaration.
+func (p *program) withValueInParentheses() string {
 	last := p.withoutSemicolon(span{0, len(p.tokens)}).to - 1
 	if p.unmatched >= 0 || !p.is(last, "}") {
 		return p.text
 	}
-	first := int(p.tokens[last].partner)
 	list := p.statements(span{0, last + 1})
-	if list[len(list)-1].from != first || !p.looksLikeObject(first) ||
-		len(list) > 1 && p.is(list[len(list)-2].from, "interface") && !p.is(first-1, "}") {
+	first := list[len(list)-1].from
+	isInterface := len(list) > 1 && p.is(list[len(list)-2].from, "interface") && !p.is(first-1, "}")
+	isObject := first == int(p.tokens[last].partner) && p.looksLikeObject(first) && !isInterface
+	isFunction := p.is(first, "function") || p.is(first, "async") && p.is(first+1, "function")
+	if !isObject && (!isFunction || p.declaredName(first) >= 0) {
 		return p.text
 	}
 	return insert(p.text, []insertion{p.before(first, ";("), {int(p.tokens[last].end), ")"}})
@@ -104,7 +108,7 @@ func (p *program) withObjectInParentheses() string {
 // hasTypeArguments reports whether the program seems to hold a call such as f<T>(x).
 func (p *program) hasTypeArguments() bool {
 	for i := range p.tokens {
-		if p.is(i, "<") && (p.isKind(i-1, word) || p.isKind(i-1, property)) && p.isTypeArgumentList(i) {
+		if p.is(i, "<") && (p.isKind(i-1, word) || p.isKind(i-1, property) || p.is(i-1, "]")) && p.isTypeArgumentList(i) {
 			return true
 		}
 	}
