@@ -28,6 +28,7 @@ func TestResultsComeOutAsAPersonWouldExpect(t *testing.T) {
 			`RangeError: the value is nested more than 1000 levels deep, at [0][0][0][0][0][0]…[0][0][0][0][0][0]; flatten it`},
 		{`({get a() { throw new RangeError("mine") }})`, `RangeError: mine`},
 		{`(() => { const a = [{toJSON() { a.length = 0; return 1 }}, {b: 2}]; return a })()`, `[1,null]`},
+		{`(() => { const a = [{toJSON() { delete a[1]; Object.freeze(a); return 0 }}, 1, {b: 2}]; return a })()`, `[0,null,{"b":2}]`},
 	})
 }
 
@@ -37,6 +38,8 @@ func TestJSONKeepsLargeIntegers(t *testing.T) {
 			`["number","bigint","bigint","number","number"]`},
 		{`JSON.parse("[18446744073709551615, -9223372036854775808]").map((n, i) => n === [2n ** 64n - 1n, -(2n ** 63n)][i])`, `[true,true]`},
 		{`JSON.parse("[9007199254740993]", (key, value) => value)`, `[9007199254740993]`},
+		{`JSON.parse('{"a": 1, "a": 9007199254740993}', (key, value) => value)`, `{"a":9007199254740993}`},
+		{`JSON.parse("[1.0, 9007199254740993]", (key, value, {source}) => key === "0" ? source : value)`, `["1.0",9007199254740993]`},
 		{`[JSON.stringify({id: 2n ** 60n}), JSON.stringify([1n], (key, value) => value), JSON.stringify({a: 1n, b: 2}, ["a"])]`,
 			`["{\"id\":1152921504606846976}","[1]","{\"a\":1}"]`},
 		{`(BigInt.prototype.toJSON = function () { return String(this) }, JSON.stringify([1n]))`, `"[\"1\"]"`},
@@ -51,6 +54,8 @@ func TestJSONGlobalFollowsTheStandard(t *testing.T) {
 		{`(() => { const mine = {}; try { JSON.stringify({toJSON() { throw mine }}) } catch (e) { return e === mine } })()`, `true`},
 		{`(() => { const a = {n: 1}, b = [a]; return [JSON.parse(a) === a, JSON.parse(b) === b, JSON.parse(null), JSON.parse(5)] })()`, `[true,true,null,5]`},
 		{`JSON.parse({n: 1}, (key, value) => key ? value + 1 : value)`, `{"n":2}`},
+		{`JSON.parse('{"a": [1, 2], "b": 0, "__proto__": 3}', function (key, value) { return value === 0 ? undefined : [key, value, key in this] })`,
+			`["",{"a":["a",[["0",1,true],["1",2,true]],true],"__proto__":["__proto__",3,true]},true]`},
 		{`JSON.parse('"\ud800é"') === "\ud800é"`, `true`},
 		{`JSON.parse("<html>é")`, `SyntaxError: Unexpected token '<' in JSON at position 0, near "<html>é"`},
 		{`JSON.parse("[1,")`, `SyntaxError: Unexpected end of JSON input`},

@@ -28,6 +28,7 @@ const (
 	opEncodeText
 	opEncodingName
 	opDecodeText
+	opCollate
 )
 
 func (vm *VM) installPlatform() error {
@@ -82,6 +83,8 @@ func (vm *VM) platformCall(op platformOp, given []Value) (qjs.Value, error) {
 		return vm.newString(web.EncodingName(args[0].String())), nil
 	case opDecodeText:
 		return vm.decodeText(args[0], args[1].String(), args[2].Bool()), nil
+	case opCollate:
+		return qjs.Number(float64(vm.collator.Compare(args[0].Bytes(), args[1].Bytes(), args[2].String()))), nil
 	}
 	return qjs.Undefined, fmt.Errorf("there is no platform operation %d", op)
 }

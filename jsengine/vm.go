@@ -9,6 +9,7 @@ import (
 
 	"codemode/jsengine/internal/fair"
 	"codemode/jsengine/internal/qjs"
+	"codemode/jsengine/internal/web"
 )
 
 // ScriptName is the file name that stack traces give to the source passed to [VM.Compile].
@@ -38,6 +39,8 @@ type VM struct {
 	// ended is why the VM can run no more. It was interrupted if that happened inside a call.
 	ended       error
 	interrupted bool
+
+	collator web.Collator
 
 	// lent holds the references that Go has been lent, to be freed when their time is up.
 	lent []qjs.Value

@@ -31,11 +31,22 @@ func (r *run) advise(text, place string) string {
 		if spelling := r.toolInDots(place); spelling != "" {
 			return "\nA tool's name is one word: " + spelling + "."
 		}
+		if misusesCodemode(place) {
+			return "\ncodemode has only call, read and result. Each server is a global: call its tools as server.tool({…})."
+		}
+	}
+	if misused("BigInt") {
+		return "\nAn integer beyond 2^53 arrives as a BigInt. Pass it on as it is, use String(id) for its text, or compute with 1n."
 	}
 	if r.traffic.unsettled() > 0 && (misused("not a function") || misused("not iterable") || misused("of undefined")) {
 		return "\nA call was still pending. Every call returns a promise: is an await missing?"
 	}
 	return ""
+}
+
+func misusesCodemode(text string) bool {
+	_, rest, found := strings.Cut(text, " codemode.")
+	return found && !slices.ContainsFunc([]string{"call", "read(", "result("}, func(method string) bool { return strings.HasPrefix(rest, method) })
 }
 
 // toolInDots finds a tool that a text names in steps, as github.issues.create for "issues/create".
@@ -108,7 +119,7 @@ func substituteFor(global string) string {
 		return "Use TextEncoder and TextDecoder for text, and atob and btoa for base64: " +
 			"new TextDecoder().decode(Uint8Array.from(atob(base64), c => c.charCodeAt(0)))."
 	case "Intl":
-		return "There is no Intl. Use toFixed and padStart for numbers, toISOString for dates, and localeCompare to sort."
+		return "There is no Intl. Use toLocaleString or toFixed for numbers, toISOString for dates, and localeCompare to sort."
 	case "window", "self", "global", "document", "navigator", "localStorage", "DOMParser":
 		return "This is not a browser or Node. Use globalThis for globals, and a browser tool for pages."
 	case "AbortController", "AbortSignal":

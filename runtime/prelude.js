@@ -4,18 +4,22 @@
 (function (/** @type {EngineServices} */ engine) {
   "use strict";
   const { host, serialize } = engine;
-  const { Error, Promise, Proxy, String } = globalThis;
-  const { assign, create, defineProperty, defineProperties } = Object;
+  const { AggregateError, Date, Error, Map, Number, Promise, Proxy, Reflect, Set, String } = globalThis;
+  const { assign, create, defineProperty, defineProperties, keys } = Object;
+  const { then } = Promise.prototype;
 
   // The host's operations and the forms of a call, in the order of host.go and calls.go.
   const RETURN = 0, THROW = 1, UNOBSERVED = 2, LOG = 3, CALL = 4, SET_TIMER = 5, CLEAR_TIMER = 6;
   const TOOL_NAMES = 7, CATALOG = 8, TOOL_FIELD = 9;
   const DATA = 0, TEXT = 1, RAW = 2, RESOURCE = 3, KEPT = 4;
 
-  /** @param {string} name @param {unknown} value */
-  function expose(name, value) {
-    defineProperty(globalThis, name, { value, writable: true, configurable: true });
+  /** @param {object} target @param {string} name @param {unknown} value */
+  function define(target, name, value) {
+    defineProperty(target, name, /** @type {object} */ ({ __proto__: null, value, writable: true, configurable: true }));
   }
+
+  /** @param {string} name @param {unknown} value */
+  const expose = (name, value) => define(globalThis, name, value);
 
   // Calls
 
@@ -42,7 +46,7 @@
   }
 
   /** A server answers to any name, and the host says later whether the tool exists. @param {string} name */
-  function server(name) {
+  function server(name, awaited = false) {
     const tools = create(null);
     /** @type {Set<string | symbol> | undefined} */
     let known;
@@ -59,7 +63,10 @@
       if (typeof key !== "string") return key === Symbol.toPrimitive ? () => `[server ${name}]` : undefined;
       // The language itself asks for these two, which must not become calls.
       if ((key === "then" || key === "toJSON") && !knownNames()?.has(key)) return undefined;
-      return (tools[key] ??= tool(name, key));
+      const call = (tools[key] ??= tool(name, key));
+      if (key !== "then") return call;
+      // Awaiting a server that has this tool gives the same server without it.
+      return awaited ? undefined : assign((/** @type {unknown} */ args) => (typeof args === "function" ? args(server(name, true)) : call(args)), call);
     };
     return new Proxy(() => {}, {
       get,
@@ -234,8 +241,13 @@
     value = await value;
     if (typeof value !== "object" || value === null || seen.has(value)) return value;
     seen.add(value);
-    await Promise.all(Object.keys(value).filter((key) => typeof value[key] === "object")
-      .map(async (key) => Reflect.set(value, key, await awaitWithin(value[key], seen))));
+    const isMap = value instanceof Map;
+    // A getter is not read again, since it may make a call each time.
+    const members = isMap ? [...value] : keys(value).map((key) => [key, Reflect.getOwnPropertyDescriptor(value, key)?.value]);
+    await Promise.all(members.filter(([, member]) => typeof member === "object").map(async ([key, member]) => {
+      member = await awaitWithin(member, seen);
+      return isMap ? value.set(key, member) : Reflect.set(value, key, member);
+    }));
     return value;
   }
 
@@ -253,12 +265,12 @@
     /** @param {() => Promise<unknown>} main @param {string[]} [servers] Pairs of a global and its server. */
     execute(main, servers) {
       if (servers) for (let i = 0; i < servers.length; i += 2) expose(servers[i], server(servers[i + 1]));
-      main().then(finish, fail);
+      then.call(main(), finish, fail);
     },
     /** @param {() => Promise<unknown>} main @param {boolean} own */
     search(main, own) {
       expose("tools", listTools(own));
-      main().then(finish, fail);
+      then.call(main(), finish, fail);
     },
     /** @param {number} id @param {unknown} value */
     resolve(id, value) {
@@ -271,7 +283,7 @@
       const call = pending[id];
       if (!call) return false;
       delete pending[id];
-      defineProperty(call.error, "message", { value: message, writable: true, configurable: true });
+      define(call.error, "message", message);
       origins.set(assign(call.error, details, data === "" ? {} : { data }), id);
       call.reject(call.error);
       return true;

@@ -71,6 +71,7 @@ func TestCalls(t *testing.T) {
 		{name: "id with a dot", code: "return [await codemode.call('mock.a.b'), await codemode.call.text('mock/echo', {n: 1})]", value: `["a.b","{\"n\":1}"]`},
 		{name: "computed global", code: "return globalThis['mo' + 'ck'].echo()", value: "{}"},
 		{name: "keys of a server", code: "return [Object.keys(mock).includes('get-sum'), 'echo' in mock, 'absent' in mock]", value: "[true,true,false]"},
+		{name: "awaited server with a tool named then", code: "return (await mock).echo()", value: "{}"},
 		{name: "destructured tool", code: "const {echo} = mock; return echo({n: 1})", value: `{"n":1}`},
 		{name: "variable named like a server", code: "const mock = 5; return mock", value: "5"},
 		{name: "recursive schema", code: "return mock.tree({root: {children: [{children: []}]}})", value: `{"root":{"children":[{"children":[]}]}}`},
@@ -105,6 +106,8 @@ func TestGlobals(t *testing.T) {
 			"new TextDecoder().decode(new TextEncoder().encode('я')), atob(btoa('a')), structuredClone([1]), crypto.randomUUID().length]",
 			value: `["https://a.example/b?x=1","q=a+b","я","a",[1],36]`},
 		{name: "tampering", code: "JSON.stringify = Object.keys = globalThis.Promise = null; Array.prototype.push = null; return mock.echo({n: 1})", value: `{"n":1}`},
+		{name: "tampering with prototypes", code: `Object.prototype.get = Promise.prototype.then = Reflect = Number = 1; await new Promise(r => setTimeout(r));
+			try { await mock.fail({message: 'no'}) } catch (e) { return e.message }`, value: "no"},
 		{name: "nothing is left over", code: "return [typeof [].push, JSON.stringify(1), typeof tools]", value: `["function","1","undefined"]`},
 	})
 }
@@ -126,6 +129,8 @@ func TestErrorsSayHowToRepair(t *testing.T) {
 		{name: "server hidden", code: "const mock = await mock.echo()", err: thrown, says: []string{"hides the server"}},
 		{name: "object for text", code: "return mock.write({item: await mock.echo({a: 1})})", err: thrown, says: []string{".text"}},
 		{name: "rounded id", code: "return mock.write({item: 'a', id: 9007199254740993})", err: thrown, says: []string{"BigInt"}},
+		{name: "arithmetic on an id", code: "return (await mock.big_id()).id + 1", err: thrown, says: []string{"String(id)"}},
+		{name: "tool on codemode", code: "return codemode.echo({})", err: thrown, says: []string{"only call, read and result"}},
 		{name: "fetch", code: "return fetch('/')", err: thrown, says: []string{"no network"}},
 		{name: "require", code: "return require('fs')", err: thrown, says: []string{"no modules"}},
 		{name: "import", code: "return import('fs')", err: thrown, says: []string{"no modules"}},
@@ -152,6 +157,7 @@ func TestForgottenAwaits(t *testing.T) {
 		{name: "timer", code: "setTimeout(() => mock.write({item: 'a'}), 30000); return 1", value: "1", says: []string{"1 timer"}},
 		{name: "failure", code: "mock.fail({message: 'quota ' + 'spent'}); return 1", value: "1", says: []string{"unobserved", "quota spent"}},
 		{name: "promises in the value", code: "return {all: [1, 2].map(n => mock.echo({n}))}", value: `{"all":[{"n":1},{"n":2}]}`},
+		{name: "promises in a map", code: "return new Map([['a', mock.echo({})]])", value: `{"a":{}}`},
 		{name: "field of a promise", code: "return {n: mock.echo({n: 1}).n}", value: "{}", says: []string{"1 call pending"}},
 		{name: "promise used as its result", code: "return mock.rows({n: 1}).filter(Boolean)", err: runtime.CodeException, says: []string{"await missing"}},
 		{name: "call that outlasts the grace", code: "mock.sleep({ms: 600000}); return 1", value: "1", says: []string{"unknown outcome: mock.sleep"}},

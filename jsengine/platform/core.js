@@ -5,10 +5,11 @@
 
   // platform.go has the same list.
   const LOAD = -1, PARSE = -2, STRINGIFY = -3, SERIALIZE = -4, FORGET_UNHANDLED = -5, RANDOM_BYTES = -6,
-    PARSE_URL = -7, SET_URL = -8, ENCODE_TEXT = -9, ENCODING_NAME = -10, DECODE_TEXT = -11;
+    PARSE_URL = -7, SET_URL = -8, ENCODE_TEXT = -9, ENCODING_NAME = -10, DECODE_TEXT = -11, COLLATE = -12;
 
   // A script may replace any global, so those that the engine relies on are taken now.
-  const { Array, BigInt, Boolean, Error, Map, Number, Object, Promise, RegExp, Set, String } = globalThis;
+  const { BigInt, Boolean, Error, Map, Number, Object, Promise, RegExp, Set, String } = globalThis;
+  const { from: arrayFrom, isArray } = Array;
   const { defineProperty, getPrototypeOf, hasOwn, keys } = Object;
   const { parse: nativeParse, stringify: nativeStringify, rawJSON, isRawJSON } = JSON;
   /** @type {Record<string, ErrorConstructor>} */
@@ -22,12 +23,20 @@
     encodeText: (text) => host(ENCODE_TEXT, text),
     encodingName: (label) => host(ENCODING_NAME, label),
     decodeText: (bytes, encoding, final) => host(DECODE_TEXT, bytes, encoding, final),
+    collate: (a, b, order) => host(COLLATE, a, b, order),
   };
+
+  // This hook would hand a script the functions on the stack, the host's among them.
+  delete (/** @type {any} */ (Error).prepareStackTrace);
 
   /** @type {(target: object, name: string, value: unknown) => void} */
   const define = (target, name, value) => {
-    defineProperty(target, name, { value, writable: true, configurable: true });
+    defineProperty(target, name, /** @type {object} */ ({ __proto__: null, value, writable: true, configurable: true }));
   };
+
+  /** @type {Record<string, any>} */
+  const loaded = { __proto__: null };
+  const load = (/** @type {string} */ file) => (loaded[file] ??= host(LOAD, file, natives));
 
   for (const [file, ...names] of [
     ["url", "URL", "URLSearchParams"],
@@ -35,15 +44,22 @@
     ["clone", "structuredClone"],
     ["crypto", "crypto"],
   ]) {
-    /** @type {Record<string, unknown> | undefined} */
-    let loaded;
     for (const name of names) {
       defineProperty(globalThis, name, {
         configurable: true,
-        get: () => (loaded ??= host(LOAD, file, natives))[name],
+        get: () => load(file)[name],
         set: (value) => define(globalThis, name, value),
       });
     }
+  }
+
+  for (const [type, name, inLocale = name] of /** @type {[Function, string, string?][]} */ ([
+    [String, "localeCompare"], [Number, "toLocaleString", "formatNumber"], [BigInt, "toLocaleString", "formatNumber"],
+    [Date, "toLocaleString"], [Date, "toLocaleDateString"], [Date, "toLocaleTimeString"],
+  ])) {
+    define(type.prototype, name, /** @type {(this: unknown, a: unknown, b: unknown, c: unknown) => unknown} */ (function (a, b, c) {
+      return load("locale")[inLocale](this, a, b, c);
+    }));
   }
 
   // QuickJS fixes timeOrigin at the boot, which all runs share.
@@ -59,21 +75,35 @@
   /** @param {any} value */
   const isParsed = (value) =>
     typeof value === "object" && value !== null &&
-    (Array.isArray(value) || (getPrototypeOf(value) === Object.prototype && typeof value.toJSON !== "function" &&
+    (isArray(value) || (getPrototypeOf(value) === Object.prototype && typeof value.toJSON !== "function" &&
       !(hasOwn(value, "toString") && typeof value.toString === "function")));
+
+  /** @type {(holder: any, key: string, reviver: Function) => unknown} */
+  const revive = (holder, key, reviver) => {
+    const value = holder[key];
+    if (typeof value === "object" && value !== null) {
+      for (const name of keys(value)) {
+        const revived = revive(value, name, reviver);
+        if (revived === undefined) delete value[name];
+        else value[name] = revived;
+      }
+    }
+    return reviver.call(holder, key, value);
+  };
 
   /** @type {(text: any, reviver?: Function) => unknown} */
   const parse = (text, reviver) => {
-    if (typeof reviver !== "function") {
-      return typeof text !== "string" && isParsed(text) ? text : host(PARSE, `${text}`);
+    if (typeof text !== "string" && isParsed(text)) {
+      if (typeof reviver !== "function") return text;
+      text = host(STRINGIFY, text);
     }
-    /** @type {(this: unknown, key: string, value: unknown, context?: {source?: string}) => unknown} */
-    const revive = function (key, value, context) {
-      const source = context?.source ?? "";
-      const exact = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source);
-      return reviver.call(this, key, exact ? BigInt(source) : value, context);
-    };
-    return nativeParse(isParsed(text) ? host(STRINGIFY, text) : text, revive);
+    if (typeof reviver !== "function") return host(PARSE, `${text}`);
+    if (reviver.length < 3) return revive({ "": host(PARSE, `${text}`) }, "", reviver);
+    // Only QuickJS's parser keeps each value's source text, for a reviver's third parameter.
+    return nativeParse(text, function (key, value, /** @type {{source?: string}} */ context = {}) {
+      const exact = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context.source ?? "");
+      return reviver.call(this, key, exact ? BigInt(`${context.source}`) : value, context);
+    });
   };
 
   /** @param {unknown} space */
@@ -92,7 +122,7 @@
         return withDigits(replacer.call(this, key, member));
       }, space);
     }
-    if (!Array.isArray(replacer)) return host(STRINGIFY, value, space === undefined ? "" : indentation(space));
+    if (!isArray(replacer)) return host(STRINGIFY, value, space === undefined ? "" : indentation(space));
     // A list of keys leaves no hook but toJSON.
     const bigints = /** @type {{toJSON?: unknown}} */ (BigInt.prototype);
     if (bigints.toJSON) return nativeStringify(value, replacer, space);
@@ -146,7 +176,7 @@
     if (tag === "URLSearchParams") return `${value}`;
     // A generator is left alone, since it may never end.
     if (ArrayBuffer.isView(value) || (typeof tag === "string" && /Iterator( Helper)?$/.test(tag))) {
-      return Array.from(/** @type {any} */ (value));
+      return arrayFrom(/** @type {any} */ (value));
     }
   };
 
@@ -160,7 +190,7 @@
     if (typeof toJSON === "function") value = toJSON.call(value, key);
     if (typeof value === "function") return undefined;
     if (typeof value !== "object" || value === null || isRawJSON(value)) return value;
-    if (Array.isArray(value)) return Array.from({ length: value.length }, (_, i) => value[i]);
+    if (isArray(value)) return arrayFrom({ length: value.length }, (_, i) => value[i]);
     if (value instanceof Number) return +value;
     if (value instanceof String) return `${value}`;
     if (value instanceof Boolean || value instanceof BigInt) return value.valueOf();

@@ -6,6 +6,7 @@ interface Natives {
   encodeText(text: string): Uint8Array;
   encodingName(label: string): string;
   decodeText(bytes: Uint8Array, encoding: string, final: boolean): [text: string, used: number, valid: boolean];
+  collate(a: string, b: string, order: string): number;
 }
 
 // What QuickJS has beyond TypeScript's library for ECMAScript.

@@ -29,6 +29,7 @@ const (
 	fnCatch
 	fnNewObject
 	fnDefine
+	fnGetItem
 	fnValueToAtom
 	fnFreeAtom
 	fnToString
@@ -48,7 +49,7 @@ func (f function) name() string {
 		fnThrow: "JS_Throw", fnCatch: "JS_GetException", fnNewObject: "JS_NewObject",
 		fnDefine: "JS_DefinePropertyValue", fnValueToAtom: "JS_ValueToAtom", fnFreeAtom: "JS_FreeAtom",
 		fnToString: "JS_ToString", fnNewBytes: "JS_NewUint8ArrayCopy",
-		fnGetBytes: "JS_GetUint8Array",
+		fnGetBytes: "JS_GetUint8Array", fnGetItem: "JS_GetPropertyUint32",
 	}[f]
 }
 

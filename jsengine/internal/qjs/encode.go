@@ -143,18 +143,24 @@ func (e *encoder) simplify(v Value, at step) (Value, error) {
 		return Undefined, &DataError{"TypeError", describePath(e.path) + " is a Promise; await it first"}
 	}
 	key := at.key(in)
+	simple, err := e.runJavaScript(func() Value { return in.Call(in.Root(RootSimplify), v, key, Bool(e.style != Standard)) })
+	in.Free(key)
+	return simple, err
+}
+
+func (e *encoder) runJavaScript(call func() Value) (Value, error) {
+	in := e.in
 	waiting := len(e.out) + valueSize*len(e.held)
 	if in.buffered += waiting; in.buffered > in.limit {
 		panic(ErrOutOfMemory)
 	}
-	simple := in.Call(in.Root(RootSimplify), v, key, Bool(e.style != Standard))
+	result := call()
 	in.buffered -= waiting
-	in.Free(key)
-	e.plans = nil // JavaScript has run, and may have changed or freed any shape.
-	if simple == Thrown {
+	e.plans = nil // Any shape may have been changed or freed.
+	if result == Thrown {
 		return Undefined, ErrThrown
 	}
-	return simple, nil
+	return result, nil
 }
 
 // array reads the array afresh for each item, since a toJSON method may have changed it.
@@ -163,12 +169,13 @@ func (e *encoder) array(array uint32) error {
 	e.out = append(e.out, '[')
 	count := in.u32(array + arrayCount)
 	for i := range count {
-		item := Undefined
-		if in.u16(array+objectFlags)&flagFastArray != 0 && i < in.u32(array+arrayCount) {
-			item = in.value(in.u32(array+arrayValues) + valueSize*i)
+		item, err := e.item(array, i)
+		if err != nil {
+			return err
 		}
 		e.separate(i > 0)
-		if written, err := e.value(item, step{index: int(i)}); err != nil {
+		written, err := e.value(item, step{index: int(i)})
+		if in.Free(item); err != nil {
 			return err
 		} else if !written {
 			e.out = append(e.out, "null"...)
@@ -176,6 +183,14 @@ func (e *encoder) array(array uint32) error {
 	}
 	e.close(']', count > 0)
 	return nil
+}
+
+func (e *encoder) item(array, i uint32) (Value, error) {
+	in := e.in
+	if in.u16(array+objectFlags)&flagFastArray != 0 && i < in.u32(array+arrayCount) {
+		return in.Dup(in.value(in.u32(array+arrayValues) + valueSize*i)), nil
+	}
+	return e.runJavaScript(func() Value { return Value(in.callContext(fnGetItem, uint64(box(tagObject, array)), uint64(i))) })
 }
 
 func (e *encoder) object(object uint32, p *plan) (err error) {

@@ -1,4 +1,4 @@
-// Package web is the Go half of the web's globals: URL parsing and text decoding.
+// Package web is the Go half of the web's globals: URL parsing, text decoding and collation.
 package web
 
 import (
