@@ -47,7 +47,8 @@ func payload(kind string, megabytes int) string {
 	return text.String()
 }
 
-const rowsPerMegabyte = 10_500
+// rowsPerMegabyte is counted on the wire, where each quote is escaped and the limit applies.
+const rowsPerMegabyte = 9_000
 
 func textResult(text string) []byte {
 	quoted, _ := json.Marshal(text)
