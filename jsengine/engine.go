@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"runtime"
-	"runtime/debug"
 	"sync"
 
 	"codemode/jsengine/internal/fair"
@@ -62,9 +61,6 @@ func newEngine(options Options, rewrites ...func(*rewrite.Module) error) *Engine
 	go func() {
 		e.pool, e.err = e.prepare(options, rewrites)
 		close(e.ready)
-		if e.err == nil && !e.pool.module.Cached {
-			debug.FreeOSMemory() // The compiler's garbage is several times all else that an idle process holds.
-		}
 	}()
 	return e
 }

@@ -2,7 +2,6 @@ package jsengine
 
 import (
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -39,9 +38,7 @@ type pool struct {
 	// open and warm count all sandboxes, idle or not.
 	open, warm int
 	trimmer    *time.Timer
-	// bloated says that a large run has ended since the pool was last at rest.
-	bloated bool
-	closed  bool
+	closed     bool
 }
 
 // newPool takes over the module, and builds the image with boot.
@@ -123,14 +120,7 @@ func (p *pool) put(s *sandbox, intact bool) {
 
 // rebuild replaces an instance that cannot be overwritten, since WebAssembly memory never shrinks.
 func (p *pool) rebuild(s *sandbox) {
-	large := s.HeapSize() > maxWarm
-	if large {
-		p.mu.Lock()
-		p.bloated = true
-		p.trimLater()
-		p.mu.Unlock()
-	}
-	if large || !p.markWarm(s) {
+	if s.HeapSize() > maxWarm || !p.markWarm(s) {
 		p.destroy(s)
 		return
 	}
@@ -176,8 +166,7 @@ func (p *pool) trimLater() {
 	}
 }
 
-// trim destroys the sandboxes that have lain unused, but for one small one. After a large run it
-// also returns the garbage of Go's own buffers, which an idle process would keep for minutes.
+// trim destroys the sandboxes that have lain unused, but for one small one.
 func (p *pool) trim() {
 	var unused []*sandbox
 	p.mu.Lock()
@@ -185,18 +174,14 @@ func (p *pool) trim() {
 		unused = append(unused, p.idle[0])
 		p.idle = slices.Delete(p.idle, 0, 1)
 	}
-	collect := p.bloated && p.atRest()
 	if p.atRest() {
-		p.trimmer, p.bloated = nil, false
+		p.trimmer = nil
 	} else {
 		p.trimmer.Reset(idleTime / 2)
 	}
 	p.mu.Unlock()
 	for _, s := range unused {
 		p.destroy(s)
-	}
-	if collect {
-		debug.FreeOSMemory()
 	}
 }
 

@@ -115,5 +115,6 @@ func TestALargeRunsMemoryGoesBack(t *testing.T) {
 		if time.Now().After(deadline) {
 			t.Fatalf("%d MiB more are resident than before", (residentBytes(t)-before)>>20)
 		}
+		debug.FreeOSMemory() // Go's own garbage is the program's to return.
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tiktoken-go/tokenizer/codec"
@@ -38,8 +37,7 @@ func loadVocabulary(cacheDir string) vocabulary {
 		return v
 	}
 	v := buildVocabulary()
-	_ = v.save(path)     // a cache that cannot be written costs only time and memory
-	debug.FreeOSMemory() // the garbage of building it would stay with an idle process
+	_ = v.save(path) // a cache that cannot be written costs only time and memory
 	return v
 }
 

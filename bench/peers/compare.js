@@ -16,7 +16,7 @@ import { workloads } from "./workloads.js";
 
 const everyRow = ["trivial", "trivialx16", "seq10", "seq10x16", "par50", "rows", "loop", "start"];
 const rounds = 3;
-const restMs = 3000;
+const restMs = 5000;
 const names = Object.keys(contenders);
 
 /** @param {string} text */

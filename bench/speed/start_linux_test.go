@@ -11,7 +11,7 @@ import (
 )
 
 // rest is how long a process is left alone before it counts as idle.
-const rest = 3 * time.Second
+const rest = 5 * time.Second
 
 func callOnce(tb testing.TB, home *testkit.Home, d door) {
 	script(7, "return [(await mock.echo({value: 7})).value]")(tb, home, d)

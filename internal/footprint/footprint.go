@@ -17,11 +17,15 @@ const (
 	// smallestHeap is the live heap below which Go's own goal stops shrinking.
 	smallestHeap = 4 << 20
 
-	// The process is at rest when it allocates less than stillness in one beat.
+	// The process is at rest when it allocates less than stillness in one beat. What start-up
+	// leaves goes sooner, since it is not needed again.
+	firstBeat = 100 * time.Millisecond
 	beat      = 500 * time.Millisecond
 	stillness = 128 << 10
 	// worthTrimming spares a small request now and then the cost of faulting its pages back in.
 	worthTrimming = 2 << 20
+	// settleBeats outlasts the chores that follow work, such as writing history and shrinking pools.
+	settleBeats = 6
 )
 
 // Tend manages the process's memory from now on. Call it once. A GOGC set by the user stays in force.
@@ -29,7 +33,11 @@ func Tend() {
 	if os.Getenv("GOGC") == "" {
 		keepHeadroom(0)
 	}
-	go trimAtRest(time.Tick(beat), func() uint64 { return read("/gc/heap/allocs:bytes") }, trim)
+	beats := time.NewTicker(firstBeat)
+	go trimAtRest(beats.C, readActivity, func() {
+		trim()
+		beats.Reset(beat)
+	})
 }
 
 // keepHeadroom sets GOGC for the live heap, now and after each collection.
@@ -45,14 +53,28 @@ func keepHeadroom(current int) {
 // percentFor moves in whole hundreds, because each change stops the world.
 func percentFor(live uint64) int { return 100 * max(1, int(headroom/max(live, smallestHeap))) }
 
-// trimAtRest calls trim when the process comes to rest after some work.
-func trimAtRest(beats <-chan time.Time, allocated func() uint64, trim func()) {
-	var atLastBeat, atLastTrim uint64
+// activity counts from the start of the process.
+type activity struct{ allocated, collections uint64 }
+
+func readActivity() activity {
+	return activity{read("/gc/heap/allocs:bytes"), read("/gc/cycles/total:gc-cycles")}
+}
+
+// trimAtRest calls trim when the process comes to rest after some work, and again when it has
+// settled. A collection counts as work, since Go starts one every two minutes, and it reads much of
+// the program's type data.
+func trimAtRest(beats <-chan time.Time, current func() activity, trim func()) {
+	var atLastBeat, atLastTrim activity
+	untilSettled := 0
 	for range beats {
-		now := allocated()
-		if now-atLastBeat < stillness && now-atLastTrim >= worthTrimming {
+		now := current()
+		worked := now.allocated-atLastTrim.allocated >= worthTrimming || now.collections != atLastTrim.collections
+		if untilSettled--; worked {
+			untilSettled = settleBeats
+		}
+		if (worked || untilSettled == 0) && now.allocated-atLastBeat.allocated < stillness {
 			trim()
-			now = allocated()
+			now = current()
 			atLastTrim = now
 		}
 		atLastBeat = now

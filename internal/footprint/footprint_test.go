@@ -24,24 +24,29 @@ func TestHeadroomFollowsTheLiveHeap(t *testing.T) {
 	await("a small heap again", func(percent uint64) bool { return percent > 100 })
 }
 
-func TestTrimsOnceAfterWork(t *testing.T) {
+func TestTrimsAfterWorkAndOnceSettled(t *testing.T) {
 	const small, large = worthTrimming / 4, 2 * worthTrimming
-	perBeat := []uint64{large, large, 0, 0, small, 0, 0, large, stillness / 2, 0}
+	perBeat := []activity{{large, 1}, {large, 0}, {}, {}, {small, 0}, {}, {}, {large, 0}, {stillness / 2, 0}, {}, {0, 1}}
+	perBeat = append(perBeat, make([]activity, 3*settleBeats)...)
 	beats := make(chan time.Time, len(perBeat))
 	for range perBeat {
 		beats <- time.Time{}
 	}
 	close(beats)
 	current := func() int { return len(perBeat) - len(beats) - 1 }
-	allocated := func() (total uint64) {
-		for _, bytes := range perBeat[:current()+1] {
-			total += bytes
+	soFar := func() (total activity) {
+		for _, step := range perBeat[:current()+1] {
+			total.allocated += step.allocated
+			total.collections += step.collections
 		}
 		return total
 	}
 	var trimmed []int
-	trimAtRest(beats, allocated, func() { trimmed = append(trimmed, current()) })
-	if want := []int{2, 8}; !slices.Equal(trimmed, want) {
+	trimAtRest(beats, soFar, func() {
+		trimmed = append(trimmed, current())
+		perBeat[current()].collections += 2
+	})
+	if want := []int{2, 8, 10, 10 + settleBeats}; !slices.Equal(trimmed, want) {
 		t.Errorf("trimmed at beats %v, want %v", trimmed, want)
 	}
 }

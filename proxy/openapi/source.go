@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"runtime/debug"
 
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/gzip"
@@ -19,8 +18,6 @@ import (
 const (
 	// maxDocument is the size of the largest document, unpacked.
 	maxDocument = 128 << 20
-	// largeDocument is the size from which a parse leaves enough garbage to hand back at once.
-	largeDocument = 1 << 20
 )
 
 type digest = [sha256.Size]byte
@@ -42,9 +39,6 @@ func (c *conn) open(ctx context.Context) (*api, error) {
 	text, err := toJSON(data)
 	if err != nil {
 		return nil, err
-	}
-	if len(text) > largeDocument {
-		defer func() { go debug.FreeOSMemory() }()
 	}
 	derived, err := derive(ctx, text, c.supplied)
 	if err != nil {
