@@ -2,9 +2,26 @@ package metrics
 
 import "container/heap"
 
-// countPiece counts the tokens of one piece of a split text, by byte-pair encoding: of all neighbouring
-// parts that together are a token, the pair of the lowest rank is merged, the leftmost first, until none is left.
-func (v vocabulary) countPiece(piece string) int {
+// longestMerged bounds what is merged at once. A budget of a few thousand tokens has room for most of
+// a megabyte of padding, all in one piece, which would take seconds.
+const longestMerged = 8 << 10
+
+// countPiece counts the tokens of one piece of a split text. A very long one is counted in slices,
+// which may cost a token at each cut.
+func (v vocabulary) countPiece(piece string) (count int) {
+	var last string
+	for tokens := 0; piece != ""; piece = piece[len(last):] {
+		if slice := piece[:min(len(piece), longestMerged)]; slice != last {
+			last, tokens = slice, v.merge(slice)
+		}
+		count += tokens
+	}
+	return count
+}
+
+// merge counts by byte-pair encoding: of all neighbouring parts that together are a token, the pair of
+// the lowest rank is merged, the leftmost first, until none is left.
+func (v vocabulary) merge(piece string) int {
 	if _, ok := v.rank(piece); ok {
 		return 1
 	}

@@ -41,7 +41,7 @@ func NewCachedTokenizer(cacheDir string) *Tokenizer {
 	})}
 }
 
-// Count is exact.
+// Count is exact, but for a word or a run of padding over 8 KiB long, where it may be off by a few tokens.
 func (t *Tokenizer) Count(text string) int {
 	total, start := 0, 0
 	for i := 1; i < len(text); i++ {

@@ -168,3 +168,13 @@ func BenchmarkCount(b *testing.B) {
 		})
 	}
 }
+
+func TestALongPieceIsCountedInSlices(t *testing.T) {
+	vocabulary := buildVocabulary()
+	for _, unit := range []string{" ", "-", "a", "word", "注文承"} {
+		piece := strings.Repeat(unit, 5*longestMerged/len(unit)+7)
+		if got, whole := vocabulary.countPiece(piece), vocabulary.merge(piece); got < whole || got > whole+whole/100+5 {
+			t.Errorf("%q repeated has %d tokens in slices, and %d whole", unit, got, whole)
+		}
+	}
+}
