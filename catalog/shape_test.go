@@ -26,7 +26,18 @@ func TestLearn(t *testing.T) {
 		{`{"USD": 1, "EUR": 2, "JPY": 3}`, "Record<string, number>"},
 		{`{"ann": {"age": 1}, "bob": {"age": 2}, "eve": {"age": 3}}`, "Record<string, {age: number}>"},
 		{`{"ann": {"age": 1}} ; {"bob": {"age": 2}}`, "Record<string, {age: number}>"},
-		{`{"ann": 1, "bob": 2} ; {"eve": 3, "joe": 4}`, "Record<string, number>"},
+		{`{"ann": 1, "bob": 2}`, "Record<string, number>"},
+		{`{"ann": 1} ; {"bob": 2}`, "Record<string, number>"},
+		{`{"total": 3, "ann_lee": 1, "Иван": null}`, "Record<string, number | null>"},
+		{`{"ann": {"age": 1}, "bob": {"city": ""}}`, "Record<string, {age?: number; city?: string}>"},
+		{`{"Ann": 1}`, "Record<string, number>"},
+		{`{"user_NffrFeUfNVHib": 1}`, "Record<string, number>"},
+		{`{"user_42": true}`, "Record<string, boolean>"},
+		{`{"user1": true, "user2": true}`, "Record<string, boolean>"},
+		{`{"width": 1, "height": 2, "dpi": 3}`, "{width: number; height: number; dpi: number}"},
+		{`{"x": 1, "y": 2}`, "{x: number; y: number}"},
+		{`{"zoneId": "", "entries": ""}`, "{zoneId: string; entries: string}"},
+		{`{"slept": 1}`, "{slept: number}"},
 	} {
 		var shape *catalog.Shape
 		for result := range strings.SplitSeq(c.results, " ; ") {

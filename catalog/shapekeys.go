@@ -11,22 +11,45 @@ func keysAreData(fields []Field) bool {
 	if len(fields) > shapeMaxFields || slices.ContainsFunc(fields, func(f Field) bool { return !isFieldName(f.Name) }) {
 		return true
 	}
-	if len(fields) < 3 || !alike(fields) {
+	if len(fields) == 0 || !oneKind(fields) {
 		return false
 	}
-	first := fields[0].Shape
-	every := func(test func(Field) bool) bool {
-		return !slices.ContainsFunc(fields, func(f Field) bool { return !test(f) })
+	count := func(test func(Field) bool) (n int) {
+		for _, field := range fields {
+			if test(field) {
+				n++
+			}
+		}
+		return n
 	}
-	switch {
-	case len(first.Fields) > 0, first.Items != nil && len(first.Items.Fields) > 0:
+	numbered := count(func(f Field) bool { return strings.ContainsAny(f.Name, "0123456789") })
+	switch first := fields[0]; {
+	case len(fields) == 1:
+		// One key says little, so it is kept unless it is like user_42, Ann or ann7.
+		return numbered == 1 && strings.HasSuffix(strings.TrimRight(first.Name, "0123456789"), "_") ||
+			!isFamiliar(first.Name) && (numbered == 1 || first.Name != strings.ToLower(first.Name))
+	case numbered == len(fields), 2*count(func(f Field) bool { return isFamiliar(f.Name) }) < len(fields):
+		return true // People, places, products: when in doubt, a key is not kept.
+	case len(fields) < 3 || !alike(fields):
+		return false
+	case len(first.Shape.Fields) > 0, first.Shape.Items != nil && len(first.Shape.Items.Fields) > 0:
 		return true // The same record under three keys.
-	case every(func(f Field) bool { return f.Name == strings.ToUpper(f.Name) }):
+	case count(func(f Field) bool { return f.Name == strings.ToUpper(f.Name) }) == len(fields):
 		return true // Currencies, tickers, variables.
-	case every(func(f Field) bool { return strings.ContainsAny(f.Name, "0123456789") }):
-		return true
 	}
-	return len(fields) >= 16 || len(fields) >= 6 && every(func(f Field) bool { return f.Optional })
+	return len(fields) >= 16 || len(fields) >= 6 && count(func(f Field) bool { return f.Optional }) == len(fields)
+}
+
+// oneKind reports whether all values but the nulls are of one JSON type.
+func oneKind(fields []Field) bool {
+	var all kinds
+	for _, field := range fields {
+		all |= field.Shape.Kinds &^ kindNull
+	}
+	if all&kindBigInt != 0 {
+		all &^= kindNumber
+	}
+	return all&(all-1) == 0
 }
 
 // keysVary reports whether two objects have values of one kind under wholly different keys.
@@ -83,6 +106,9 @@ func isFieldName(key string) bool {
 			return false
 		}
 		previous = r
+	}
+	if capitals >= 2 && strings.Contains(name, "_") {
+		return false // An id with a prefix: user_NffrFeUfNV.
 	}
 	return digits <= maxDigits && numbers <= 1 && capitals <= max(2, len(name)/4)
 }
