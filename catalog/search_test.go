@@ -28,6 +28,7 @@ func TestRanking(t *testing.T) {
 		"screenshots":           "browser/take_screenshot",
 		"screnshot":             "browser/take_screenshot",
 		"scerenshot":            "browser/take_screenshot",
+		"mrege":                 "git-hub/merge_pull_request",
 		"navigaet":              "browser/navigate_page",
 		"ＳＣＲＥＥＮＳＨＯＴ":            "browser/take_screenshot",
 		"http status":           "files/getHTTPStatus",

@@ -46,16 +46,18 @@ type shard struct {
 	snapshot *index.Snapshot
 	keys     []uint64
 	lengths  [][fieldCount]uint16
-	// vocabulary is every term, for finding those near a typo, and for skipping those not here.
+	// vocabulary is every term and the words of names, for finding those near a typo: a slip can
+	// change a stem by more than it changes the word.
 	vocabulary []spelling
-	has        map[string]struct{}
+	// has spares looking up a term that is not here.
+	has map[string]struct{}
 }
 
 // newShard indexes the items at the given positions.
 func newShard(items Items, keys []uint64, positions []int) (*shard, error) {
 	s := &shard{has: map[string]struct{}{}}
 	batch, analyzer := index.NewBatch(), newAnalyzer()
-	terms := map[string]*term{}
+	terms, nameWords := map[string]*term{}, map[string]*term{}
 	var inDocument []*term
 	for _, position := range positions {
 		var lengths [fieldCount]uint16
@@ -65,6 +67,9 @@ func newShard(items Items, keys []uint64, positions []int) (*shard, error) {
 				if entry == nil {
 					entry = &term{text: []byte(t.term)}
 					terms[strings.Clone(t.term)] = entry
+				}
+				if field == Name && t.word != "" && t.word != t.term {
+					nameWords[t.word] = entry
 				}
 				if entry.counts == 0 {
 					inDocument = append(inDocument, entry)
@@ -87,7 +92,10 @@ func newShard(items Items, keys []uint64, positions []int) (*shard, error) {
 	}
 	for text := range terms {
 		s.has[text] = struct{}{}
-		s.vocabulary = append(s.vocabulary, newSpelling(text))
+		s.vocabulary = append(s.vocabulary, newSpelling(text, text))
+	}
+	for word, entry := range nameWords {
+		s.vocabulary = append(s.vocabulary, newSpelling(strings.Clone(word), string(entry.text)))
 	}
 	s.vocabulary = slices.Clip(s.vocabulary)
 

@@ -8,15 +8,17 @@ import (
 	"unicode/utf8"
 )
 
-// spelling is a term with what is needed to rule it out quickly as the correction of a typo.
+// spelling is a term, or a word that it is the stem of, with what is needed to rule it out quickly
+// as the correction of a typo.
 type spelling struct {
 	text    string
+	term    string
 	letters uint32
 	length  int32
 }
 
-func newSpelling(text string) spelling {
-	s := spelling{text: text}
+func newSpelling(text, term string) spelling {
+	s := spelling{text: text, term: term}
 	for _, r := range text {
 		s.letters |= 1 << (r % 32)
 		s.length++
@@ -31,7 +33,7 @@ func (v *View) corrections(t token) []string {
 	if utf8.RuneCountInString(t.word) < minLetters || strings.ContainsFunc(t.word, unicode.IsDigit) {
 		return nil
 	}
-	typo, word := newSpelling(t.term), newSpelling(t.word)
+	typo, word := newSpelling(t.term, t.term), newSpelling(t.word, t.term)
 	allowed := 1
 	if word.length >= 9 {
 		allowed = 2
@@ -40,8 +42,8 @@ func (v *View) corrections(t token) []string {
 	for _, p := range v.parts {
 		for i := range p.shard.vocabulary {
 			known := &p.shard.vocabulary[i]
-			if known.length >= 3 && (typo.isNear(known, allowed) || word.isNear(known, allowed) || word.sharesStart(known)) {
-				near = append(near, known.text)
+			if known.length >= 3 && (word.isNear(known, allowed) || known.text == known.term && (typo.isNear(known, allowed) || word.sharesStart(known))) {
+				near = append(near, known.term)
 			}
 		}
 	}
