@@ -39,25 +39,6 @@ func (c *Catalog) Mentions(skill *Skill) []Mention {
 	return mentions
 }
 
-// Strays finds the `server.tool` names whose server does not exist, while a server with a similar
-// name has that tool: the trace of a renamed server. Name is the whole name, and Tool the one meant.
-func (c *Catalog) Strays(skill *Skill) []Mention {
-	var strays []Mention
-	for _, written := range skill.outline().names {
-		server, name, _ := strings.Cut(written.text, ".")
-		if written.headings != nil || name == "" || c.Server(server) != nil || isFileOrHost(name) {
-			continue
-		}
-		for _, tool := range c.toolsByName()[bareLetters(name)] {
-			if len(Nearest(server, []string{tool.Server})) > 0 {
-				strays = append(strays, Mention{c.Server(tool.Server), written.text, tool, written.line})
-				break
-			}
-		}
-	}
-	return strays
-}
-
 // underHeadings looks for a tool in the servers of the nearest heading that names any.
 func (c *Catalog) underHeadings(headings []string, name string) (tool *Tool, server *Server) {
 	for _, heading := range slices.Backward(headings) {

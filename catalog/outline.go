@@ -32,6 +32,8 @@ type writtenName struct {
 	headings []string
 	// nested is set for an item inside another, which may as well be a parameter.
 	nested bool
+	// called is set for a name in codemode.call.
+	called bool
 }
 
 // Link is a skill's reference to one of its files or to another skill.
@@ -146,7 +148,7 @@ func (r *outlineReader) readCodeSpan(span *ast.CodeSpan) {
 		if opener = opener.Parent(); opener.Kind() == ast.KindListItem {
 			name, _, _ := strings.Cut(code, "(")
 			nested := opener.Parent().Parent().Kind() == ast.KindListItem
-			r.names = append(r.names, writtenName{strings.TrimSpace(name), r.line, slices.Clone(r.above[:]), nested})
+			r.names = append(r.names, writtenName{text: strings.TrimSpace(name), line: r.line, headings: slices.Clone(r.above[:]), nested: nested})
 		}
 	}
 }
@@ -183,7 +185,7 @@ func (r *outlineReader) findReferences(body string) {
 		if mayRefer(line) {
 			for _, groups := range referencePattern().FindAllStringSubmatch(line, -1) {
 				if name := groups[1] + groups[4]; name != "" {
-					r.names = append(r.names, writtenName{text: name, line: number})
+					r.names = append(r.names, writtenName{text: name, line: number, called: groups[1] != ""})
 				} else {
 					r.addSkillLink(groups[2]+groups[3], number)
 				}

@@ -89,7 +89,11 @@ func (l *linter) checkTools(skill *catalog.Skill) {
 		}
 	}
 	for _, stray := range l.withDisabled.Strays(skill) {
-		l.report(skill, stray.Line, "names %s, but there is no such server; nearest: %s", stray.Name, l.catalog.Spelling(stray.Tool))
+		meant := ""
+		if stray.Tool != nil {
+			meant = "; nearest: " + l.catalog.Spelling(stray.Tool)
+		}
+		l.report(skill, stray.Line, "names %s, but there is no such server%s", stray.Name, meant)
 	}
 }
 

@@ -118,7 +118,9 @@ func TestLint(t *testing.T) {
 		"paste/SKILL.md": file("paste", "", "Intro.\n\n"+strings.Replace(strings.ToUpper(rule), " BRANCH ", " *branch*\n", 1)),
 		"tools/SKILL.md": file("tools", "", "## git\n- `show_difs`\n\ngit.reset, mail.send, down.any,\nticket.get_ticket"),
 		"links/SKILL.md": file("links", "metadata: {requires: claen links}\n", "[a](gone.md) [b](../ownr/SKILL.md) [c](../../etc/x) skill://clean/none.md"),
-		"long/SKILL.md":  file("long", "", strings.Repeat("\n", 501)),
+		"stray/SKILL.md": file("stray", "", "Use `jira.create_issue`, not `os.path`, `client.get_item(id)` or `notes.read_me.txt`.\n"+
+			"```js\ncodemode.call('crm/lead'); page.get_title()\n```\n## wiki - pages\n- `get_ticket` - read\n## Helpers\n- `get_item`"),
+		"long/SKILL.md": file("long", "", strings.Repeat("\n", 501)),
 	})
 	expect(t, problems)
 	c := catalog.New(catalog.Source{
@@ -129,6 +131,8 @@ func TestLint(t *testing.T) {
 	expect(t, skills.Lint(c, skills.LintOptions{Disabled: servers("git/reset", "mail/")}),
 		"tools/SKILL.md:6: names git.show_difs, which does not exist; nearest: show_diff", "tools/SKILL.md:8: names git.reset, which is disabled",
 		"the server mail is disabled", "down cannot be checked: refused", ":9: names ticket.get_ticket, but there is no such server; nearest: tickets.get_ticket",
+		":5: names jira.create_issue, but there is no such server", ":7: names crm/lead, but there is no such server",
+		":10: names wiki.get_ticket, but there is no such server; nearest: tickets.get_ticket",
 		"requires the skill claen, which does not exist; nearest: clean", "leads back to it", "gone.md, which is not a file of links",
 		"skill ownr, which does not exist; nearest: owner", "outside the skill's folder", "none.md, which is not a file of clean",
 		"paste/SKILL.md:7: a passage is copied between this skill and owner (line 5)", "advice: the body has 501 lines",
