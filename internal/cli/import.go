@@ -99,7 +99,13 @@ func (g *globals) printSnippets(out io.Writer, report *importer.Report) error {
 		args = append(args, "--data-dir", dataDir)
 	}
 	for _, source := range report.Sources {
-		if source.Err != nil {
+		var leftBehind []string
+		for _, server := range source.Servers {
+			if server.LeftBehind {
+				leftBehind = append(leftBehind, server.Name)
+			}
+		}
+		if source.Err != nil || len(leftBehind) == len(source.Servers) {
 			continue
 		}
 		snippet, err := source.Snippet(command, args)
@@ -107,6 +113,9 @@ func (g *globals) printSnippets(out io.Writer, report *importer.Report) error {
 			return err
 		}
 		fmt.Fprintf(out, "\nIn %s, put this in place of those servers, and restart the client:\n\n%s", source.Path, snippet)
+		if len(leftBehind) > 0 {
+			fmt.Fprintf(out, "\nKeep these in that file, as they were not imported: %s\n", strings.Join(leftBehind, ", "))
+		}
 		if source.Prompts() {
 			fmt.Fprintln(out, "\nKeep the file's inputs: VS Code goes on asking for them.")
 		}

@@ -51,7 +51,9 @@ type Server struct {
 	// Skipped says why the server was not added. Failed marks a reason that is the entry's fault.
 	Skipped string
 	Failed  bool
-	Notes   []string
+	// LeftBehind is set when codemode does not have the server, so that the client should keep it.
+	LeftBehind bool
+	Notes      []string
 	// Variables are those that the server needs in codemode's environment.
 	Variables []string
 
@@ -142,7 +144,7 @@ func (m *merger) admit(server *Server, client Client) {
 	// A second copy of a server that the user has since restricted would undo the restriction.
 	if ours := m.existing[server.Name]; ours != nil {
 		server.Skipped = "already in the configuration"
-		if !sameTarget(ours, server.node) {
+		if server.LeftBehind = !sameTarget(ours, server.node); server.LeftBehind {
 			server.Skipped += " with other settings, which are kept; rename that entry to import this one"
 		}
 		return
@@ -175,7 +177,7 @@ func (m *merger) check(server *Server) {
 		if _, after, found := strings.Cut(reason, ": mcpServers."); found {
 			reason = after
 		}
-		server.Skipped, server.Failed = reason, true
+		server.Skipped, server.Failed, server.LeftBehind = reason, true, true
 		return
 	}
 	if len(loaded.Proxy.Servers) > 0 {

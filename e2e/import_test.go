@@ -1,0 +1,48 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"codemode/internal/testkit"
+)
+
+func TestImportedServersWorkWithTheirLimits(t *testing.T) {
+	url := testkit.NewMock(t).URL
+	home := mockHome(t, "# A comment of mine.\n")
+	clients := map[string]string{
+		".vscode/mcp.json": fmt.Sprintf("// Mine.\n{\"servers\": {\"code\": {\"url\": %q}, \"self\": {\"command\": \"codemode\", \"args\": [\"serve\"]},}}", url),
+		"config.toml":      fmt.Sprintf("[mcp_servers.codex]\r\nurl = %q\r\nenabled_tools = [\"echo\"]\r\n", url),
+	}
+	testkit.WriteFiles(t, home.Dir, clients)
+	command := []string{"import", filepath.Join(home.Dir, ".vscode/mcp.json"), filepath.Join(home.Dir, "config.toml")}
+
+	wantText(t, home.Output(append(command, "--dry-run")...), "Would add 2")
+	wantText(t, home.Output(command...), "Added 2", "self: it is codemode itself", `"servers": {`, "[mcp_servers.codemode]")
+	wantText(t, home.Output(command...), "Nothing new")
+	wantText(t, home.Output("exec", "-e", "return [await mock.echo({n: 1}), await code.echo({n: 2}), await codex.echo({n: 3})]"), `[{"n":1},{"n":2},{"n":3}]`)
+	wantText(t, failure(t, home, "exec", "-e", "return codex.sleep({ms: 1})"), "no tool")
+
+	for name, want := range clients {
+		if got, err := os.ReadFile(filepath.Join(home.Dir, name)); err != nil || string(got) != want {
+			t.Errorf("%s became %q, %v", name, got, err)
+		}
+	}
+	ours, _ := os.ReadFile(filepath.Join(home.Dir, "codemode.yaml"))
+	wantText(t, string(ours), "# A comment of mine.")
+}
+
+func TestImportNeverAdvisesDroppingWhatItLeftBehind(t *testing.T) {
+	home := mockHome(t, "")
+	testkit.WriteFiles(t, home.Dir, map[string]string{
+		"some.json": `{"mcpServers": {"good": {"command": "a"}, "bad": {}, "mock": {"command": "other"}}}`,
+		"none.json": `{"mcpServers": {"bad": {}}}`,
+	})
+	wantText(t, failure(t, home, "import", filepath.Join(home.Dir, "some.json")), "added    good", "were not imported: bad, mock")
+	if output := failure(t, home, "import", filepath.Join(home.Dir, "none.json")); strings.Contains(output, "in place of") {
+		t.Errorf("there is nothing to replace, but:\n%s", output)
+	}
+}
