@@ -32,9 +32,9 @@ func readReceipt(folder, name string) (r receipt, ours bool) {
 }
 
 type file struct {
-	path       string
-	data       []byte
-	executable bool
+	path string
+	data []byte
+	mode fs.FileMode
 }
 
 // content is a skill's files, in lexical order.
@@ -82,7 +82,7 @@ func read(folder string, ignore ...string) (*content, error) {
 			return nil
 		}
 		data, err := root.ReadFile(path)
-		c.files = append(c.files, file{path: path, data: data, executable: info.Mode()&0o100 != 0})
+		c.files = append(c.files, file{path: path, data: data, mode: info.Mode().Perm()})
 		return err
 	})
 }
@@ -90,7 +90,7 @@ func read(folder string, ignore ...string) (*content, error) {
 func (c *content) digest() string {
 	sum := sha256.New()
 	for _, f := range c.files {
-		fmt.Fprintf(sum, "%q %t %d\n%s", f.path, f.executable, len(f.data), f.data)
+		fmt.Fprintf(sum, "%q %t %d\n%s", f.path, f.mode&0o100 != 0, len(f.data), f.data)
 	}
 	return fmt.Sprintf("sha256:%x", sum.Sum(nil))
 }
@@ -109,7 +109,7 @@ func (r receipt) write(folder string) error {
 	if err != nil {
 		return err
 	}
-	return file{path: receiptFile, data: append(data, '\n')}.write(folder)
+	return file{path: receiptFile, data: append(data, '\n'), mode: 0o644}.write(folder)
 }
 
 // write reaches the disk before it returns: a file cut short by a power loss would pass for an edit.
@@ -118,11 +118,8 @@ func (f file) write(folder string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	mode := fs.FileMode(0o644)
-	if f.executable {
-		mode = 0o755
-	}
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	// A private file stays private, and a read-only source gives a copy that its user can edit.
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.mode&0o755|0o600)
 	if err != nil {
 		return err
 	}

@@ -221,3 +221,18 @@ func TestBadPlacesAreRefused(t *testing.T) {
 		t.Error("a name that leaves the folder was accepted")
 	}
 }
+
+func TestAPrivateFileStaysPrivate(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no permission bits")
+	}
+	f := newFixture(t, files{"a/SKILL.md": "a", "a/.env": "TOKEN=1"})
+	if err := os.Chmod(filepath.Join(f.source, "a/.env"), 0o400); err != nil {
+		t.Fatal(err)
+	}
+	f.sync("a:added")
+	if info, err := os.Stat(filepath.Join(f.client, "a/.env")); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("got %v, %v", info, err)
+	}
+	f.sync("a:unchanged")
+}
