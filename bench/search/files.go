@@ -9,13 +9,16 @@ import (
 	"os"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"codemode/catalog"
 )
 
 // maxFileBytes bounds a file after it is unpacked.
 const maxFileBytes = 512 << 20
 
-// readFile reads a text file, unpacked if its name ends in .gz, without a byte order mark.
+// readFile reads a text file, unpacked if its name ends in .gz, as UTF-8 without a byte order mark.
 func readFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -35,7 +38,8 @@ func readFile(path string) ([]byte, error) {
 	if len(data) > maxFileBytes {
 		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, maxFileBytes>>20)
 	}
-	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data, err
 }
 
 type catalogFile struct {

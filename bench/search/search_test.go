@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -69,4 +70,15 @@ func Example() {
 	report, _ := search.Run(c, []search.Query{{Query: "remove a folder", Relevant: []string{"files/delete_directory"}}}, 5)
 	fmt.Println(report.Codemode.Recall, report.PlainBM25.Recall)
 	// Output: 1 0
+}
+
+func TestQueriesAsPowerShellSavesThem(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "queries.jsonl")
+	text := "\xff\xfe" + strings.Join(strings.Split(`{"query": "a", "relevant": ["b/c"]}`+"\r\n", ""), "\x00") + "\x00"
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if queries, err := search.LoadQueries(path); err != nil || len(queries) != 1 || queries[0].Query != "a" {
+		t.Errorf("got %v, %v", queries, err)
+	}
 }
