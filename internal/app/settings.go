@@ -53,6 +53,10 @@ func (a *App) Reload() error {
 }
 
 func needsRestart(running, next *config.Config) error {
+	// An editor or a shell's ">" empties a file before it writes, and may never get further.
+	if next.Blank && !running.Blank {
+		return errors.New("the file is empty; to remove everything, write {} in it")
+	}
 	if running.HasTenants() && !next.HasTenants() {
 		return errors.New("tenants was removed, which would let anyone in without a key; restart codemode to do that")
 	}

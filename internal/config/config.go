@@ -34,6 +34,8 @@ type Config struct {
 	LogFormat string
 	// Notes say what was skipped and why, for check and the log.
 	Notes []string
+	// Blank is set when the file is missing or holds only white space.
+	Blank bool
 }
 
 // Retention says how long the store keeps what runs leave behind.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -12,7 +13,7 @@ import (
 
 // Top-level keys in folded spelling: those of clients, and ours that belong further down.
 const (
-	clientTopKeys = "$schema inputs sandbox globalshortcut preferences projects hooks theme"
+	clientTopKeys = "$schema inputs sandbox globalshortcut preferences projects hooks theme mcp"
 	misplacedTop  = "disabledtools enabledtools budgets cpu wall reply calls parallel output command url openapi action when after"
 	maxTenantName = 64
 )
@@ -21,6 +22,12 @@ const (
 func (r *reader) file(root *yaml.Node) {
 	r.inputs = Inputs(root)
 	var servers, tenants []value
+	// VS Code's settings.json holds its servers and inputs under mcp.
+	settings := document.Get(root, "mcp")
+	maps.Copy(r.inputs, Inputs(settings))
+	if node := document.Get(settings, "servers"); node != nil {
+		servers = append(servers, value{document.Resolve(node), "mcp.servers"})
+	}
 	top := value{Node: root}
 	ignored := r.sharedSection(top, r.topFields(&servers, &tenants), clientTopKeys, misplacedTop)
 	if len(ignored) > 0 {

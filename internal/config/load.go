@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -53,6 +54,7 @@ func Parse(data []byte, options Options) (*Config, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	r := newReader(path, dataDir)
+	r.config.Blank = len(bytes.TrimSpace(data)) == 0
 	r.file(root)
 	if err := r.err(); err != nil {
 		return nil, err

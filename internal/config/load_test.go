@@ -281,3 +281,9 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestSettingsOfVSCode(t *testing.T) {
+	c := parse(t, `{"editor.fontSize": 14, "mcp": {"inputs": [{"id": "dir", "default": "docs"}],
+		"servers": {"files": {"command": "files", "args": ["${input:dir}"]}}}}`)
+	equal(t, c.Proxy.Servers[0].Args, []string{"docs"})
+}

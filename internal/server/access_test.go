@@ -152,3 +152,15 @@ func TestReloadNeverOpensTheDoor(t *testing.T) {
 		t.Errorf("a removed tenant still gets in, or: %v", err)
 	}
 }
+
+func TestAnEmptiedFileKeepsTheServers(t *testing.T) {
+	f := serve(t, oneUser, nil)
+	f.configure("\n")
+	if err := f.app.Reload(); err == nil || len(f.app.Config().Proxy.Servers) == 0 {
+		t.Errorf("the servers are gone, or nothing says why they stay: %v", err)
+	}
+	f.configure("{}")
+	if err := f.app.Reload(); err != nil || len(f.app.Config().Proxy.Servers) > 0 {
+		t.Errorf("{} was not taken: %v", err)
+	}
+}
