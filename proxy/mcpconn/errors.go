@@ -47,7 +47,11 @@ func notSent(err error, kinds ...error) error {
 func excerpt(text string, limit int) string {
 	text = strings.TrimSpace(text)
 	if len(text) > limit {
-		text = text[:limit] + "…"
+		text = strings.TrimRightFunc(text[:limit], inToken) + "…"
 	}
 	return strings.ToValidUTF8(text, "")
 }
+
+// inToken holds for what a credential is made of. A cut drops the token that it falls in, since half
+// a secret could no longer be recognised and hidden.
+func inToken(r rune) bool { return r > ' ' && r < 0x7f && r != '"' && r != ',' }

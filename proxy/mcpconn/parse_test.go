@@ -114,3 +114,10 @@ func FuzzReceive(f *testing.F) {
 		}
 	})
 }
+
+func TestACutLeavesNoHalfOfASecret(t *testing.T) {
+	expect(t, excerpt("refused: sk-0123456789", 15), "refused: …")
+	output := new(tail)
+	_, _ = output.Write([]byte("sk-0123456789" + strings.Repeat(" ", tailSize-8) + "end"))
+	expect(t, output.String(), "end")
+}

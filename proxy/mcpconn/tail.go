@@ -31,6 +31,8 @@ func (t *tail) String() string {
 	text := string(t.kept)
 	if _, rest, cut := strings.Cut(text, "\n"); cut && len(text) == tailSize && strings.TrimSpace(rest) != "" {
 		text = rest // a secret that is cut in two could no longer be recognised and hidden
+	} else if len(text) == tailSize {
+		text = strings.TrimLeftFunc(text, inToken)
 	}
 	return strings.ToValidUTF8(strings.TrimSpace(text), "\uFFFD")
 }
