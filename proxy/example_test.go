@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"net/http/httptest"
+	"os"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"codemode/internal/store"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
 )
@@ -20,7 +22,14 @@ func Example() {
 	listener := httptest.NewServer(server.NewStreamableHTTPServer(git))
 	defer listener.Close()
 
-	hub := proxy.New(proxy.Options{})
+	dir, _ := os.MkdirTemp("", "example")
+	defer os.RemoveAll(dir)
+	db, err := store.Open(context.Background(), store.Options{DataDir: dir})
+	if err != nil {
+		panic(err)
+	}
+	defer db.Close()
+	hub := proxy.New(proxy.Options{Store: db})
 	defer hub.Close()
 	_ = hub.Apply(proxy.Config{
 		Servers: []proxy.Server{{Spec: downstream.Spec{Name: "git", URL: listener.URL}}},

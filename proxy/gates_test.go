@@ -49,7 +49,6 @@ func passes(t testing.TB, view *proxy.View, call proxy.Call) {
 }
 
 func eachStore(t *testing.T, test func(*testing.T, proxy.Options)) {
-	t.Run("memory", func(t *testing.T) { test(t, proxy.Options{}) })
 	storetest.Each(t, func(t *testing.T, s *store.Store) { test(t, proxy.Options{Store: s}) })
 }
 

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"codemode/catalog"
+	"codemode/internal/store"
+	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
@@ -25,6 +27,9 @@ func open(t testing.TB, options proxy.Options, config proxy.Config) *proxy.Hub {
 	t.Helper()
 	if options.DataDir == "" {
 		options.DataDir = t.TempDir()
+	}
+	if options.Store == nil {
+		options.Store = storetest.Open(t, store.Options{})
 	}
 	hub := proxy.New(options)
 	t.Cleanup(func() { _ = hub.Close() })

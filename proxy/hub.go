@@ -17,7 +17,7 @@ import (
 // DiscoveryWait is how long a first search waits for servers whose tools are not known yet.
 const DiscoveryWait = 10 * time.Second
 
-// Options are a Hub's surroundings. The zero value works, and keeps nothing between processes.
+// Options are a Hub's surroundings. Store is required, and outlives the Hub.
 type Options struct {
 	Store  Store
 	Logger *slog.Logger
@@ -76,9 +76,6 @@ type tenantState struct {
 // New returns a Hub with no servers. The caller closes it.
 func New(options Options) *Hub {
 	h := &Hub{options: options, store: options.Store, turns: newTurns(), sources: map[sourceID]*source{}, tenants: map[string]*tenantState{}}
-	if h.store == nil {
-		h.store = newMemoryStore()
-	}
 	h.log = slog.New(slog.DiscardHandler)
 	if options.Logger != nil {
 		h.log = slog.New(redactingHandler{options.Logger.Handler(), h.Redact})

@@ -57,7 +57,8 @@ var hog = proxy.Caller{Tenant: "hog"}
 // benchProcess has servers of ten tools each, named s0, s1…, and records its runs as a real one does.
 func benchProcess(b *testing.B, tools int, text string) *process {
 	source := instantServer{tools: 10, result: textResult(text)}
-	hub := proxy.New(proxy.Options{DataDir: b.TempDir(), Dial: func(downstream.Spec, downstream.Host) downstream.Conn { return source }})
+	db := storetest.Open(b, store.Options{})
+	hub := proxy.New(proxy.Options{Store: db, DataDir: b.TempDir(), Dial: func(downstream.Spec, downstream.Host) downstream.Conn { return source }})
 	config := proxy.Config{Tenants: map[string]proxy.Tenant{local.Tenant: {Tools: []string{"*"}}, hog.Tenant: {}}}
 	for i := range tools / source.tools {
 		config.Servers = append(config.Servers, proxy.Server{Spec: downstream.Spec{Name: fmt.Sprint("s", i), Command: "instant"}})
@@ -66,7 +67,7 @@ func benchProcess(b *testing.B, tools int, text string) *process {
 		b.Fatal(err)
 	}
 	recorder := metrics.NewRecorder(metrics.Options{Tokenizer: tokenizer})
-	rt := runtime.New(runtime.Options{Hub: hub, Store: storetest.Open(b, store.Options{}), Recorder: recorder, CacheDir: testkit.EngineCache(b), Tokenizer: tokenizer})
+	rt := runtime.New(runtime.Options{Hub: hub, Store: db, Recorder: recorder, CacheDir: testkit.EngineCache(b), Tokenizer: tokenizer})
 	b.Cleanup(func() { _, _, _ = rt.Close(), recorder.Close(), hub.Close() })
 	p := &process{Runtime: rt, t: b, hub: hub}
 	p.search("return tools.length").is(strconv.Itoa(tools))

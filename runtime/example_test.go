@@ -23,7 +23,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	defer db.Close()
-	hub := proxy.New(proxy.Options{})
+	hub := proxy.New(proxy.Options{Store: db})
 	defer hub.Close()
 	rt := runtime.New(runtime.Options{Hub: hub, Store: db})
 	defer rt.Close()
