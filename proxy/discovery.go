@@ -101,6 +101,9 @@ func (s *source) want() {
 		defer s.mutex.Unlock()
 		switch {
 		case s.attempt != nil || s.timer != nil:
+		case s.listing != nil && s.hub.options.TrustCache:
+			s.settled = true
+			s.hub.changed()
 		case time.Since(s.listed) < freshFor:
 			s.schedule(freshFor - time.Since(s.listed))
 		default:

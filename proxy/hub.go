@@ -30,6 +30,8 @@ type Options struct {
 	// Dial replaces the built-in MCP and OpenAPI connections. It must not block. When it returns
 	// nil, the built-in connection is used.
 	Dial func(downstream.Spec, downstream.Host) downstream.Conn
+	// TrustCache keeps discovery from starting a server whose tools are cached, however long ago.
+	TrustCache bool
 }
 
 // Hub owns the connections to all servers, and the policy on them. It is safe for concurrent use.

@@ -34,6 +34,8 @@ type Options struct {
 	CacheDir string
 	// Dial is proxy.Options.Dial.
 	Dial func(downstream.Spec, downstream.Host) downstream.Conn
+	// TrustCache is proxy.Options.TrustCache.
+	TrustCache bool
 }
 
 // App is a running codemode without its transports. It is safe for concurrent use.
@@ -52,7 +54,7 @@ type App struct {
 
 	current  atomic.Pointer[settings]
 	applying sync.Mutex
-	// background ends what Follow started.
+	// background ends the poll of the switches, and what Follow started.
 	background context.Context
 	stop       context.CancelFunc
 }
@@ -74,9 +76,14 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 	if a.Store, err = OpenStore(ctx, c); err != nil {
 		return nil, err
 	}
+	saved, err := a.readSwitches(ctx, switches{})
+	if err != nil {
+		return nil, errors.Join(err, a.Store.Close())
+	}
+	a.current.Store(&settings{config: c, switches: saved})
 	a.Auth = auth.New(a.Store, a.Config)
 	a.Hub = proxy.New(proxy.Options{Store: a.Store, Logger: a.Logger, DataDir: c.DataDir,
-		Version: a.Version + "+" + a.Mark, Roots: options.Roots, Dial: options.Dial})
+		Version: a.Version + "+" + a.Mark, Roots: options.Roots, Dial: options.Dial, TrustCache: options.TrustCache})
 	if err := a.apply(c); err != nil {
 		return nil, errors.Join(err, a.Hub.Close(), a.Store.Close())
 	}
@@ -84,9 +91,10 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 	a.Recorder = metrics.NewRecorder(metrics.Options{Registerer: a.Registry, Tokenizer: a.Tokenizer, Sink: a.Store,
 		Redact: a.Hub.Redact, State: a.state, Retention: metrics.Retention{Age: c.Retention.History}, Logger: a.Logger})
 	a.Runtime = runtime.New(runtime.Options{CacheDir: cacheDir, Hub: a.Hub, Store: a.Store,
-		Recorder: a.Recorder, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.limits,
+		Recorder: a.Recorder, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.Limits,
 		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn})
 	a.background, a.stop = context.WithCancel(context.Background())
+	go a.pollSwitches()
 	return a, nil
 }
 
@@ -111,7 +119,8 @@ func (a *App) AlwaysOn(caller proxy.Caller) string {
 	return toolset.AlwaysOn(toolset.List(a.background, a.Hub.View(caller), 0, a.Tokenizer.Count))
 }
 
-func (a *App) limits(tenant string) runtime.Limits {
+// Limits returns those of a tenant's runs.
+func (a *App) Limits(tenant string) runtime.Limits {
 	c := a.Config()
 	if limits, ok := c.TenantLimits[tenant]; ok {
 		return limits

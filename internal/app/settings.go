@@ -4,14 +4,19 @@ import (
 	"errors"
 	"fmt"
 
+	"codemode/catalog"
 	"codemode/catalog/skills"
 	"codemode/internal/config"
+	"codemode/proxy"
 )
 
 // settings is what is in force, replaced whole on each change.
 type settings struct {
 	config        *config.Config
+	skills        []*catalog.Skill
 	skillProblems []skills.Problem
+	switches      switches
+	policy        proxy.Config
 	// stale says why the file on disk is not the one in force.
 	stale error
 }
@@ -77,10 +82,16 @@ func needsRestart(running, next *config.Config) error {
 
 // apply puts a configuration in force, with the skills as they are on disk now.
 func (a *App) apply(c *config.Config) error {
-	policy := withMark(c.Proxy, a.Mark)
-	next := &settings{config: c}
-	policy.Skills, next.skillProblems = skills.Load(c.SkillDirs)
-	if err := a.Hub.Apply(policy); err != nil {
+	next := &settings{config: c, switches: a.current.Load().switches}
+	next.skills, next.skillProblems = skills.Load(c.SkillDirs)
+	return a.enforce(next)
+}
+
+// enforce works out the policy of new settings, and makes them the current ones.
+func (a *App) enforce(next *settings) error {
+	next.policy = next.switches.over(withMark(next.config.Proxy, a.Mark))
+	next.policy.Skills = next.skills
+	if err := a.Hub.Apply(next.policy); err != nil {
 		return err
 	}
 	a.current.Store(next)

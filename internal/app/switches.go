@@ -1,0 +1,132 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"codemode/internal/store"
+	"codemode/proxy"
+)
+
+// switchPoll leaves most of a second for a change to be applied and announced to clients.
+const switchPoll = 250 * time.Millisecond
+
+// Overlay is what the console has set on one server. It is shared: do not change it.
+type Overlay struct {
+	Off      bool
+	ToolsOff []string
+	Budgets  map[string]proxy.Budget
+}
+
+type overlayID struct{ owner, serverKey string }
+
+// switches are the store's, as of one revision.
+type switches struct {
+	revision int64
+	overlays map[overlayID]Overlay
+}
+
+// Policy returns what was last given to the Hub: the file with its skills and the console's switches.
+func (a *App) Policy() proxy.Config { return a.current.Load().policy }
+
+// Overlay returns the switches in force on a server. owner is the tenant that brought it, or empty.
+func (a *App) Overlay(owner, serverKey string) Overlay {
+	return a.current.Load().switches.overlays[overlayID{owner, serverKey}]
+}
+
+// SyncSwitches puts the store's switches in force now, without waiting for the next poll.
+func (a *App) SyncSwitches(ctx context.Context) error {
+	known := a.current.Load().switches
+	latest, err := a.readSwitches(ctx, known)
+	if err != nil || latest.revision == known.revision {
+		return err
+	}
+	a.applying.Lock()
+	defer a.applying.Unlock()
+	next := *a.current.Load()
+	if err := a.background.Err(); err != nil {
+		return err
+	}
+	// Another call may have read a later revision meanwhile.
+	if next.switches.revision != known.revision && next.switches.revision >= latest.revision {
+		return nil
+	}
+	next.switches = latest
+	return a.enforce(&next)
+}
+
+// readSwitches returns known if the store has nothing newer.
+func (a *App) readSwitches(ctx context.Context, known switches) (switches, error) {
+	// The revision is read first: rows that are newer than it only cause one more read.
+	revision, err := a.Store.SwitchRevision(ctx)
+	var rows []store.Switch
+	if err == nil && revision != known.revision {
+		rows, err = a.Store.Switches(ctx)
+	}
+	if err != nil {
+		return known, fmt.Errorf("cannot read the console's switches from the store: %w", err)
+	}
+	if revision == known.revision {
+		return known, nil
+	}
+	overlays := map[overlayID]Overlay{}
+	for _, row := range rows {
+		id := overlayID{row.Tenant, row.Server}
+		overlay := overlays[id]
+		switch row.Kind {
+		case store.ServerOff:
+			overlay.Off = true
+		case store.ToolOff:
+			overlay.ToolsOff = append(overlay.ToolsOff, row.Tool)
+		case store.ToolBudget:
+			if overlay.Budgets == nil {
+				overlay.Budgets = map[string]proxy.Budget{}
+			}
+			overlay.Budgets[row.Tool] = proxy.Budget(row.Value)
+		}
+		overlays[id] = overlay
+	}
+	return switches{revision, overlays}, nil
+}
+
+// pollSwitches runs for every command, since the script of a single exec may run for minutes.
+func (a *App) pollSwitches() {
+	ticker := time.NewTicker(switchPoll)
+	defer ticker.Stop()
+	for failing := false; ; {
+		select {
+		case <-a.background.Done():
+			return
+		case <-ticker.C:
+		}
+		ctx, cancel := context.WithTimeout(a.background, 5*time.Second)
+		err := a.SyncSwitches(ctx)
+		cancel()
+		if err != nil && !failing && a.background.Err() == nil {
+			a.Logger.Warn("the last known switches stay in force", "error", a.Hub.Redact(err.Error()))
+		}
+		failing = err != nil
+	}
+}
+
+// over lays the switches over a policy. They only ever add to what is disabled.
+func (s switches) over(policy proxy.Config) proxy.Config {
+	if len(s.overlays) == 0 {
+		return policy
+	}
+	return mapServers(policy, func(owner string, server proxy.Server) proxy.Server {
+		overlay := s.overlays[overlayID{owner, server.Key()}]
+		server.Disabled = server.Disabled || overlay.Off
+		server.DisabledTools = slices.Concat(server.DisabledTools, overlay.ToolsOff)
+		if len(overlay.Budgets) > 0 {
+			budgets := map[string]proxy.Budget{}
+			maps.Copy(budgets, server.Budgets)
+			maps.Copy(budgets, overlay.Budgets)
+			server.Budgets = budgets
+		}
+		return server
+	})
+}
