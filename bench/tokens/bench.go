@@ -67,7 +67,7 @@ func RunOn(ctx context.Context, a *app.App, caller proxy.Caller, tasks []Task, p
 	if err := checkTasks(tasks, r.catalog); err != nil {
 		return nil, err
 	}
-	policy := a.Config().Proxy
+	policy := a.Policy()
 	policy.Skills = r.view.Skills()
 	size := Size{Tools: len(r.catalog.Tools())}
 	size.Tasks, err = r.measure(ctx, policy, tasks, options.counter(len(tasks), func(t Task) string { return t.Name }))

@@ -18,6 +18,7 @@ import (
 	"codemode/internal/app"
 	"codemode/internal/demo"
 	"codemode/internal/demo/sim"
+	"codemode/internal/server"
 )
 
 func demoCommand(g *globals) *cobra.Command {
@@ -53,7 +54,7 @@ and ignores --config and --data-dir.`,
 			return nil
 		}
 		level.Set(slog.LevelInfo)
-		return serveHTTP(cmd.Context(), stage.App, *address)
+		return serveHTTP(cmd, stage.App, *address, server.Routes{MCP: true})
 	}
 	cmd.AddCommand(demoServerCommand(), demoResetCommand())
 	return cmd

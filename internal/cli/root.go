@@ -68,6 +68,8 @@ JavaScript, which calls them. Only what a script returns enters the context.`,
 
 		checkCommand(g),
 
+		consoleCommand(g),
+
 		loginCommand(g),
 
 		statsCommand(g),

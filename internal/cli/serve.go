@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -33,7 +32,7 @@ Edits to the configuration and the skills take effect without a restart.`,
 			}
 			return g.open(cmd, c, app.Options{}, func(a *app.App) error {
 				a.Follow()
-				return serveHTTP(cmd.Context(), a, *address)
+				return serveHTTP(cmd, a, *address, server.Routes{MCP: true})
 			})
 		}
 		if err := app.CheckParents(c); err != nil {
@@ -52,12 +51,18 @@ Edits to the configuration and the skills take effect without a restart.`,
 	return cmd
 }
 
-func serveHTTP(ctx context.Context, a *app.App, address string) error {
+// serveHTTP serves the routes, and the console with them.
+func serveHTTP(cmd *cobra.Command, a *app.App, address string, routes server.Routes) error {
 	s := server.New(a)
 	listener, err := s.Listen(address)
 	if err != nil {
 		return err
 	}
-	a.Logger.Info("serving MCP", "url", listener.URL+"/mcp")
-	return s.Serve(ctx, listener, server.Routes{MCP: true})
+	if routes.MCP {
+		a.Logger.Info("serving MCP", "url", listener.URL+"/mcp")
+	}
+	if routes.Console, err = openConsole(cmd, a, listener.URL, !routes.MCP); err != nil {
+		return err
+	}
+	return s.Serve(cmd.Context(), listener, routes)
 }

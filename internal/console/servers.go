@@ -1,0 +1,230 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"codemode/catalog"
+	"codemode/internal/app"
+	"codemode/proxy"
+	"codemode/proxy/downstream"
+	"codemode/runtime"
+)
+
+const (
+	// summaryLength is how much of each description the list carries. The rest comes with the schema.
+	summaryLength = 240
+	// retryWait is how long Refresh waits for the failed servers that it tries again.
+	retryWait = 2 * time.Second
+)
+
+// origin says where a setting was made. It is empty for a default.
+type origin string
+
+const (
+	fromFile    origin = "file"
+	fromConsole origin = "console"
+)
+
+type serversView struct {
+	Servers []serverView `json:"servers"`
+	// Output is limits.output, which holds for a tool whose budget is zero.
+	Output int `json:"output"`
+	// Stale says why the file on disk is not the one in force.
+	Stale    string   `json:"stale,omitempty"`
+	Beside   bool     `json:"beside,omitempty"`
+	Settings []string `json:"settings,omitempty"`
+}
+
+// serverView leaves out command, URL, environment and headers, any of which may hold a secret.
+type serverView struct {
+	Name          string                   `json:"name"`
+	Key           string                   `json:"key"`
+	Kind          string                   `json:"kind"`
+	Own           bool                     `json:"own,omitempty"`
+	Description   string                   `json:"description,omitempty"`
+	Version       string                   `json:"version,omitempty"`
+	Off           origin                   `json:"off,omitempty"`
+	State         downstream.State         `json:"state"`
+	Authorization downstream.Authorization `json:"authorization"`
+	Error         string                   `json:"error,omitempty"`
+	Stderr        string                   `json:"stderr,omitempty"`
+	// ByTenant is set at the top level when only a tenant's view can show the tools.
+	ByTenant  bool       `json:"byTenant,omitempty"`
+	Listed    bool       `json:"listed,omitempty"`
+	Cached    bool       `json:"cached,omitempty"`
+	Resources int        `json:"resources,omitempty"`
+	Flaws     []string   `json:"flaws,omitempty"`
+	Settings  []string   `json:"settings,omitempty"`
+	Tools     []toolView `json:"tools"`
+}
+
+type toolView struct {
+	Name     string `json:"name"`
+	Summary  string `json:"summary,omitempty"`
+	ReadOnly bool   `json:"readOnly,omitempty"`
+	Off      origin `json:"off,omitempty"`
+	// Gone marks a tool that has a setting, but that the server does not list.
+	Gone       bool         `json:"gone,omitempty"`
+	Budget     proxy.Budget `json:"budget,omitempty"`
+	BudgetFrom origin       `json:"budgetFrom,omitempty"`
+}
+
+func (c *Console) listServers(r *request) (any, error) {
+	tenant, err := c.tenant(r)
+	if err != nil {
+		return nil, err
+	}
+	// Another process may have saved a switch since this one's last poll.
+	if err := c.app.SyncSwitches(r.Context()); err != nil {
+		return nil, err
+	}
+	view := serversView{Servers: []serverView{}, Output: c.app.Limits(tenant).Output, Beside: c.options.Beside, Settings: c.generalSettings(tenant)}
+	if stale := c.app.Stale(); stale != nil {
+		view.Stale = c.app.Hub.Redact(stale.Error())
+	}
+	inFile := c.fileServers(tenant)
+	for _, state := range c.app.Hub.Inspect(tenant) {
+		view.Servers = append(view.Servers, c.describeServer(state, inFile[state.Name]))
+	}
+	return view, nil
+}
+
+// fileServers returns a tenant's servers by name, as the file alone has them.
+func (c *Console) fileServers(tenant string) map[string]proxy.Server {
+	policy := c.app.Config().Proxy
+	servers := map[string]proxy.Server{}
+	for _, server := range slices.Concat(policy.Servers, policy.Tenants[tenant].Servers) {
+		servers[server.Name] = server
+	}
+	return servers
+}
+
+// ownerOf is the tenant under which a server's switches are kept.
+func ownerOf(state proxy.ServerState) string {
+	if state.Own {
+		return state.Tenant
+	}
+	return ""
+}
+
+func (c *Console) describeServer(state proxy.ServerState, file proxy.Server) serverView {
+	overlay := c.app.Overlay(ownerOf(state), state.Key)
+	view := serverView{
+		Name: state.Name, Key: state.Key, Kind: state.Kind, Own: state.Own, Description: c.app.Hub.Redact(state.Description),
+		Off: originOf(state.Disabled, file.Disabled), State: state.Status.State, Authorization: state.Status.Authorization,
+		Error: state.Status.Error, Cached: state.Cached, ByTenant: state.ByTenant && state.Tenant == "",
+		Settings: c.serverSettings(file), Tools: describeTools(state, file, overlay),
+	}
+	if view.Error != "" {
+		view.Stderr = state.Status.Stderr
+	}
+	if listing := state.Listing; listing != nil {
+		view.Listed, view.Version, view.Resources, view.Flaws = true, listing.Version, listing.Resources, listing.Flaws
+	}
+	return view
+}
+
+// originOf names the file when both have a say, since only the file can then undo the setting.
+func originOf(set, inFile bool) origin {
+	switch {
+	case !set:
+		return ""
+	case inFile:
+		return fromFile
+	}
+	return fromConsole
+}
+
+func describeTools(state proxy.ServerState, file proxy.Server, overlay app.Overlay) []toolView {
+	offInFile := func(name string) bool {
+		return catalog.MatchAny(file.DisabledTools, name) || file.EnabledTools != nil && !catalog.MatchAny(file.EnabledTools, name)
+	}
+	views := make([]toolView, 0, len(state.Tools))
+	for _, tool := range state.Tools {
+		name := tool.Tool.Name
+		_, budgetInConsole := overlay.Budgets[name]
+		views = append(views, toolView{
+			Name: name, Summary: summarise(cmp.Or(tool.Tool.Description, tool.Tool.Title)), ReadOnly: tool.Tool.ReadOnly,
+			Off: originOf(tool.Disabled, tool.Disabled && offInFile(name)), Budget: tool.Budget, BudgetFrom: originOf(tool.BudgetSet, !budgetInConsole),
+		})
+	}
+	// The overlay's tools are sorted, and without a listing they are all that is known.
+	unlisted := state.Unlisted
+	if state.Listing == nil {
+		unlisted = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(overlay.ToolsOff), maps.Keys(overlay.Budgets)))))
+	}
+	for _, name := range unlisted {
+		_, offInConsole := slices.BinarySearch(overlay.ToolsOff, name)
+		namedInFile := !strings.Contains(name, "*") && slices.Contains(file.DisabledTools, name)
+		budget, budgetInConsole := overlay.Budgets[name]
+		if offInConsole || namedInFile || budgetInConsole {
+			views = append(views, toolView{Name: name, Gone: true, Off: originOf(offInConsole || namedInFile, namedInFile),
+				Budget: budget, BudgetFrom: originOf(budgetInConsole, false)})
+		}
+	}
+	return views
+}
+
+func summarise(description string) string {
+	if len(description) > summaryLength {
+		return strings.ToValidUTF8(description[:summaryLength], "") + "…"
+	}
+	return description
+}
+
+// refresh reads the file again, and gives each failed server another try.
+func (c *Console) refresh(r *request) (any, error) {
+	tenant, err := c.tenant(r)
+	if err != nil {
+		return nil, err
+	}
+	_ = c.app.Reload() // the list shows App.Stale
+	ctx, cancel := context.WithTimeout(r.Context(), retryWait)
+	defer cancel()
+	var retries sync.WaitGroup
+	for _, state := range c.app.Hub.Inspect(tenant) {
+		if !state.Disabled && state.Status.State == downstream.Failed {
+			retries.Go(func() { _ = c.app.Hub.Refresh(ctx, tenant, state.Name) }) // its card shows how that went
+		}
+	}
+	retries.Wait()
+	return done{}, nil
+}
+
+// connect starts one server and lists its tools.
+func (c *Console) connect(r *request) (any, error) {
+	if err := c.app.Hub.Refresh(r.Context(), r.query("tenant"), r.query("server")); err != nil {
+		return nil, refuse(http.StatusBadGateway, "%v", err)
+	}
+	return done{}, nil
+}
+
+// flatList is the size of a catalog's tools as a flat list.
+type flatList struct {
+	of     *catalog.Catalog
+	tokens int
+}
+
+// countTokens stands apart from the list, which should not wait for the tokenizer.
+func (c *Console) countTokens(r *request) (any, error) {
+	tenant, err := c.tenant(r)
+	if err != nil {
+		return nil, err
+	}
+	caller, _ := c.app.Local(tenant)
+	known := c.app.Hub.View(caller).Catalog(r.Context(), time.Second)
+	cached, _ := c.flatLists.Load(tenant)
+	flat, _ := cached.(flatList)
+	if flat.of != known {
+		flat = flatList{known, c.app.Tokenizer.Estimate([]byte(runtime.FlatList(known.Tools())))}
+		c.flatLists.Store(tenant, flat)
+	}
+	return map[string]int{"alwaysOn": c.app.Tokenizer.Count(c.app.AlwaysOn(caller)), "flat": flat.tokens}, nil
+}

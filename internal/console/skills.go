@@ -1,0 +1,129 @@
+package console
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"codemode/catalog"
+	"codemode/catalog/skills"
+	"codemode/proxy"
+)
+
+type skillView struct {
+	Name        string        `json:"name"`
+	Description string        `json:"description"`
+	Body        string        `json:"body"`
+	Requires    []string      `json:"requires,omitempty"`
+	Tools       []mentionView `json:"tools,omitempty"`
+	Gates       []gateView    `json:"gates,omitempty"`
+	Findings    []findingView `json:"findings,omitempty"`
+}
+
+type mentionView struct {
+	ID string `json:"id"`
+	// State is "on", "off", "missing", or "unknown" while the server's tools are.
+	State string `json:"state"`
+}
+
+type gateView struct {
+	Rule   string `json:"rule"`
+	Code   string `json:"code,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+type findingView struct {
+	Place   string `json:"place,omitempty"`
+	Message string `json:"message"`
+	Advice  bool   `json:"advice,omitempty"`
+}
+
+func (c *Console) listSkills(*request) (any, error) {
+	states := c.app.Hub.Inspect("")
+	for _, tenant := range c.app.Config().TenantNames() {
+		for _, state := range c.app.Hub.Inspect(tenant) {
+			if state.ByTenant {
+				states = append(states, state)
+			}
+		}
+	}
+	loaded, problems := c.app.LintSkills(states)
+	known, on := everyTool(states)
+	views := make([]skillView, len(loaded))
+	for i, skill := range loaded {
+		views[i] = skillView{Name: skill.Name, Description: c.app.Hub.Redact(skill.Description), Body: c.app.Hub.Redact(skill.Body),
+			Requires: skill.Requires, Tools: mentionsOf(known.Mentions(skill), on)}
+		views[i].Gates = c.gatesOf(views[i])
+	}
+	var others []findingView
+	for _, problem := range problems {
+		if at := slices.IndexFunc(views, func(view skillView) bool { return view.Name == problem.Skill }); at >= 0 {
+			views[at].Findings = append(views[at].Findings, c.describeFinding(problem, filepath.Base(problem.Path)))
+		} else {
+			others = append(others, c.describeFinding(problem, problem.Path))
+		}
+	}
+	return map[string]any{"skills": views, "findings": others}, nil
+}
+
+// everyTool returns a catalog that has the disabled tools too, and the ids of the others.
+func everyTool(states []proxy.ServerState) (*catalog.Catalog, map[string]bool) {
+	var servers []*catalog.Server
+	byName, on := map[string]*catalog.Server{}, map[string]bool{}
+	for _, state := range states {
+		server := byName[state.Name]
+		if server == nil {
+			server = &catalog.Server{Name: state.Name, Unavailable: "not listed yet"}
+			byName[state.Name], servers = server, append(servers, server)
+		}
+		if state.Listing != nil {
+			server.Unavailable = ""
+		}
+		for _, tool := range state.Tools {
+			wasOn, seen := on[tool.Tool.ID()]
+			if !seen {
+				server.Tools = append(server.Tools, tool.Tool)
+			}
+			on[tool.Tool.ID()] = wasOn || !state.Disabled && !tool.Disabled
+		}
+	}
+	return catalog.New(catalog.Source{Servers: servers}), on
+}
+
+func mentionsOf(mentions []catalog.Mention, on map[string]bool) (views []mentionView) {
+	for _, mention := range mentions {
+		view := mentionView{mention.Server.Name + "/" + mention.Name, "missing"}
+		switch {
+		case mention.Tool != nil && on[mention.Tool.ID()]:
+			view = mentionView{mention.Tool.ID(), "on"}
+		case mention.Tool != nil:
+			view = mentionView{mention.Tool.ID(), "off"}
+		case mention.Server.Unavailable != "":
+			view.State = "unknown"
+		}
+		if !slices.Contains(views, view) {
+			views = append(views, view)
+		}
+	}
+	return views
+}
+
+// gatesOf returns the gates that name a skill, or guard one of its tools.
+func (c *Console) gatesOf(skill skillView) (views []gateView) {
+	for _, gate := range c.app.Config().Proxy.Gates {
+		guards := func(tool mentionView) bool { return catalog.MatchAny(gate.Tools, tool.ID) }
+		if gate.Skill == skill.Name || slices.ContainsFunc(skill.Tools, guards) {
+			views = append(views, gateView{c.app.Hub.Redact(gateText(gate)), gate.Code, c.app.Hub.Redact(gate.Reason)})
+		}
+	}
+	return views
+}
+
+func (c *Console) describeFinding(problem skills.Problem, place string) findingView {
+	if problem.Path == "" {
+		place = ""
+	} else if problem.Line > 0 {
+		place = fmt.Sprintf("%s:%d", place, problem.Line)
+	}
+	return findingView{place, c.app.Hub.Redact(problem.Message), problem.Advice}
+}

@@ -1,0 +1,143 @@
+package console
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"codemode/internal/toolset"
+	"codemode/proxy"
+	"codemode/runtime"
+)
+
+// Try a tool and the Playground take the agent's own path through the runtime, so that gates,
+// limits and budgets hold.
+
+type answerView struct {
+	runtime.Answer
+	// Tokens counts the text of the answer.
+	Tokens int `json:"tokens"`
+}
+
+func (c *Console) describeAnswer(answer *runtime.Answer) answerView {
+	view := answerView{*answer, c.app.Tokenizer.Count(answer.Text())}
+	view.Content = make([]runtime.Content, len(answer.Content))
+	for i, block := range answer.Content {
+		block.Text = c.app.Hub.Redact(block.Text)
+		view.Content[i] = block
+	}
+	return view
+}
+
+// findTool looks the query's server and tool up by their exact names.
+func (c *Console) findTool(r *request) (proxy.ToolState, error) {
+	server, name := r.query("server"), r.query("tool")
+	for _, state := range c.app.Hub.Inspect(r.query("tenant")) {
+		for _, tool := range state.Tools {
+			if state.Name == server && tool.Tool.Name == name {
+				return tool, nil
+			}
+		}
+	}
+	return proxy.ToolState{}, refuse(http.StatusNotFound, "there is no tool %.100q of %.100q here; it may be gone, or not be one of this tenant's", name, server)
+}
+
+func (c *Console) describeTool(r *request) (any, error) {
+	state, err := c.findTool(r)
+	if err != nil {
+		return nil, err
+	}
+	tool := state.Tool
+	// The schema goes as text, which keeps its large numbers exact.
+	return map[string]any{"description": tool.Description, "schema": string(tool.InputSchema), "readOnly": tool.ReadOnly, "destructive": tool.Destructive}, nil
+}
+
+func (c *Console) tryTool(r *request) (any, error) {
+	caller, err := c.caller(r)
+	if err != nil {
+		return nil, err
+	}
+	var given struct{ Args, Resume string }
+	if err := r.read(&given); err != nil {
+		return nil, err
+	}
+	state, err := c.findTool(r)
+	if err != nil {
+		return nil, err
+	}
+	var answer *runtime.Answer
+	switch wanted := (runtime.Request{Caller: caller, Wait: true}); {
+	case given.Resume != "":
+		answer = c.app.Runtime.Resume(r.Context(), wanted, given.Resume)
+	case !json.Valid([]byte(given.Args)) || !strings.HasPrefix(strings.TrimSpace(given.Args), "{"):
+		return nil, refuse(http.StatusBadRequest, "the arguments must be one JSON object, such as {}")
+	default:
+		answer = c.app.Runtime.CallTool(r.Context(), wanted, state.Tool.ID(), json.RawMessage(given.Args))
+	}
+	return struct {
+		answerView
+		Budget proxy.Budget `json:"budget"`
+	}{c.describeAnswer(answer), budgetOf(state, c.app.Limits(caller.Tenant))}, nil
+}
+
+// budgetOf is the budget of a run that calls only this tool.
+func budgetOf(tool proxy.ToolState, limits runtime.Limits) proxy.Budget {
+	budget := tool.Budget
+	switch {
+	case budget == proxy.NoBudget:
+		return cmp.Or(proxy.Budget(limits.OutputCeiling), budget)
+	case !tool.BudgetSet:
+		budget = max(budget, proxy.Budget(limits.Output))
+	}
+	return min(budget, cmp.Or(proxy.Budget(limits.OutputCeiling), budget))
+}
+
+// listDefinitions shows the tools that the agent's client is given.
+func (c *Console) listDefinitions(r *request) (any, error) {
+	caller, err := c.caller(r)
+	if err != nil {
+		return nil, err
+	}
+	type definition struct {
+		Name        string `json:"name"`
+		Description string `json:"description"`
+	}
+	tools := toolset.List(r.Context(), c.app.Hub.View(caller), toolset.DirectoryWait, c.app.Tokenizer.Count)
+	definitions := make([]definition, len(tools))
+	for i, tool := range tools {
+		definitions[i] = definition{tool.Name, c.app.Hub.Redact(tool.Description)}
+	}
+	return map[string]any{"tools": definitions, "tokens": c.app.Tokenizer.Count(toolset.AlwaysOn(tools))}, nil
+}
+
+func (c *Console) search(r *request) (any, error) {
+	caller, err := c.caller(r)
+	if err != nil {
+		return nil, err
+	}
+	var wanted runtime.SearchRequest
+	if err := r.read(&wanted); err != nil {
+		return nil, err
+	}
+	return c.describeAnswer(c.app.Runtime.Search(r.Context(), caller, wanted)), nil
+}
+
+func (c *Console) execute(r *request) (any, error) {
+	caller, err := c.caller(r)
+	if err != nil {
+		return nil, err
+	}
+	var given struct{ Code, Resume, Cancel string }
+	if err := r.read(&given); err != nil {
+		return nil, err
+	}
+	wanted := runtime.Request{Caller: caller, Code: given.Code}
+	switch {
+	case given.Resume != "":
+		return c.describeAnswer(c.app.Runtime.Resume(r.Context(), wanted, given.Resume)), nil
+	case given.Cancel != "":
+		return c.describeAnswer(c.app.Runtime.Cancel(r.Context(), caller, given.Cancel)), nil
+	}
+	return c.describeAnswer(c.app.Runtime.Execute(r.Context(), wanted)), nil
+}

@@ -1,0 +1,177 @@
+// The JSON that the Go side sends. It leaves out most fields that are empty, false or zero.
+
+type SetIn = "file" | "console";
+
+interface Session {
+  signedIn: boolean;
+  hasTenants: boolean;
+  tenants?: string[];
+  version?: string;
+  approvals?: number;
+}
+
+/** What a page is shown with. The signal ends when the person leaves it. */
+interface Visit {
+  session: Session;
+  /** Empty for the top level. */
+  tenant: string;
+  /** What follows the page's name in the address. */
+  id: string;
+  signal: AbortSignal;
+}
+
+interface ServersView {
+  servers: Server[];
+  output: number;
+  stale?: string;
+  beside?: boolean;
+  settings?: string[];
+}
+
+interface Server {
+  name: string;
+  key: string;
+  kind: string;
+  own?: boolean;
+  description?: string;
+  version?: string;
+  off?: SetIn;
+  state: "not_started" | "starting" | "connected" | "failed";
+  authorization: "not_needed" | "signed_in" | "missing";
+  error?: string;
+  stderr?: string;
+  byTenant?: boolean;
+  listed?: boolean;
+  cached?: boolean;
+  resources?: number;
+  flaws?: string[];
+  settings?: string[];
+  tools: Tool[];
+}
+
+interface Tool {
+  name: string;
+  summary?: string;
+  readOnly?: boolean;
+  off?: SetIn;
+  gone?: boolean;
+  /** -1 is no budget, and nothing means limits.output. */
+  budget?: number;
+  budgetFrom?: SetIn;
+}
+
+interface Change {
+  server: string;
+  kind: "server" | "tool" | "budget";
+  tool?: string;
+  reset?: boolean;
+  budget?: number;
+}
+
+interface ToolDetail {
+  description: string;
+  schema: string;
+  readOnly: boolean;
+  destructive: boolean;
+}
+
+interface Answer {
+  content: { type: string; text?: string; data?: string; mimeType?: string }[];
+  isError?: boolean;
+  run?: { id: string; status: string; calls: number; error?: string; truncated: boolean };
+  tokens: number;
+  budget?: number;
+}
+
+type Tokens = Partial<Record<"definitions" | "search" | "input" | "output" | "flatDefinitions" | "flatInput" | "flatOutput", number>>;
+
+interface Totals {
+  runs: number;
+  failed: number;
+  calls: number;
+  searches: number;
+  tokens: Tokens;
+}
+
+interface Savings {
+  steps: (Totals & { start: string })[];
+  total: Totals;
+}
+
+/** Durations are in nanoseconds. */
+interface Run {
+  id: string;
+  tenant: string;
+  caller?: string;
+  script?: string;
+  answer?: string;
+  status: string;
+  error?: string;
+  truncated?: boolean;
+  ended: number;
+  duration: number;
+  cpu?: number;
+  tokens: Tokens;
+  calls?: Call[];
+  callCount?: number;
+  tools?: string[];
+}
+
+interface Call {
+  tool?: string;
+  start: number;
+  duration: number;
+  outcome: string;
+  gate?: string;
+  args?: string;
+  error?: string;
+  resultTokens?: number;
+}
+
+interface Finding {
+  place?: string;
+  message: string;
+  advice?: boolean;
+}
+
+interface Skill {
+  name: string;
+  description: string;
+  body: string;
+  requires?: string[];
+  tools?: { id: string; state: "on" | "off" | "missing" | "unknown" }[];
+  gates?: { rule: string; code?: string; reason?: string }[];
+  findings?: Finding[];
+}
+
+interface Approval {
+  id: string;
+  run: string;
+  tenant: string;
+  caller: string;
+  tool: string;
+  args: string;
+  holdsSecret?: boolean;
+  code?: string;
+  reason?: string;
+  asked: string;
+  expires: string;
+}
+
+interface Tenant {
+  name: string;
+  tools?: string[];
+  skills?: string[];
+  servers?: string[];
+  totals: Totals;
+}
+
+interface Key {
+  id: string;
+  label: string;
+  tenant: string;
+  role: string;
+  created: string;
+  expires?: string;
+  revoked?: string;
+}

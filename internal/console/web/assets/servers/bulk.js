@@ -1,0 +1,37 @@
+import { button } from "../lib/controls.js";
+import { h } from "../lib/dom.js";
+import { count, number } from "../lib/format.js";
+
+/**
+ * The switches for all tools that the search shows, also those further down than the page has drawn.
+ * They leave the tools of servers that are off alone.
+ * @param {import("./model.js").Model} model
+ */
+export function bulkSwitches(model) {
+  /** @param {string} name */
+  function group(name) {
+    /** @type {[Server, Tool][]} */
+    let tools = [];
+    const label = h("span", "muted");
+    const buttons = ["On", "Off"].map((word) => Object.assign(button(word, () => model.turnAll(tools, word === "On"), "small"), { ariaLabel: `${word}: ${name}` }));
+    return {
+      element: h("div", "bulk-group", label, h("div", "joined", buttons)),
+      /** @type {(latest: [Server, Tool][], text: string) => void} */
+      update(latest, text) {
+        [tools, label.textContent] = [latest, text];
+        for (const one of buttons) one.disabled = tools.length === 0;
+      },
+    };
+  }
+  const [shown, writing] = [group("all shown"), group("all that write")];
+  return {
+    element: h("div", { class: "bulk", role: "group", "aria-label": "Bulk switches" }, shown.element, writing.element),
+    /** @param {import("./filter.js").Match[]} matches */
+    update(matches) {
+      const tools = matches.flatMap(({ server, tools }) => (server.off ? [] : tools.filter((tool) => !tool.gone).map((tool) => /** @type {[Server, Tool]} */ ([server, tool]))));
+      const writers = tools.filter(([, tool]) => !tool.readOnly);
+      shown.update(tools, `${count(tools.length, "tool")} shown`);
+      writing.update(writers, `${number(writers.length)} that write`);
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import { nameOf } from "./model.js";
+
+export const states = { all: "All", on: "On", off: "Off", failing: "Failing", changed: "Changed" };
+
+/** @typedef {keyof typeof states} State */
+/** @typedef {{server: Server, tools: Tool[]}} Match */
+
+/** @param {Server} server */
+export const isFailing = (server) => !server.off && (server.state === "failed" || server.authorization === "missing");
+
+/** For each state: whether a server is in it by itself, and whether a tool is. @type {Record<State, [(server: Server) => boolean, (server: Server, tool: Tool) => boolean]>} */
+const tests = {
+  all: [() => true, () => true],
+  on: [(server) => !server.off, (server, tool) => !server.off && !tool.off],
+  off: [(server) => !!server.off, (server, tool) => !!server.off || !!tool.off],
+  failing: [isFailing, isFailing],
+  changed: [(server) => server.off === "console", (_, tool) => tool.off === "console" || tool.budgetFrom === "console"],
+};
+
+/** One search. What has once passed its state filter stays, so that a switch never makes its own row vanish. */
+export class Filter {
+  /** @type {Set<string>} */
+  #passed = new Set();
+
+  /**
+   * @param {string} text
+   * @param {State} state
+   */
+  constructor(text, state) {
+    this.text = text.trim();
+    this.state = state;
+    this.words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  }
+
+  /** @param {string} text */
+  #finds(text) {
+    const lower = this.words.length > 0 ? text.toLowerCase() : "";
+    return this.words.every((word) => lower.includes(word));
+  }
+
+  /** @type {(id: string, inState: boolean) => boolean} */
+  #keeps(id, inState) {
+    if (this.state === "all") return true;
+    if (inState) this.#passed.add(id);
+    return this.#passed.has(id);
+  }
+
+  /**
+   * Returns the matches, those by a server's name first, and how many servers and tools have the
+   * words but are in another state.
+   * @param {Server[]} servers
+   */
+  apply(servers) {
+    const [serverInState, toolInState] = tests[this.state];
+    /** @type {Match[][]} */
+    const [byName, others] = [[], []];
+    const hidden = { servers: 0, tools: 0, off: 0 };
+    for (const server of servers) {
+      const whole = this.#finds(`${server.name} ${server.description ?? ""}`);
+      const found = whole ? server.tools : server.tools.filter((tool) => this.#finds(`${nameOf(server, tool.name)} ${server.name}.${tool.name} ${tool.summary ?? ""}`));
+      const tools = found.filter((tool) => this.#keeps(nameOf(server, tool.name), toolInState(server, tool)));
+      if (tools.length > 0 || (whole && this.#keeps(server.name, serverInState(server)))) {
+        (this.#finds(server.name) ? byName : others).push({ server, tools });
+      } else if (whole) {
+        hidden.servers++;
+        hidden.off += Number(!!server.off);
+      } else {
+        hidden.tools += found.length;
+        hidden.off += found.filter((tool) => server.off || tool.off).length;
+      }
+    }
+    return { matches: byName.concat(others), hidden };
+  }
+}

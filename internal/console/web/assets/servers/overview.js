@@ -1,0 +1,54 @@
+import { Feed } from "../lib/api.js";
+import { stat } from "../lib/controls.js";
+import { fill, h } from "../lib/dom.js";
+import { count, number, percent } from "../lib/format.js";
+import { isFailing } from "./filter.js";
+import { countsOf } from "./words.js";
+
+/**
+ * The counts at the top of the page. The tokens arrive later than the rest, into room of their own.
+ * @param {Visit} visit
+ */
+export function overview({ tenant, signal }) {
+  const counts = h("div", "contents");
+  const tokens = h("div", "contents", tokenStat());
+  const feed = new Feed("tokens", { query: { tenant }, signal }, (counted) => fill(tokens, tokenStat(counted)));
+  return {
+    element: h("section", { class: "card stats overview", "aria-label": "Overview" }, counts, tokens),
+    /** @param {Server[]} servers */
+    update(servers) {
+      const { on, off, tools, toolsOff } = countsOf(servers);
+      const failing = servers.filter(isFailing).length;
+      fill(counts,
+        stat("Servers on", number(on), failing > 0 ? h("span", "bad-text", `${number(failing)} failing`) : "none failing"),
+        stat("Tools on", number(tools), toolsOff > 0 ? `${number(toolsOff)} off` : "none off"),
+        stat("Servers off", number(off), off > 0 ? "hidden from agents" : "none hidden"));
+      feed.load().catch(() => {}); // the next change tries again, and the shell reports an outage
+    },
+  };
+}
+
+/** @param {{alwaysOn: number, flat: number}} [counted] */
+function tokenStat(counted) {
+  if (!counted) return stat("Always-on tokens", "…", "counting");
+  const { alwaysOn, flat } = counted;
+  const share = h("span");
+  share.style.width = `${Math.min(100, (100 * alwaysOn) / Math.max(flat, 1))}%`;
+  const verdict = alwaysOn < flat ? `${percent(flat - alwaysOn, flat)} fewer` : `${count(alwaysOn - flat, "token")} more`;
+  return stat("Always-on tokens", [number(alwaysOn), h("small", "", ` against ${number(flat)} as a flat list`)], [h("span", "share", share), verdict]);
+}
+
+const explainerKey = "codemode.explainer";
+
+export function explainer() {
+  /** @type {(title: string, ...text: import("../lib/dom.js").Child[]) => HTMLElement} */
+  const point = (title, ...text) => h("p", "", h("strong", "", title), ...text);
+  const element = h("details", { class: "explainer", open: localStorage.getItem(explainerKey) !== "closed" },
+    h("summary", "", "How this works"),
+    h("div", "points",
+      point("Two tools", "The agent sees only ", h("code", "", "search"), " and ", h("code", "", "execute"), ", and reaches everything below through them."),
+      point("Switches", "What is off does not exist for the agent, within a second. What the file disables stays off."),
+      point("Budgets", "The most tokens that a run may return once it has called that tool. Longer results are cut.")));
+  element.addEventListener("toggle", () => localStorage.setItem(explainerKey, element.open ? "open" : "closed"));
+  return element;
+}
