@@ -52,13 +52,13 @@ func (h *Hub) Check(ctx context.Context) Report {
 		if err != nil && state.Status.Error == "" {
 			state.Status.State, state.Status.Error = downstream.Failed, h.Redact(err.Error())
 		}
-		report.addServer(state)
+		report.addServer(state, probe.entry)
 	}
 	report.checkPolicy(p)
 	return report
 }
 
-func (r *Report) addServer(state ServerState) {
+func (r *Report) addServer(state ServerState, entry *entry) {
 	r.Servers = append(r.Servers, state)
 	if state.Listing == nil || state.Disabled {
 		return
@@ -67,7 +67,13 @@ func (r *Report) addServer(state ServerState) {
 		r.warn("%s: %s", state.Name, flaw)
 	}
 	for _, name := range state.Unlisted {
-		r.warn("%s: its settings name %q, which matches none of its tools%s", state.Name, name, suggestion(name, toolNames(state.Listing.Tools)))
+		names := toolNames(state.Listing.Tools)
+		// A name that is simply gone is harmless, but a slip leaves on what was meant to be off.
+		if meant := catalog.Nearest(name, names); slices.Contains(entry.DisabledTools, name) && len(meant) > 0 && entry.enables(meant[0]) {
+			r.Problems = append(r.Problems, fmt.Sprintf("%s: disabledTools has %q, which matches no tool, and %s is still enabled; correct or remove it", state.Name, name, meant[0]))
+		} else {
+			r.warn("%s: its settings name %q, which matches none of its tools%s", state.Name, name, suggestion(name, names))
+		}
 	}
 }
 

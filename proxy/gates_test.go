@@ -179,11 +179,12 @@ func TestValidateNamesEachMistake(t *testing.T) {
 
 func TestCheckReportsWhatMatchesNothing(t *testing.T) {
 	config, _ := gated(t, proxy.Gate{Tools: []string{"mock/psuh", "mock/write", "down/x"}, After: []string{"mock/say"}, Skill: "gone"})
-	config.Servers[0].DisabledTools = []string{"say", "wrte"}
+	config.Servers[0].DisabledTools = []string{"Say", "wrte", "retired"}
 	config.Servers = append(config.Servers, proxy.Server{Spec: downstream.Spec{Name: "down", Command: "x"}, Problem: "TOKEN is not set"})
 	report := open(t, proxy.Options{}, config).Check(t.Context())
-	holds(t, fmt.Sprint(report.Problems), `"mock/psuh" matches no tool; did you mean mock/push`, `"mock/say"`, `!"mock/write"`, "!down/x")
-	holds(t, fmt.Sprint(report.Warnings), `"wrte"`, `no skill "gone"`)
+	holds(t, fmt.Sprint(report.Problems), `"mock/psuh" matches no tool; did you mean mock/push`, `"mock/say"`, `!"mock/write"`, "!down/x",
+		`"wrte", which matches no tool, and write is still enabled`)
+	holds(t, fmt.Sprint(report.Warnings), `"retired"`, `!"Say"`, `no skill "gone"`)
 	if report.Servers[0].Status.Error != "TOKEN is not set" || report.Servers[1].Status.Error != "" {
 		t.Errorf("got %+v", report.Servers)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"codemode/catalog"
@@ -115,8 +116,10 @@ func (p *policy) describeTools(entry *entry, l *listing, globs []string) *descri
 			d.tools = append(d.tools, state)
 		}
 	}
-	for _, glob := range slices.Concat(entry.DisabledTools, entry.EnabledTools, slices.Sorted(maps.Keys(entry.Budgets))) {
-		matches := func(tool *catalog.Tool) bool { return catalog.Match(glob, tool.Name) }
+	for i, glob := range slices.Concat(entry.DisabledTools, entry.EnabledTools, slices.Sorted(maps.Keys(entry.Budgets))) {
+		matches := func(tool *catalog.Tool) bool {
+			return catalog.Match(glob, tool.Name) || i < len(entry.DisabledTools) && catalog.Match(strings.ToLower(glob), strings.ToLower(tool.Name))
+		}
 		if l.all.byName()[glob] == nil && !slices.ContainsFunc(l.Tools, matches) && !slices.Contains(d.unlisted, glob) {
 			d.unlisted = append(d.unlisted, glob)
 		}

@@ -87,7 +87,7 @@ func (p *policy) entries(servers []Server, own bool) map[string]*entry {
 			p.documents[server.OpenAPI] = stamp
 		}
 		e := &entry{Server: server, key: server.Key(), settings: hashOf(server.Spec, server.Problem, stamp), own: own}
-		e.disabledTools, e.enabledTools = newNameList(server.DisabledTools), newNameList(server.EnabledTools)
+		e.disabledTools, e.enabledTools = newNameList(server.DisabledTools, strings.ToLower), newNameList(server.EnabledTools, strings.Clone)
 		e.byTenant = own || !p.singleUser() && namesTenant(server.Spec)
 		// An OpenAPI service has no session, so tenants share the parsed document.
 		e.isolated = e.byTenant || !p.singleUser() && !server.Shared && server.OpenAPI == ""
@@ -150,12 +150,14 @@ func (e *entry) enables(tool string) bool {
 type nameList struct {
 	exact map[string]bool
 	globs []string
+	// fold makes spellings equal. A deny-list ignores letter case, lest a slip leave a tool on.
+	fold func(string) string
 }
 
-func newNameList(entries []string) nameList {
-	list := nameList{exact: map[string]bool{}}
+func newNameList(entries []string, fold func(string) string) nameList {
+	list := nameList{exact: map[string]bool{}, fold: fold}
 	for _, entry := range entries {
-		if strings.Contains(entry, "*") {
+		if entry = fold(entry); strings.Contains(entry, "*") {
 			list.globs = append(list.globs, entry)
 		} else {
 			list.exact[entry] = true
@@ -164,7 +166,13 @@ func newNameList(entries []string) nameList {
 	return list
 }
 
-func (l nameList) has(name string) bool { return l.exact[name] || catalog.MatchAny(l.globs, name) }
+func (l nameList) has(name string) bool {
+	if len(l.exact)+len(l.globs) == 0 {
+		return false
+	}
+	name = l.fold(name)
+	return l.exact[name] || catalog.MatchAny(l.globs, name)
+}
 
 // Key names what is stored about the server: a hash of its name with its command or URL.
 func (s Server) Key() string {

@@ -92,7 +92,7 @@ func (m *mistakes) globs(where string, globs, servers []string) {
 		server, _, slash := strings.Cut(glob, "/")
 		switch {
 		case !slash && !strings.Contains(glob, "*"):
-			m.add(`%s: %q names no tool; write "server/tool", or "server/*" for all of a server's`, where, glob)
+			m.add(`%s: %q names no tool; write it as "server/tool"`, where, glob)
 		case !strings.Contains(server, "*") && !slices.Contains(servers, server):
 			m.add("%s: %q names the unknown server %q%s", where, glob, server, suggestion(server, servers))
 		}
