@@ -23,6 +23,7 @@ const (
 	beat      = 500 * time.Millisecond
 	stillness = 128 << 10
 	// worthTrimming spares a small request now and then the cost of faulting its pages back in.
+	// A large heap, which takes long to collect, raises it to a quarter of its size.
 	worthTrimming = 2 << 20
 	// settleBeats outlasts the chores that follow work, such as writing history and shrinking pools.
 	settleBeats = 6
@@ -53,11 +54,11 @@ func keepHeadroom(current int) {
 // percentFor moves in whole hundreds, because each change stops the world.
 func percentFor(live uint64) int { return 100 * max(1, int(headroom/max(live, smallestHeap))) }
 
-// activity counts from the start of the process.
-type activity struct{ allocated, collections uint64 }
+// activity is the live heap, and what the process has done since it started.
+type activity struct{ allocated, collections, live uint64 }
 
 func readActivity() activity {
-	return activity{read("/gc/heap/allocs:bytes"), read("/gc/cycles/total:gc-cycles")}
+	return activity{read("/gc/heap/allocs:bytes"), read("/gc/cycles/total:gc-cycles"), read("/gc/heap/live:bytes")}
 }
 
 // trimAtRest calls trim when the process comes to rest after some work, and again when it has
@@ -68,7 +69,7 @@ func trimAtRest(beats <-chan time.Time, current func() activity, trim func()) {
 	untilSettled := 0
 	for range beats {
 		now := current()
-		worked := now.allocated-atLastTrim.allocated >= worthTrimming || now.collections != atLastTrim.collections
+		worked := now.allocated-atLastTrim.allocated >= max(worthTrimming, now.live/4) || now.collections != atLastTrim.collections
 		if untilSettled--; worked {
 			untilSettled = settleBeats
 		}
