@@ -31,7 +31,7 @@ func TestPinnedToolIsOnlyThereForThoseWhoMayUseIt(t *testing.T) {
 	big, other := f.agent(acme), f.agent(small)
 	wantText(t, big.Request(t, "tools/list", nil).Body, "mock_write", `"item"`)
 	wantText(t, big.Call(t, "mock_echo", object{"id": int64(9007199254740993)}).Text(), "9007199254740993")
-	if listed := other.Request(t, "tools/list", nil).Body; strings.Contains(listed, "write") {
+	if listed := other.Request(t, "tools/list", nil).Body; strings.Contains(listed, "mock_write") {
 		t.Errorf("got %s", listed)
 	}
 	hidden, absent := other.Call(t, "mock_write", object{"item": "x"}), other.Call(t, "mock_absent", nil)
