@@ -7,13 +7,16 @@
   /** @typedef {Record<string, any> | undefined} Options */
 
   /** @type {Record<string, string>} */
-  const STRENGTHS = { base: "-ks-level1", accent: "-ks-level2", case: "-kc-true-ks-level1" };
+  const STRENGTHS = { base: "-u-ks-level1", accent: "-u-ks-level2", case: "-u-kc-true-ks-level1" };
+
+  /** Puts each number's length before it. The collator's own numeric order misplaces zero. @param {unknown} text */
+  const withSortableNumbers = (text) => `${text}`.replace(/0*(\d+)/g, (_, digits) => `${digits.length}`.padStart(3, "0") + digits);
 
   /** @type {(text: unknown, other: unknown, locales: unknown, options: Options) => number} */
   const localeCompare = (text, other, locales, options) => {
     const language = locales === undefined ? "en" : `${locales}`.split(/[-,]/)[0];
-    const rules = (options?.numeric ? "-kn-true" : "") + (STRENGTHS[options?.sensitivity] ?? "");
-    return natives.collate(`${text}`, `${other}`, rules ? `${language}-u${rules}` : language);
+    const key = options?.numeric ? withSortableNumbers : String;
+    return natives.collate(key(text), key(other), language + (STRENGTHS[options?.sensitivity] ?? ""));
   };
 
   /** @type {(method: string, what: string, instead: string) => never} */
@@ -66,20 +69,20 @@
     const { timeZone = "UTC", hour12 = true, dateStyle, timeStyle, ...asked } = options;
     if (!/^(Etc\/)?(UTC|GMT)$/i.test(timeZone)) refuse(method, `the time zone ${timeZone}`, "Add its offset yourself, and use toISOString.");
     if (Number.isNaN(+date)) return "Invalid Date";
-    // Scripts use these two to get the order of ISO 8601.
-    if (usual === DATE && /^(en-CA|sv)/.test(`${locales}`) && !asked.weekday && !/long|short/.test(asked.month)) return date.toISOString().slice(0, 10);
     if (dateStyle) Object.assign(asked, DATE, dateStyle !== "short" && { month: dateStyle === "medium" ? "short" : "long" });
     if (timeStyle) Object.assign(asked, TIME, timeStyle === "short" && { second: undefined });
-    const chosen = ["weekday", ...Object.keys({ ...DATE, ...TIME })].some((name) => asked[name]);
+    const chosen = Object.keys(usual).some((name) => asked[name]) || (asked.weekday && usual !== TIME);
     /** @type {Record<string, string | undefined>} */
-    const { weekday, year, month, day, hour, minute, second } = chosen ? asked : usual;
+    const { weekday, year, month, day, hour, minute, second } = chosen ? asked : { ...asked, ...usual };
     const y = field(year, date.getFullYear()), m = field(month, date.getMonth() + 1, MONTHS), d = field(day, date.getDate());
     const hours = date.getHours();
     const time = join(":", hour12 ? field(hour, hours % 12 || 12) : field(hour && "2-digit", hours),
       field(minute && "2-digit", date.getMinutes()), field(second && "2-digit", date.getSeconds()));
-    return join(", ", field(weekday, date.getDay() + 1, WEEKDAYS),
-      /^\D/.test(m ?? "") ? join(d ? ", " : " ", join(" ", m, d), y) : join("/", m, d, y),
-      join(" ", time, hour && hour12 && (hours < 12 ? "AM" : "PM")));
+    // Whoever asks for another locale would misread the American order, and cannot misread ISO's.
+    const calendar = /^\D/.test(m ?? "") ? join(d ? ", " : " ", join(" ", m, d), y)
+      : /^(en|en-US|default|)$/i.test(`${locales ?? ""}`) ? join("/", m, d, y)
+      : join("-", y, m?.padStart(2, "0"), d?.padStart(2, "0"));
+    return join(", ", field(weekday, date.getDay() + 1, WEEKDAYS), calendar, join(" ", time, hour && hour12 && (hours < 12 ? "AM" : "PM")));
   };
 
   return {

@@ -57,7 +57,7 @@ func Fit(out Output, limit int, how string, counter Counter) Fitted {
 	room := limit
 	for {
 		fitted := f.fit(room)
-		over := counter.Count(fitted.joined()) - max(limit, 0)
+		over := f.count(fitted.joined()) - max(limit, 0)
 		if over <= 0 {
 			return fitted
 		}
@@ -109,7 +109,7 @@ func (f fitter) fit(room int) Fitted {
 	shares, notice := share(room, needs, weights), ""
 	if shares[valuePart] < needs[valuePart] {
 		notice = f.cutNotice(room)
-		room -= f.counter.Count(notice) + jointCost
+		room -= f.count(notice) + jointCost
 		shares = share(room, needs, weights)
 	}
 	for i, text := range texts {
@@ -145,21 +145,27 @@ func (f fitter) cutNotice(room int) string {
 	full := fmt.Sprintf("The value has %d bytes and was cut to fit %d tokens; %s marks what is missing. %s",
 		len(f.whole.Value), f.limit, ellipsis, f.how)
 	for _, notice := range []string{strings.TrimSpace(full), f.how} {
-		if f.counter.Count(notice)+jointCost <= room*2/3 {
+		if f.count(notice)+jointCost <= room*2/3 {
 			return notice
 		}
 	}
 	return ""
 }
 
+// maxTokenBytes is the most bytes that count as one token. A real token holds up to 128 spaces, and
+// counting a budget's worth of those, as often as a cut does, would take seconds.
+const maxTokenBytes = 16
+
+func (f fitter) count(text string) int { return max(f.counter.Count(text), len(text)/maxTokenBytes) }
+
 // countUpToLimit counts a text exactly, unless its beginning alone is well past the limit.
 func (f fitter) countUpToLimit(text string) int {
 	for size := 4*max(f.limit, 0) + 64; size < len(text); size *= 2 {
-		if n := f.counter.Count(text[:size]); n > f.limit+16 {
+		if n := f.count(text[:size]); n > f.limit+16 {
 			return n
 		}
 	}
-	return f.counter.Count(text)
+	return f.count(text)
 }
 
 // largestCut searches for the size in bytes at which a cut comes closest to a number of tokens.
@@ -169,7 +175,7 @@ func (f fitter) largestCut(cut func(size int) string, wholeSize, tokens int) (be
 	size := min(3*tokens, wholeSize-1)
 	for try := 0; try < tries && tokens > 0 && fits < size && size < tooLarge; try++ {
 		text := cut(size)
-		n := f.counter.Count(text)
+		n := f.count(text)
 		if n > tokens {
 			tooLarge = size
 		} else if fits = size; n >= used {
