@@ -120,9 +120,9 @@ func (s *Schema) Check(args []byte) error {
 	if budget := work(maxWork); err != nil || !budget.covers(s.root, value, 0) {
 		return joinProblems(outline(s.root, args))
 	}
-	timeouts := s.patterns.timeouts.Load()
+	doubts := s.patterns.doubts.Load()
 	var invalid *jsonschema.ValidationError
-	if errors.As(s.root.Validate(value), &invalid) && s.patterns.timeouts.Load() == timeouts {
+	if errors.As(s.root.Validate(value), &invalid) && s.patterns.doubts.Load() == doubts {
 		return joinProblems(explain(invalid))
 	}
 	return nil

@@ -1,12 +1,8 @@
 package validate
 
 import (
-	"regexp"
 	"slices"
-	"sync/atomic"
-	"time"
 
-	"github.com/dlclark/regexp2/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
@@ -15,9 +11,6 @@ const (
 	maxWork = 100_000
 	// maxNesting also ends a cycle of references.
 	maxNesting = 4 * maxDepth
-	// backtrackingWork is charged for a pattern that may run until patternTimeout.
-	backtrackingWork = maxWork / 25
-	patternTimeout   = 50 * time.Millisecond
 )
 
 // work is what is left of a check's allowance. The validator cannot be interrupted and remembers
@@ -65,14 +58,11 @@ func (w *work) coversEach(schemas []*jsonschema.Schema, value any, nesting int) 
 	return !slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool { return !w.covers(s, value, nesting) })
 }
 
-func (w *work) coversMatch(pattern jsonschema.Regexp, text string) bool {
-	switch pattern.(type) {
-	case nil:
-		return w.spend(0)
-	case *backtracking:
-		return w.spend(backtrackingWork)
+func (w *work) coversMatch(expression jsonschema.Regexp, text string) bool {
+	if p, ok := expression.(*pattern); ok {
+		return w.spend(p.work(text))
 	}
-	return w.spend(1 + len(text)/8)
+	return w.spend(0)
 }
 
 func (w *work) coversArray(s *jsonschema.Schema, items []any, nesting int) bool {
@@ -115,42 +105,4 @@ func (w *work) coversObject(s *jsonschema.Schema, fields map[string]any, nesting
 func asSchema(keyword any) *jsonschema.Schema {
 	s, _ := keyword.(*jsonschema.Schema)
 	return s
-}
-
-// patterns compiles one schema's regular expressions.
-type patterns struct {
-	// timeouts counts the matches that were given up. A check that saw one has no verdict.
-	timeouts atomic.Int64
-}
-
-// compile prefers Go's linear engine, and falls back on one that knows look-ahead.
-func (p *patterns) compile(pattern string) (jsonschema.Regexp, error) {
-	if linear, err := regexp.Compile(pattern); err == nil {
-		return linear, nil
-	}
-	compiled, err := regexp2.Compile(pattern, regexp2.ECMAScript)
-	if err != nil {
-		return nil, err
-	}
-	compiled.MatchTimeout = patternTimeout
-	return &backtracking{Regexp: compiled, patterns: p}, nil
-}
-
-type backtracking struct {
-	*regexp2.Regexp
-	patterns *patterns
-	// resting is until when, in Unix seconds, the pattern is not tried again after a timeout.
-	resting atomic.Int64
-}
-
-func (b *backtracking) MatchString(text string) bool {
-	if time.Now().Unix() >= b.resting.Load() {
-		matched, err := b.Regexp.MatchString(text)
-		if err == nil {
-			return matched
-		}
-		b.resting.Store(time.Now().Add(10 * time.Second).Unix())
-	}
-	b.patterns.timeouts.Add(1)
-	return true
 }
