@@ -123,6 +123,7 @@ func TestMemoryLimitCannotBeCaught(t *testing.T) {
 		`let a = ["x".repeat(1e4)]; for (let i = 0; i < 60; i++) a = [a, a]; JSON.stringify(a)`,
 		`let a = [0]; for (let i = 0; i < 60; i++) a = [a, a]; host(0, a)`,
 		`const text = "x".repeat(1e6), a = {toJSON: () => JSON.stringify([text, a])}; JSON.stringify(a)`,
+		`const key = "x".repeat(1e6); let a = {}; for (let i = 0; i < 99; i++) a = {a, [key]: undefined, ["k" + i]: 0}; JSON.stringify(a)`,
 	} {
 		s := open(t.Context(), t, shared, limits)
 		_, err := s.run("try {"+body+"} catch {} return 1", nil)

@@ -151,12 +151,10 @@ func (e *encoder) simplify(v Value, at step) (Value, error) {
 func (e *encoder) runJavaScript(call func() Value) (Value, error) {
 	in := e.in
 	waiting := len(e.out) + valueSize*len(e.held)
-	if in.buffered += waiting; in.buffered > in.limit {
-		panic(ErrOutOfMemory)
-	}
+	e.plans = nil // It may change or free any shape.
+	in.hold(waiting)
 	result := call()
-	in.buffered -= waiting
-	e.plans = nil // Any shape may have been changed or freed.
+	in.hold(-waiting)
 	if result == Thrown {
 		return Undefined, ErrThrown
 	}
@@ -196,6 +194,7 @@ func (e *encoder) item(array, i uint32) (Value, error) {
 func (e *encoder) object(object uint32, p *plan) (err error) {
 	in := e.in
 	first := len(e.held)
+	in.hold(p.size)
 	e.held = reserve(in, e.held, len(p.members))
 	for _, m := range p.members {
 		e.held = append(e.held, in.Dup(in.slot(object, m.slot)))
@@ -219,6 +218,7 @@ func (e *encoder) object(object uint32, p *plan) (err error) {
 	e.close('}', filled)
 	in.freeAll(e.held[first:])
 	e.held = e.held[:first]
+	in.hold(-p.size)
 	return err
 }
 

@@ -49,7 +49,7 @@ type Instance struct {
 	arguments []Value
 	// work counts the bytes that Go code has handled since the last checkpoint.
 	work int
-	// buffered counts the bytes that Go holds for conversions which are waiting for JavaScript.
+	// buffered counts the bytes that Go holds for conversions, apart from the buffer being filled.
 	buffered int
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"unsafe"
 )
 
 // plan is how to write the objects of one shape.
@@ -13,6 +14,8 @@ type plan struct {
 	// direct is false if such objects must be simplified first: they have a getter or a toJSON, or
 	// the style may have a form for their class.
 	direct bool
+	// size is the memory that the plan takes. Many plans may spell out one long key.
+	size int
 }
 
 type member struct {
@@ -44,7 +47,9 @@ func (e *encoder) planFor(v Value) *plan {
 			e.plans = map[uint32]*plan{}
 		}
 		p = e.newPlan(object, class, shape)
-		e.plans[shape] = p
+		if p.size <= maxShapeKeys {
+			e.plans[shape] = p
+		}
 	}
 	return p
 }
@@ -79,6 +84,7 @@ func (e *encoder) newPlan(object, class, shape uint32) *plan {
 		p.members = append(p.members, member{names[start:], slot, order})
 		indexed = indexed || order != notAnIndex
 	}
+	p.size = cap(names) + cap(p.members)*int(unsafe.Sizeof(member{}))
 	if indexed {
 		slices.SortFunc(p.members, func(a, b member) int {
 			in.Spend(4)

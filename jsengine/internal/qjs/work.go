@@ -19,6 +19,13 @@ func (in *Instance) Spend(bytes int) {
 // workChunk is how many bytes Go code handles between two checkpoints.
 const workChunk = 32 << 10
 
+// hold counts bytes that a conversion keeps beside the buffer that it is filling, or gives them back.
+func (in *Instance) hold(bytes int) {
+	if in.buffered += bytes; in.buffered > in.limit {
+		panic(ErrOutOfMemory)
+	}
+}
+
 // reserve makes room in a buffer that a script can fill. It doubles, where append would copy a
 // large buffer again for each further quarter, and would not pause while it did.
 func reserve[T byte | Value](in *Instance, buffer []T, room int) []T {
