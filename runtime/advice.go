@@ -35,7 +35,7 @@ func (r *run) advise(text, place string) string {
 			return "\ncodemode has only call, read and result. Each server is a global: call its tools as server.tool({…})."
 		}
 	}
-	if misused("BigInt") {
+	if misused("convert BigInt") {
 		return "\nAn integer beyond 2^53 arrives as a BigInt. Pass it on as it is, use String(id) for its text, or compute with 1n."
 	}
 	if r.traffic.unsettled() > 0 && (misused("not a function") || misused("not iterable") || misused("of undefined")) {

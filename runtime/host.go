@@ -45,7 +45,7 @@ func (r *run) host(op int, args []jsengine.Value) (any, error) {
 	case opClearTimer:
 		r.Timers.remove(args[0].Int())
 	case opToolNames:
-		return r.toolNames(args[0].String()), nil
+		return r.toolNames(args[0].String())
 	case opCatalog:
 		return catalogForScript(r.searched), nil
 	case opToolField:
@@ -131,17 +131,17 @@ func (r *run) signatureOf(c *call) string {
 	return ""
 }
 
-// toolNames lists a server's tools, or returns nil while they are unknown: a host call cannot wait.
-func (r *run) toolNames(server string) any {
+// toolNames lists a server's tools. It fails while they are unknown, since a host call cannot wait.
+func (r *run) toolNames(server string) (jsengine.JSON, error) {
 	known := r.view.Catalog(r.scriptCtx, 0).Server(server)
 	if known == nil || known.Unavailable != "" && len(known.Tools) == 0 {
-		return nil
+		return nil, fmt.Errorf("the tools of %s are not known yet: use search to list them", server)
 	}
 	names := make([]string, len(known.Tools))
 	for i, tool := range known.Tools {
 		names[i] = tool.Name
 	}
-	return toScript(names)
+	return toScript(names), nil
 }
 
 // toScript encodes plain data, which cannot fail.

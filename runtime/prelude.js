@@ -50,23 +50,17 @@
     const tools = create(null);
     /** @type {Set<string | symbol> | undefined} */
     let known;
-    const knownNames = () => {
-      const list = known ? undefined : host(TOOL_NAMES, name);
-      return list ? (known = new Set(list)) : known;
-    };
-    const names = () => {
-      if (!knownNames() || !known) throw new Error(`the tools of ${name} are not known yet: use search to list them`);
-      return known;
-    };
+    const names = () => (known ??= new Set(host(TOOL_NAMES, name)));
     /** @param {unknown} _ @param {string | symbol} key */
     const get = (_, key) => {
       if (typeof key !== "string") return key === Symbol.toPrimitive ? () => `[server ${name}]` : undefined;
-      // The language itself asks for these two, which must not become calls.
-      if ((key === "then" || key === "toJSON") && !knownNames()?.has(key)) return undefined;
       const call = (tools[key] ??= tool(name, key));
-      if (key !== "then") return call;
-      // Awaiting a server that has this tool gives the same server without it.
-      return awaited ? undefined : assign((/** @type {unknown} */ args) => (typeof args === "function" ? args(server(name, true)) : call(args)), call);
+      if (key !== "then" && key !== "toJSON") return call;
+      // The language itself calls these two, with a function or a key, which no tool takes.
+      // Awaiting a server gives the same server, less its `then`.
+      if (awaited && key === "then") return undefined;
+      return assign((/** @type {unknown} */ args) =>
+        (typeof args === "function" ? args(server(name, true)) : typeof args === "string" ? `[server ${name}]` : call(args)), call);
     };
     return new Proxy(() => {}, {
       get,

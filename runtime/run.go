@@ -189,7 +189,7 @@ func (r *run) beginScript() error {
 	if err := r.compile(); err != nil {
 		return err
 	}
-	_, err := r.vm.Run("execute", globalsFor(r.Code, r.view))
+	_, err := r.vm.Run("execute", r.globals())
 	return err
 }
 

@@ -172,6 +172,12 @@ func TestImagesLeaveAsContent(t *testing.T) {
 	}
 }
 
+func TestFirstScriptNeedNotWaitForDiscovery(t *testing.T) {
+	for code, want := range map[string]string{"mock.then()": "then", "Object.keys(mock).includes('echo')": "true", "({mock})": `{"mock":"[server mock]"}`} {
+		newWorld(t).start().run(code).is(want)
+	}
+}
+
 func TestServerNames(t *testing.T) {
 	w := newWorld(t)
 	for _, name := range []string{"console", "chrome-devtools", "a-b", "a.b", "fetch"} {

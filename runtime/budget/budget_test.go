@@ -78,6 +78,12 @@ func TestValueAtTheLimitStaysWhole(t *testing.T) {
 	}
 }
 
+func TestLongTokensDoNotMakeALongCut(t *testing.T) {
+	if fitted, _ := check(t, Output{Value: []byte(strings.Repeat(" ", 5e6))}, 6000); len(fitted.Value) > 6000*maxTokenBytes {
+		t.Errorf("%d bytes", len(fitted.Value))
+	}
+}
+
 func TestCutsKeepStructure(t *testing.T) {
 	long := `"BEGIN ` + strings.Repeat(`some \"words\"\n`, 20000) + `END"`
 	for name, c := range map[string]struct {
