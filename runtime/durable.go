@@ -89,7 +89,7 @@ func (r *run) publish() (version int64, err error) {
 			return 0, err
 		}
 		r.rt.leases.hold(r)
-		r.rt.options.Logger.Info("run outlives its request", "run", r.id, "tenant", r.caller.Tenant)
+		r.rt.options.Logger.Debug("long run stored", "run", r.id, "tenant", r.caller.Tenant)
 	}
 	return r.durable.version, nil
 }

@@ -3,6 +3,7 @@ package runtime_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -252,4 +253,16 @@ func TestDrain(t *testing.T) {
 
 func (w *world) gatePush(callerMayApprove bool) {
 	w.config.Gates = []proxy.Gate{{Tools: []string{"mock/push"}, Action: proxy.Approve, Code: "needs_approval", CallerMayApprove: callerMayApprove}}
+}
+
+func TestASlowRunIsStoredBeforeItsFirstAnswer(t *testing.T) {
+	w := newWorld(t)
+	p := w.start()
+	ctx, giveUp := context.WithCancel(t.Context())
+	defer giveUp()
+	go p.Execute(ctx, runtime.Request{Caller: local, Wait: true, Code: "await mock.write({item: 'a'}); await mock.sleep({ms: 600000})"})
+	testkit.Eventually(t, "another process could tell what it did", func() bool {
+		stored, err := w.store.AbandonedRuns(ctx, time.Now().Add(time.Hour))
+		return err == nil && len(stored) == 1 && strings.Contains(string(stored[0].Journal), `"Settled":true`)
+	})
 }

@@ -8,7 +8,11 @@ import (
 	"codemode/metrics"
 )
 
-const progressEvery = time.Second
+const (
+	progressEvery = time.Second
+	// publishAfter is when a run enters the store, so that its calls are known should its process die.
+	publishAfter = 2 * time.Second
+)
 
 // wait is one request's patience with a run.
 type wait struct {
@@ -53,6 +57,8 @@ func (rt *Runtime) await(w *wait, r *run) *Answer {
 	if w.CanAsk {
 		opened = r.questions.opened
 	}
+	slow := time.NewTimer(publishAfter)
+	defer slow.Stop()
 	for {
 		if question := r.questions.current(); question != nil && w.CanAsk {
 			return withQuestion(r.running(), question)
@@ -66,6 +72,10 @@ func (rt *Runtime) await(w *wait, r *run) *Answer {
 		case <-w.over:
 			if answer := r.detach(); answer != nil {
 				return answer
+			}
+		case <-slow.C:
+			if r.searched == nil {
+				_, _ = r.publish() // detach tries again, and reports a failure
 			}
 		case <-w.tick:
 			w.Progress(r.progress())
