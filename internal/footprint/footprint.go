@@ -69,14 +69,16 @@ func trimAtRest(beats <-chan time.Time, current func() activity, trim func()) {
 	untilSettled := 0
 	for range beats {
 		now := current()
-		worked := now.allocated-atLastTrim.allocated >= max(worthTrimming, now.live/4) || now.collections != atLastTrim.collections
-		if untilSettled--; worked {
-			untilSettled = settleBeats
-		}
-		if (worked || untilSettled == 0) && now.allocated-atLastBeat.allocated < stillness {
-			trim()
-			now = current()
-			atLastTrim = now
+		if now.allocated-atLastBeat.allocated < stillness {
+			worked := now.allocated-atLastTrim.allocated >= max(worthTrimming, now.live/4) || now.collections != atLastTrim.collections
+			if untilSettled--; worked {
+				untilSettled = settleBeats
+			}
+			if worked || untilSettled == 0 {
+				trim()
+				now = current()
+				atLastTrim = now
+			}
 		}
 		atLastBeat = now
 	}

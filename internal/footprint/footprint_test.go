@@ -33,6 +33,7 @@ func TestTrimming(t *testing.T) {
 	}{
 		"waits for the work to end":        {[]activity{large, large, large}, 0, []int{3, 3 + settleBeats}},
 		"settles once after two bursts":    {[]activity{large, {}, {}, large}, 0, []int{1, 4, 4 + settleBeats}},
+		"settles after the chores":         {[]activity{large, {}, small, small}, 0, []int{1, 3 + settleBeats}},
 		"lets a small request pass":        {[]activity{small}, 0, nil},
 		"adds small requests up":           {[]activity{small, {}, small, {}, small, {}, small}, 0, []int{7, 7 + settleBeats}},
 		"follows a periodic collection":    {[]activity{{}, {collections: 1}}, 0, []int{1, 1 + settleBeats}},
