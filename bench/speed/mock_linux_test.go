@@ -100,7 +100,8 @@ func (m *mock) answer(server string, message []byte) net.Buffers {
 	if !id.Exists() {
 		return nil
 	}
-	field, value := "result", []byte(nil)
+	var value []byte
+	field := "result"
 	switch request.Get("method").Str {
 	case "initialize":
 		value = []byte(`{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"mock","version":"1"}}`)
