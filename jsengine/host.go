@@ -1,6 +1,7 @@
 package jsengine
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -86,7 +87,10 @@ func (vm *VM) catch() *Exception {
 			vm.lend(vm.js.Catch())
 			return ""
 		}
-		return string(vm.js.Text(vm.lend(text)))
+		// Each of the nested host calls may hold one, so they must not be as large as the heap.
+		const longest = 64 << 10
+		whole := vm.js.Text(vm.lend(text))
+		return string(bytes.ToValidUTF8(whole[:min(len(whole), longest)], nil))
 	}
 	e := &Exception{Name: part("name"), Message: part("message"), Stack: part("stack")}
 	if vm.nesting > 0 {

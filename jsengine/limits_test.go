@@ -134,6 +134,20 @@ func TestMemoryLimitCannotBeCaught(t *testing.T) {
 	}
 }
 
+func TestScriptCannotMakeGoHoldLongTexts(t *testing.T) {
+	s := open(t.Context(), t, shared, patient)
+	defer s.Close()
+	s.extra = func(_ int, args []Value) (any, error) {
+		_, err := args[0].JSON()
+		return len(err.Error()), nil
+	}
+	got, err := s.run(`const long = "x".repeat(1e6); String.prototype.slice = () => long;
+		return [JSON.stringify([[0]], null, " ").length, host(2, {get a() { throw new Error(long) }})].map((size) => size < 1e5)`, nil)
+	if got != "[true,true]" {
+		t.Errorf("%s, %v", got, err)
+	}
+}
+
 func TestGarbageDoesNotCountAgainstTheLimit(t *testing.T) {
 	limits := Limits{CPU: bootCPU, Memory: 16 << 20}
 	for _, body := range []string{

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"embed"
 	"fmt"
+	"slices"
 
 	"codemode/jsengine/internal/qjs"
 	"codemode/jsengine/internal/web"
@@ -64,15 +65,18 @@ func (vm *VM) platformCall(op platformOp, given []Value) (qjs.Value, error) {
 		parsed, err := vm.js.Parse(args[0].js)
 		return parsed, vm.publicError(err)
 	case opStringify:
-		return vm.stringify(args[0], qjs.Standard, args[1].String())
+		return vm.stringify(args[0], qjs.Standard, short(args[1]))
 	case opSerialize:
 		return vm.stringify(args[0], qjs.Readable, "")
 	case opForgetUnhandled:
 		vm.js.SetRoot(rootUnhandled, qjs.Number(0))
 		return qjs.Undefined, nil
 	case opRandomBytes:
-		_, err := rand.Read(vm.js.Bytes(args[0].js))
-		return qjs.Undefined, err
+		for piece := range slices.Chunk(vm.js.Bytes(args[0].js), 4<<10) {
+			rand.Read(piece)
+			vm.js.Spend(len(piece))
+		}
+		return qjs.Undefined, nil
 	case opParseURL:
 		return vm.urlResult(web.ParseURL(args[0].String(), args[1].String(), args[1].IsString()))
 	case opSetURL:
@@ -80,13 +84,21 @@ func (vm *VM) platformCall(op platformOp, given []Value) (qjs.Value, error) {
 	case opEncodeText:
 		return vm.js.NewBytes(args[0].Bytes()), nil
 	case opEncodingName:
-		return vm.newString(web.EncodingName(args[0].String())), nil
+		return vm.newString(web.EncodingName(short(args[0]))), nil
 	case opDecodeText:
-		return vm.decodeText(args[0], args[1].String(), args[2].Bool()), nil
+		return vm.decodeText(args[0], short(args[1]), args[2].Bool()), nil
 	case opCollate:
-		return qjs.Number(float64(vm.collator.Compare(args[0].Bytes(), args[1].Bytes(), args[2].String()))), nil
+		return qjs.Number(float64(vm.collator.Compare(args[0].Bytes(), args[1].Bytes(), short(args[2])))), nil
 	}
 	return qjs.Undefined, fmt.Errorf("there is no platform operation %d", op)
+}
+
+// short reads an indentation or a label. The platform's own checks do not bound them, since a script
+// can replace the methods that those use.
+func short(v Value) string {
+	const longest = 64
+	text := v.Bytes()
+	return string(text[:min(len(text), longest)])
 }
 
 func (vm *VM) stringify(v Value, style qjs.Style, indent string) (qjs.Value, error) {

@@ -20,8 +20,7 @@ type Collator struct {
 // Compare returns -1, 0 or 1. order is a language tag, which may hold Unicode's collation options.
 func (c *Collator) Compare(a, b []byte, order string) int {
 	if c.collator == nil || order != c.order {
-		const longestTag = 100
-		tag := language.Make(order[:min(len(order), longestTag)])
+		tag := language.Make(order)
 		c.order, c.collator = order, collate.New(tag, collate.OptionsFromTag(tag))
 	}
 	endA, endB := min(len(a), maxCollated), min(len(b), maxCollated)
