@@ -86,7 +86,7 @@ func (p *program) returnValueOf(s span, depth int) []insertion {
 			// "void main()" only silences a linter; the run must still wait for it.
 			return []insertion{p.before(s.from, "return "), p.before(s.from+1, "0,")}
 		}
-		return []insertion{p.before(s.from, "return ")}
+		return []insertion{p.before(s.from, markedReturn)}
 	}
 	return edits
 }

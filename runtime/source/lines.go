@@ -4,11 +4,22 @@ import "strings"
 
 // This file makes up for the places where QuickJS would report an error on the wrong line.
 
+// markedReturn begins the return of what was an expression statement. QuickJS notes the position of
+// the variable, as it would have that of the statement.
+const markedReturn = "return undefined,"
+
 // lineMarks returns an empty expression for the start of each statement that may need one. QuickJS
 // notes a position at an expression statement, a call or a variable, but not at a keyword, so a
 // failed "const {a} = b" would be blamed on the statement before it.
 func (p *program) lineMarks() (marks []insertion) {
-	for i := 1; i < len(p.tokens) && p.unmatched < 0; i++ {
+	if p.unmatched >= 0 {
+		return nil
+	}
+	if p.isUnmarkedStatement(0) {
+		// Only a variable also gets a column, which tells the first line from the wrapper.
+		marks = append(marks, p.before(0, "undefined;"))
+	}
+	for i := 1; i < len(p.tokens); i++ {
 		if p.tokens[i].startsALine && p.isUnmarkedStatement(i) && (p.is(i-1, ";") || p.is(i-1, "{") || p.endsValue(i-1)) {
 			marks = append(marks, p.before(i, "0;"))
 		}
@@ -19,7 +30,7 @@ func (p *program) lineMarks() (marks []insertion) {
 // isUnmarkedStatement looks past the keyword, which alone could be the name of a method or a field.
 func (p *program) isUnmarkedStatement(i int) bool {
 	switch {
-	case i+1 == len(p.tokens) || p.tokens[i+1].startsALine:
+	case i+1 >= len(p.tokens) || p.tokens[i+1].startsALine:
 		return false
 	case p.is(i, "for"):
 		return p.declaresVariable(i + 2)

@@ -18,6 +18,7 @@ func FuzzScan(f *testing.F) {
 		p.hasTypeArguments()
 		p.withValueInParentheses()
 		anchors(code, sentLines(code), code, p.ending(entry))
-		insert(p.text, p.ending(entry))
+		_, _ = compileBody(p, entry, func(string) error { return nil })
+		(&Script{Source: code}).LocateAssignment("a", 2)
 	})
 }

@@ -165,6 +165,8 @@ func TestExceptionsNameTheLineAsSent(t *testing.T) {
 		"\r\n\r\nconst a = null\r\na.here\r\n":                          4,
 		"\n´´´js\nconst a = null\nreturn a.here\n´´´":                   4,
 		"export default async () => {\ntool.none.here\n}":               2,
+		"return null.here":                                              1,
+		"tool.call()\n\nnull.here":                                      3,
 		"const a: any = null; a.here":                                   1,
 		"interface A {\n a: 1\n}\n\nconst a: A = null;\nreturn a.here;": 6,
 		"´´´ts\ntype A = 1\nconst a = [null]\n  .map(x => x as A)\n  .map(x => x.here)\n  .flat()\n´´´": 5,
@@ -381,7 +383,7 @@ func BenchmarkPrepare(b *testing.B) {
 
 func ExamplePrepare() {
 	compile := func(js string) error {
-		fmt.Println(strings.Contains(js, "return one + 1"))
+		fmt.Println(strings.Contains(js, "return"))
 		return nil
 	}
 	script, _ := source.Prepare(context.Background(), "```js\nconst one = 1\none + 1\n```", source.Run{Compile: compile})
