@@ -7,12 +7,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
 
 	"codemode/internal/testkit"
 )
+
+var recapLine = regexp.MustCompile(`(?m)^- (succeeded|not sent): \w+\.(write|push)\(\{"token":"([^"]+)"`)
 
 // effects compares what the backends did with what codemode told its clients. An effect is a
 // tool's name and a token, as in "write tok-acme-7".
@@ -29,6 +32,13 @@ func newEffects(t *testing.T) *effects {
 }
 
 func (e *effects) expect(tool, token string, happens bool) { e.told.Store(tool+" "+token, happens) }
+
+// expectRecap takes a failed run at its word on which calls succeeded and which were not sent.
+func (e *effects) expectRecap(answer string) {
+	for _, call := range recapLine.FindAllStringSubmatch(answer, -1) {
+		e.expect(call[2], call[3], call[1] == "succeeded")
+	}
+}
 
 func (e *effects) check(t *testing.T) {
 	t.Helper()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -25,6 +26,7 @@ func (w *world) injectFault(d dice) {
 	switch d.IntN(6) {
 	case 0:
 		w.faults.add(transport + " server killed")
+		defer w.startSlowWrites(d).Wait()
 		if transport == "stdio" {
 			_ = victim.Kill()
 			return
@@ -51,6 +53,18 @@ func (w *world) injectFault(d dice) {
 		w.home.Configure(pick(d, []string{"", "{}", whole[:len(whole)/2], "mcpServers: [\n"}))
 		_ = w.codemode.Signal(syscall.SIGHUP)
 	}
+}
+
+// startSlowWrites sees to it that a kill finds a side effect done and not yet answered.
+func (w *world) startSlowWrites(d dice) *sync.WaitGroup {
+	var writes sync.WaitGroup
+	for _, server := range servers[1:] {
+		for _, tenant := range tenants {
+			writes.Go(func() { w.play(d, scenario{name: "write during a kill", play: (*turn).slowWrite}, tenant, server) })
+		}
+	}
+	time.Sleep(150 * time.Millisecond)
+	return &writes
 }
 
 // childBackends are the stdio servers among codemode's children.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -51,7 +52,7 @@ func newWorld(t *testing.T) *world {
 		steady: newRemote(t, "http", w.effects), "modern": newRemote(t, "http", w.effects), "legacy": newRemote(t, "sessions", w.effects),
 	}
 	w.home = testkit.NewHome(t, w.configuration(""))
-	testkit.WriteFiles(t, w.home.Dir, map[string]string{"operator.yaml": "{}"})
+	testkit.WriteFiles(t, w.home.Dir, map[string]string{"operator.yaml": w.configuration("")})
 	for _, tenant := range tenants {
 		w.keys[tenant] = w.home.Output("keys", "create", "--tenant", tenant)
 	}
@@ -84,8 +85,13 @@ func (w *world) configuration(changed string) string {
 	}
 	return toJSON(object{
 		"mcpServers": entries, "tenants": policy, "gates": gates(),
-		"limits": object{"reply": "500ms", "wall": "8s", "memory": "48MiB", "kept": "32MiB"},
+		"limits": object{"reply": "500ms", "wall": "8s", "memory": "48MiB", "kept": "64MiB"},
 	})
+}
+
+// operate runs a command with the operator's own copy of the file, since the server's is broken at times.
+func (w *world) operate(words ...string) (string, error) {
+	return runCommand(w.t.Context(), w.home.Command(append(words, "--config", filepath.Join(w.home.Dir, "operator.yaml"))...))
 }
 
 func TestMixedLoadWithFaults(t *testing.T) {
@@ -117,7 +123,7 @@ func TestMixedLoadWithFaults(t *testing.T) {
 	t.Logf("seed %d, %v\nscenarios: %v\nfaults: %v\npeak: %v", *seed, *duration, &w.outcomes, &w.faults, peak)
 
 	w.awaitHealing()
-	t.Logf("at the end: %v", w.rest(func(u usage) bool { return u.backAt(baseline) }))
+	t.Logf("at the end: %v", w.rest(func(u usage) bool { return u.backAt(baseline, memoryAllowance(t)) }))
 	w.effects.check(t)
 	t.Logf("warnings and errors in the log: %v", w.codemode.complaints())
 }

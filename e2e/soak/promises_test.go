@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
 )
 
 // promise is something that codemode has acknowledged, and that must therefore outlive it.
@@ -24,8 +23,8 @@ type promiser func(k *killing, ctx context.Context, token string) error
 
 func promisers() []promiser {
 	return []promiser{
-		(*killing).createKey, (*killing).revokeKey, (*killing).keepResult, (*killing).finishLongRun, (*killing).startEndlessRun,
-		(*killing).park, (*killing).approve, (*killing).deny, (*killing).openGate, (*killing).passGate,
+		(*killing).keepResult, (*killing).park, (*killing).openGate, (*killing).finishLongRun, (*killing).startEndlessRun,
+		(*killing).passGate, (*killing).useApproval, (*killing).approve, (*killing).deny, (*killing).createKey, (*killing).revokeKey,
 	}
 }
 
@@ -81,7 +80,7 @@ func (k *killing) startEndlessRun(ctx context.Context, token string) error {
 
 // pushScript returns its token if it may push, and else "denied".
 func pushScript(token string) string {
-	return fmt.Sprintf("const {token} = await steady.write({token: %q}); return steady.push({token}).then(r => r.token, e => e.code)", token)
+	return fmt.Sprintf("const {token} = await steady.write({token: %q}); return steady.push({token, ms: 30}).then(r => r.token, e => e.code)", token)
 }
 
 func (k *killing) parked(ctx context.Context, token string) (run string, err error) {
@@ -120,6 +119,29 @@ func (k *killing) decide(ctx context.Context, token, decision, want string) erro
 	}})
 }
 
+// useApproval resumes an approved run. A kill may cut that short at any point, but the run must stay
+// known, and push at most once.
+func (k *killing) useApproval(ctx context.Context, token string) error {
+	run, err := k.parked(ctx, token)
+	if err == nil {
+		_, err = runCommand(ctx, k.home.Command("approvals", "approve", run))
+	}
+	k.effects.told.Delete("push " + token)
+	err = k.note(err, promise{kind: "approval in use", slow: true, holds: func(ctx context.Context, p *process) error {
+		reply, err := p.client(k.key).resume(ctx, run)
+		if outcome(reply) == "interrupted" {
+			k.effects.expectRecap(reply.Text())
+			return nil
+		}
+		k.effects.expect("push", token, true)
+		return returns(token)(reply, err)
+	}})
+	if err != nil {
+		return err
+	}
+	return returns(token)(k.agent.resume(ctx, run))
+}
+
 // opened returns a new caller who has reviewed, and so may deploy once.
 func (k *killing) opened(ctx context.Context) (client, error) {
 	caller := k.agent
@@ -131,7 +153,7 @@ func (k *killing) opened(ctx context.Context) (client, error) {
 }
 
 func deployScript(token string) string {
-	return strings.ReplaceAll("return (await steady.deploy({token: TOKEN})).token", "TOKEN", toJSON(token))
+	return fmt.Sprintf("return (await steady.deploy({token: %q})).token", token)
 }
 
 func (k *killing) openGate(ctx context.Context, token string) error {

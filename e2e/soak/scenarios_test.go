@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -32,6 +31,7 @@ func drawScenario(d dice) scenario {
 		{"cancelled", 3, (*turn).cancelled},
 		{"approved", 3, (*turn).approved},
 		{"denied", 1, (*turn).denied},
+		{"key revoked", 1, (*turn).revoked},
 		{"search", 10, (*turn).search},
 		{"runaway", 2, (*turn).runaway},
 		{"memory bomb", 2, (*turn).memoryBomb},
@@ -65,6 +65,10 @@ func (u *turn) ordinary() error {
 		const r = await SERVER.write({token: first.token, ms: 40})`+sign)))
 }
 
+func (u *turn) slowWrite() error {
+	return u.wrote("write", returns(u.signature())(u.execute(`const r = await SERVER.write({token: TOKEN, ms: 400})`+sign)))
+}
+
 func (u *turn) parallel() error {
 	want := make([]string, 2+u.IntN(20))
 	for i := range want {
@@ -81,7 +85,7 @@ func (u *turn) typeScript() error {
 
 // large has a value cut, and gets it back whole. No other tenant may.
 func (u *turn) large() error {
-	rows := 2000 + u.IntN(8000)
+	rows := pick(u.dice, []int{2000, 5000, 20000})
 	cut, err := u.execute(fmt.Sprintf(`return SERVER.rows({token: TOKEN, n: %d})`, rows))
 	if err := ending("done", "codemode.result")(cut, err); err != nil {
 		return err
@@ -118,8 +122,7 @@ func (u *turn) decided(decision string) (run string, err error) {
 		u.effects.expect("push", u.token, false)
 		return "", err
 	}
-	// The operator's own file, since the server's is broken at times.
-	_, err = runCommand(u.ctx, u.home.Command("--config", filepath.Join(u.home.Dir, "operator.yaml"), "approvals", decision, parked.Run("id")))
+	_, err = u.operate("approvals", decision, parked.Run("id"))
 	return parked.Run("id"), err
 }
 
@@ -147,6 +150,26 @@ func (u *turn) denied() error {
 		return err
 	}
 	return ending("denied")(u.vet(u.resume(u.ctx, run)))
+}
+
+// revoked takes the key from a run that waits, which must then go no further.
+func (u *turn) revoked() (err error) {
+	if u.Key, err = u.operate("keys", "create", "--tenant", u.tenant); err != nil {
+		return err
+	}
+	u.effects.expect("write", u.token, false)
+	reply, err := u.call(u.ctx, "execute", object{"code": u.script(`await steady.echo({token: TOKEN, ms: 7000}); await steady.write({token: TOKEN})`)})
+	if err := ending("running")(reply, err); err != nil {
+		return err
+	}
+	if _, err := u.operate("keys", "revoke", u.Key); err != nil {
+		return err
+	}
+	pause(u.ctx, time.Second)
+	if reply, _ = u.resume(u.ctx, reply.Run("id")); reply.Status != http.StatusUnauthorized {
+		return fmt.Errorf("the revoked key got HTTP %d: %s", reply.Status, reply.Body)
+	}
+	return nil
 }
 
 // search must show a tenant its own server, and no other tenant's.

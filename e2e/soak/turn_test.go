@@ -12,11 +12,7 @@ import (
 	"codemode/internal/testkit"
 )
 
-var (
-	anyToken = regexp.MustCompile(`tok-[a-z]+-\d+`)
-	// recapLine is a failed run's account of a call with a side effect.
-	recapLine = regexp.MustCompile(`(?m)^- (succeeded|not sent)[^:]*: \w+\.(write|push)\(\{"token":"([^"]+)"`)
-)
+var anyToken = regexp.MustCompile(`tok-[a-z]+-\d+`)
 
 // excused is a failure that a fault accounts for. It holds the run's error code.
 type excused string
@@ -70,9 +66,7 @@ func (u *turn) vet(reply testkit.Reply, err error) (testkit.Reply, error) {
 			return reply, fmt.Errorf("the answer holds %s: %.1500s", token, text)
 		}
 	}
-	for _, call := range recapLine.FindAllStringSubmatch(text, -1) {
-		u.effects.expect(call[2], call[3], call[1] == "succeeded")
-	}
+	u.effects.expectRecap(text)
 	serverFailed := code == "wall_limit" || code == "exception" && strings.Contains(text, u.server+": ")
 	if serverFailed && u.server != steady && !u.calm || code == "cpu_limit" && u.tenant == wild {
 		return reply, excused(code)
