@@ -33,7 +33,7 @@ func median(times []time.Duration) float64 {
 func BenchmarkSearch(b *testing.B) {
 	eachSize(b, func(b *testing.B, servers []*catalog.Server) {
 		c, w := of(servers...), newWriter(2)
-		c.Warm()
+		warm(c)
 		var times []time.Duration
 		for b.Loop() {
 			times = append(times, timeSearch(c, w.words(4, " ")))
@@ -55,7 +55,7 @@ func BenchmarkIndex(b *testing.B) {
 		var c *catalog.Catalog
 		for b.Loop() {
 			c = of(servers...)
-			c.Warm()
+			warm(c)
 		}
 		b.ReportMetric((heap()-before)/float64(len(c.Tools())), "held-B/tool")
 	})
@@ -82,8 +82,8 @@ func BenchmarkSkillsAndGates(b *testing.B) {
 		source.Rules = append(source.Rules, catalog.Rule{Tools: []string{server.Name + "/*_1"}, Text: w.words(12, " "), Code: "refused"})
 	}
 	catalogs := [...]*catalog.Catalog{of(source.Servers...), catalog.New(source)}
-	catalogs[0].Warm()
-	catalogs[1].Warm()
+	warm(catalogs[0])
+	warm(catalogs[1])
 	var times [2][]time.Duration
 	for i := 0; b.Loop(); i++ {
 		text := w.words(4, " ")
@@ -104,3 +104,6 @@ func BenchmarkLearn(b *testing.B) {
 		})
 	}
 }
+
+// warm makes a catalog build its index.
+func warm(c *catalog.Catalog) { c.Search(catalog.Query{Text: "list"}) }

@@ -77,7 +77,7 @@ func (s *Server) ToolNames() []string {
 }
 
 // New returns the catalog of a source. Its cost does not depend on the number of tools: they are
-// indexed on first need, or by Warm.
+// indexed on first need.
 func New(source Source) *Catalog {
 	c := &Catalog{source: source, servers: map[string]*serverTools{}, skills: map[string]*Skill{}, largeTypes: &sync.Map{}}
 	first := 0

@@ -17,13 +17,6 @@ type Index struct {
 	seed maphash.Seed
 }
 
-// Warm indexes the catalog now, so that the first search does not have to. It returns when done.
-func (c *Catalog) Warm() {
-	_, _ = c.collection().Wait() // A search reports the failure.
-	c.toolsByName()
-	c.skillsByTool()
-}
-
 func (c *Catalog) openCollection() *rank.Collection {
 	index := c.source.Index
 	if index == nil {
