@@ -16,7 +16,8 @@ const switchPoll = 250 * time.Millisecond
 
 // Overlay is what the console has set on one server. It is shared: do not change it.
 type Overlay struct {
-	Off      bool
+	Off bool
+	// ToolsOff is sorted.
 	ToolsOff []string
 	Budgets  map[string]proxy.Budget
 }

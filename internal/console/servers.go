@@ -155,7 +155,7 @@ func describeTools(state proxy.ServerState, file proxy.Server, overlay app.Overl
 			Off: originOf(tool.Disabled, tool.Disabled && offInFile(name)), Budget: tool.Budget, BudgetFrom: originOf(tool.BudgetSet, !budgetInConsole),
 		})
 	}
-	// The overlay's tools are sorted, and without a listing they are all that is known.
+	// Without a listing, the tools that have a setting are all that is known.
 	unlisted := state.Unlisted
 	if state.Listing == nil {
 		unlisted = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(overlay.ToolsOff), maps.Keys(overlay.Budgets)))))

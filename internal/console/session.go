@@ -104,7 +104,8 @@ func (c *Console) identify(r *request) error {
 		err = c.app.Auth.StillValid(r.Context(), keyID)
 	case c.app.Config().HasTenants():
 		// A link proved only that its holder could read this machine's terminal.
-		err = auth.ErrInvalid
+		_, err = c.app.Store.SpendPass(r.Context(), store.SessionPass, r.token())
+		return err
 	}
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, auth.ErrInvalid) {
 		return nil

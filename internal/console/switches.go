@@ -13,7 +13,7 @@ import (
 const (
 	maxBudget = 10_000_000
 	// auditedNames is how many tools of a bulk switch the audit log names.
-	auditedNames = 200
+	auditedNames = 20
 )
 
 // change is one setting to save.

@@ -45,7 +45,7 @@ export async function show(root, { tenant, session, signal }) {
   const load = () => Promise.all([loadSavings(), loadRuns(false)]);
   await load();
   fill(root,
-    heading("Runs", "What agents did, and the tokens that it spent and saved.",
+    heading("Runs", "What agents did, and how many tokens that spent and saved.",
       segments("Period", { day: "24 hours", week: "7 days", month: "30 days" }, "day", (chosen) => ((period = chosen), loadSavings().catch(sayFailed))),
       button([icon("refresh"), "Refresh"], load)),
     stats, panel("Savings over time", "", chart),

@@ -56,9 +56,8 @@ export class Model {
     const word = on ? "on" : "off";
     const differing = tools.filter(([, tool]) => !tool.off !== on && !tool.gone);
     if (differing.length === 0) return say("good", `Nothing to change: those tools are ${word} already.`);
-    /** @param {boolean} state */
-    const changes = (state) => differing.map(([server, tool]) => switchOf(server, tool, state));
-    await this.save(changes(on), `${count(differing.length, "tool")} switched ${word}`, changes(!on));
+    const changes = differing.map(([server, tool]) => switchOf(server, tool, on));
+    await this.save(changes, `${count(changes.length, "tool")} switched ${word}`, changes.map((change) => ({ ...change, reset: !on })));
   }
 }
 

@@ -33,7 +33,7 @@ export function toolRow(model, server, tool) {
     const [value, from] = [budgetText(budgetOf(tool, model.view.output)), tool.budgetFrom ? `set in ${tool.budgetFrom}` : "default"];
     budget.classList.toggle("set", !!tool.budgetFrom);
     budget.ariaLabel = `Budget of ${id}: ${value}, ${from}`;
-    drawBudget([value, from], () => [h("b", "", value), " ", from]);
+    drawBudget([value, from], () => [h("b", "", value), ` · ${from}`]);
   }
   return { element, update };
 }

@@ -19,7 +19,7 @@ export function summarise({ servers, settings = [] }, { session, tenant }) {
     lines.push("", `${server.name}: ${state}, ${authorisationOf(server)}, ${tools}`);
     for (const tool of server.tools) {
       if (tool.off) lines.push(`  ${tool.name}: off (${tool.off})${tool.gone ? ", no longer listed" : ""}`);
-      if (tool.budgetFrom === "console") lines.push(`  ${tool.name}: budget ${budgetText(tool.budget ?? 0)} (console)`);
+      if (tool.budgetFrom === "console") lines.push(`  ${tool.name}: ${budgetText(tool.budget ?? 0)} (console)`);
     }
     for (const setting of server.settings ?? []) lines.push(`  ${setting} (file)`);
   }

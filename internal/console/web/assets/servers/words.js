@@ -1,5 +1,5 @@
 // How the page and the copied summary name states and budgets.
-import { number } from "../lib/format.js";
+import { count } from "../lib/format.js";
 import { noBudget } from "./model.js";
 
 /** @type {(server: Server) => [text: string, tone: string]} */
@@ -18,7 +18,7 @@ export const authorisationOf = (server) => ({ not_needed: "no sign-in needed", s
 export const budgetOf = ({ budget = 0, budgetFrom }, output) => (budgetFrom || budget === noBudget ? budget : Math.max(budget, output));
 
 /** @param {number} budget */
-export const budgetText = (budget) => (budget === noBudget ? "no budget" : number(budget));
+export const budgetText = (budget) => (budget === noBudget ? "no budget" : count(budget, "token"));
 
 /** @param {Server[]} servers */
 export function countsOf(servers) {
