@@ -49,7 +49,7 @@ func closeChromium() {
 // text that the element holds. Only elements in the layout count.
 const helpers = `
 window.faults = [];
-addEventListener("error", (event) => faults.push(event.message));
+addEventListener("error", (event) => faults.push(event.message ?? "cannot load " + (event.target.href ?? event.target.src)), true);
 addEventListener("unhandledrejection", (event) => faults.push(String(event.reason)));
 addEventListener("securitypolicyviolation", (event) => faults.push("CSP: " + event.violatedDirective));
 window.all = (target) => {

@@ -81,8 +81,8 @@ func TestTheConsoleBesideAProcessOnStdio(t *testing.T) {
 	await(`"id":2`)
 	b.click(switchOf("mock"))
 	await("notifications/tools/list_changed")
-	if output, err := home.Command("exec", "return await mock.weather()").CombinedOutput(); err == nil {
-		t.Errorf("a later command could use the server: %s", output)
+	if kind := home.Output("exec", "-e", "return typeof mock"); kind != "undefined" {
+		t.Errorf("for a later command, the server is %s", kind)
 	}
 
 	b.click(switchOf("mock"))

@@ -122,7 +122,9 @@ func (c *Console) describeServer(state proxy.ServerState, file proxy.Server) ser
 		Error: state.Status.Error, Cached: state.Cached, ByTenant: state.ByTenant && state.Tenant == "",
 		Settings: c.serverSettings(file), Tools: describeTools(state, file, overlay),
 	}
-	if view.Error != "" {
+	if view.Error != "" && state.Status.Stderr != "" {
+		// The card has room of its own for the output, which the error quotes for those that have not.
+		view.Error, _, _ = strings.Cut(view.Error, "; its last output:")
 		view.Stderr = state.Status.Stderr
 	}
 	if listing := state.Listing; listing != nil {

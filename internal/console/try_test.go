@@ -138,6 +138,8 @@ func TestEachKindOfResult(t *testing.T) {
 	b.see(".answer | The key is [redacted]")
 	run("take_screenshot", "", "")
 	b.until(`one(".answer img")?.naturalWidth === 1`)
+	b.see(".answer .prose | Taken.")
+	b.miss(".answer | attached")
 	run("fail", "message", "No such luck")
 	b.see(".answer .code.bad | No such luck")
 	run("rows", "n", "500")

@@ -5,6 +5,7 @@ import { closeDialogs } from "./lib/dialog.js";
 import { fill, h, redrawer } from "./lib/dom.js";
 import { capitalised } from "./lib/format.js";
 import { icon } from "./lib/icons.js";
+import { dismiss } from "./lib/status.js";
 import * as servers from "./servers/page.js";
 
 /** @typedef {{show: (root: HTMLElement, visit: Visit) => Promise<void>}} Page */
@@ -62,6 +63,7 @@ export function showShell(root, session, signal) {
     leaving.abort();
     leaving = new AbortController();
     closeDialogs();
+    dismiss();
     const { page, id, tenant } = readAddress();
     const name = names.find((known) => known === page) ?? "servers";
     const visit = { session, tenant, id, signal: AbortSignal.any([signal, leaving.signal]) };

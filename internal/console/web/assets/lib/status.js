@@ -6,6 +6,11 @@ import { icon } from "./icons.js";
 const line = /** @type {HTMLElement} */ (document.getElementById("status"));
 let timer = 0;
 
+export function dismiss() {
+  clearTimeout(timer);
+  fill(line);
+}
+
 /**
  * Says how an action went. Bad news stays until it is dismissed or replaced.
  * @param {"good" | "warn" | "bad"} tone
@@ -13,8 +18,7 @@ let timer = 0;
  * @param {HTMLElement} [action]
  */
 export function say(tone, text, action) {
-  clearTimeout(timer);
-  const dismiss = () => fill(line);
+  dismiss();
   fill(line, h("div", `toast ${tone}`, h("span", "dot"), h("span", "toast-text", text), action,
     h("button", { class: "icon-button", "aria-label": "Dismiss", onclick: dismiss }, icon("close"))));
   if (tone === "good") timer = setTimeout(dismiss, action ? 15_000 : 6000);

@@ -17,6 +17,16 @@ const tests = {
   changed: [(server) => server.off === "console", (_, tool) => tool.off === "console" || tool.budgetFrom === "console"],
 };
 
+/** @type {WeakMap<Tool, string>} */
+const texts = new WeakMap();
+
+/** What a tool is found by: its id, its spelling in a script, and its summary. @type {(server: Server, tool: Tool) => string} */
+function textOf(server, tool) {
+  let text = texts.get(tool);
+  if (!text) texts.set(tool, (text = `${nameOf(server, tool.name)} ${server.name}.${tool.name} ${tool.summary ?? ""}`.toLowerCase()));
+  return text;
+}
+
 /** One search. What has once passed its state filter stays, so that a switch never makes its own row vanish. */
 export class Filter {
   /** @type {Set<string>} */
@@ -32,9 +42,8 @@ export class Filter {
     this.words = text.toLowerCase().split(/\s+/).filter(Boolean);
   }
 
-  /** @param {string} text */
-  #finds(text) {
-    const lower = this.words.length > 0 ? text.toLowerCase() : "";
+  /** @param {string} lower a text in lower case */
+  #finds(lower) {
     return this.words.every((word) => lower.includes(word));
   }
 
@@ -56,11 +65,11 @@ export class Filter {
     const [byName, others] = [[], []];
     const hidden = { servers: 0, tools: 0, off: 0 };
     for (const server of servers) {
-      const whole = this.#finds(`${server.name} ${server.description ?? ""}`);
-      const found = whole ? server.tools : server.tools.filter((tool) => this.#finds(`${nameOf(server, tool.name)} ${server.name}.${tool.name} ${tool.summary ?? ""}`));
-      const tools = found.filter((tool) => this.#keeps(nameOf(server, tool.name), toolInState(server, tool)));
+      const whole = this.#finds(`${server.name} ${server.description ?? ""}`.toLowerCase());
+      const found = whole ? server.tools : server.tools.filter((tool) => this.#finds(textOf(server, tool)));
+      const tools = this.state === "all" ? found : found.filter((tool) => this.#keeps(nameOf(server, tool.name), toolInState(server, tool)));
       if (tools.length > 0 || (whole && this.#keeps(server.name, serverInState(server)))) {
-        (this.#finds(server.name) ? byName : others).push({ server, tools });
+        (this.#finds(server.name.toLowerCase()) ? byName : others).push({ server, tools });
       } else if (whole) {
         hidden.servers++;
         hidden.off += Number(!!server.off);

@@ -22,7 +22,7 @@ export function overview({ tenant, signal }) {
       fill(counts,
         stat("Servers on", number(on), failing > 0 ? h("span", "bad-text", `${number(failing)} failing`) : "none failing"),
         stat("Tools on", number(tools), toolsOff > 0 ? `${number(toolsOff)} off` : "none off"),
-        stat("Servers off", number(off), off > 0 ? "hidden from agents" : "none hidden"));
+        stat("Servers off", number(off), `of ${number(on + off)}`));
       feed.load().catch(() => {}); // the next change tries again, and the shell reports an outage
     },
   };

@@ -31,7 +31,7 @@ export async function show(root, visit) {
   const unfolded = new Map();
 
   /** @type {() => LazyList<Match>} */
-  const cards = () => new LazyList({ kind: "stack", first: 8, step: 16, onScroll: true, key: ({ server }) => server.key,
+  const cards = () => new LazyList({ kind: "stack", first: 6, step: 12, onScroll: true, key: ({ server }) => server.key,
     make: ({ server }) => serverCard(model, server, () => filter, unfolded) });
   const [onCards, offCards] = [cards(), cards()];
   const offTitle = h("summary");
