@@ -171,3 +171,14 @@ func fixedResource(contents mcp.ResourceContents) server.ResourceHandlerFunc {
 		return []mcp.ResourceContents{contents}, nil
 	}
 }
+
+func TestSearchByCodeInOneServer(t *testing.T) {
+	w := newWorld(t)
+	w.config.Servers = append(w.config.Servers, w.server("other-one"))
+	p := w.start()
+	in := func(server string) reply {
+		return p.got(p.Search(t.Context(), local, runtime.SearchRequest{Server: server, Code: "return new Set(tools.map(t => t.server))"}))
+	}
+	in("other_one").is(`["other-one"]`)
+	in("mokc").says("no server", "mock")
+}

@@ -21,7 +21,12 @@ func (rt *Runtime) Search(ctx context.Context, caller proxy.Caller, request Sear
 	known := rt.options.Hub.View(caller).Catalog(ctx, proxy.DiscoveryWait)
 	var answer *Answer
 	miss := false
-	if strings.TrimSpace(request.Code) != "" {
+	only := known.Server(request.Server)
+	// A server that does not exist gets the catalog's answer, with the nearest names.
+	if strings.TrimSpace(request.Code) != "" && (request.Server == "" || only != nil) {
+		if only != nil {
+			known = catalog.New(catalog.Source{Servers: []*catalog.Server{only}})
+		}
 		answer = rt.searchByCode(ctx, caller, known, request.Code)
 	} else {
 		limits := rt.limitsOf(caller)

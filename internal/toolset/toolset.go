@@ -24,7 +24,7 @@ const Instructions = "The way to the user's other tools: search, then execute."
 
 const searchManual = `Find tools and skills. Search first whenever a server below could help, then call the TypeScript signatures in execute.
 query: what you need, or exact server.tool names
-server: filters a query; alone, lists its tools
+server: a filter; alone, lists its tools
 skill: a procedure to follow, with its tools
 code: JS over tools: {server,name,description,inputSchema}[]
 `
