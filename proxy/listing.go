@@ -11,7 +11,6 @@ import (
 	"weak"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"codemode/catalog"
 	"codemode/proxy/downstream"
@@ -122,17 +121,12 @@ func (h *Hub) adopt(server string, answer *downstream.Listing, previous *listing
 			listed.Tools[i] = previous.all.byName()[tool.Name]
 		}
 	}
-	encoded, err := json.Marshal(&listed, lenient())
+	encoded, err := json.Marshal(&listed, downstream.Lenient())
 	if err != nil {
 		return nil, nil, fmt.Errorf("the list of tools is not valid JSON: %w", err)
 	}
 	shared, err := h.listings.share(encoded, func() (*listing, error) { return newListing(listed), nil })
 	return shared, encoded, err
-}
-
-// lenient lets a schema through as its server wrote it.
-func lenient() json.Options {
-	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
 // load reads the cached listing. One that was made with other settings serves only until the server
@@ -168,7 +162,7 @@ func (s *source) readCache() (*StoredListing, *listing, error) {
 	}
 	cached, err := s.hub.listings.share(stored.JSON, func() (*listing, error) {
 		var listed downstream.Listing
-		err := json.Unmarshal(stored.JSON, &listed, lenient())
+		err := json.Unmarshal(stored.JSON, &listed, downstream.Lenient())
 		return newListing(listed), err
 	})
 	return stored, cached, err

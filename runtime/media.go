@@ -31,7 +31,7 @@ func extractMedia(data []byte) (rest []byte, media []Content) {
 	if !bytes.Contains(data, []byte(`"mimeType"`)) {
 		return data, nil
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), downstream.Lenient())
 	var open []mediaObject
 	var name []byte
 	copied, mediaBytes := 0, 0

@@ -33,11 +33,11 @@ type Reader struct {
 // NewReader starts at the beginning of data.
 func NewReader(data []byte) *Reader {
 	// Given a bytes.Buffer, the decoder reads in place.
-	return &Reader{data: data, decoder: jsontext.NewDecoder(bytes.NewBuffer(data), lenient())}
+	return &Reader{data: data, decoder: jsontext.NewDecoder(bytes.NewBuffer(data), Lenient())}
 }
 
-// lenient accepts what JSON.parse accepts.
-func lenient() jsontext.Options {
+// Lenient accepts what JSON.parse accepts, and so lets JSON through as its server wrote it.
+func Lenient() jsontext.Options {
 	return json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 

@@ -44,7 +44,7 @@ const textBlock = "text"
 func (r *Result) Data() (data []byte, isJSON bool) {
 	r.unwrap.Do(func() {
 		switch {
-		case r.HasMedia():
+		case r.hasMedia():
 			r.data, r.isJSON = r.blockArray(), true
 		case r.Structured != nil:
 			r.data, r.isJSON = r.Structured, true
@@ -77,8 +77,8 @@ func (r *Result) Text() []byte {
 	return bytes.Join(texts, []byte("\n"))
 }
 
-// HasMedia reports whether a block is something other than text, such as an image or a resource.
-func (r *Result) HasMedia() bool {
+// hasMedia reports whether a block is something other than text, such as an image or a resource.
+func (r *Result) hasMedia() bool {
 	for _, block := range r.Blocks {
 		if block.Type != textBlock {
 			return true
@@ -108,5 +108,5 @@ func (r *Result) blockArray() []byte {
 func holdsJSON(text []byte) bool {
 	value := jsontext.Value(text)
 	kind := value.Kind()
-	return (kind == '{' || kind == '[') && value.IsValid(lenient())
+	return (kind == '{' || kind == '[') && value.IsValid(Lenient())
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"codemode/proxy/downstream"
+	"codemode/proxy/internal/remote"
 )
 
 // maxRounds bounds how often a server may answer one request by asking for more input.
@@ -25,7 +26,7 @@ func (c *Conn) Call(ctx context.Context, call downstream.Call) (*downstream.Resu
 		call.Args = json.RawMessage("{}")
 	}
 	args := jsontext.Value(call.Args)
-	if args.Kind() != '{' || !args.IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
+	if args.Kind() != '{' || !args.IsValid(downstream.Lenient()) {
 		return nil, notSent(errors.New("the arguments must be a JSON object"))
 	}
 	params := appendMember(append(make([]byte, 0, len(args)+len(call.Tool)+300), '{'), "name", quote(call.Tool))
@@ -103,7 +104,7 @@ func (c *Conn) converse(ctx context.Context, method mcp.MCPMethod, name string, 
 			return nil, err
 		}
 		if responses == nil { // the server only wants us to come back later
-			sleep(ctx, time.Duration(round)*50*time.Millisecond)
+			_ = remote.Pause(ctx, time.Duration(round)*50*time.Millisecond)
 		}
 		sent = appendMember(appendMember(slices.Clip(params), "inputResponses", responses), "requestState", state)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"codemode/proxy/downstream"
+	"codemode/proxy/internal/remote"
 )
 
 // A child that keeps failing is restarted after a pause that doubles each time.
@@ -154,7 +155,7 @@ func (c *Conn) begin(announce bool) error {
 	c.starting, c.tried = attempt, true
 	c.background.Go(func() {
 		defer close(attempt.done)
-		if sleep(c.ctx, pause) {
+		if remote.Pause(c.ctx, pause) == nil {
 			attempt.session, attempt.err = c.connect()
 		}
 		if attempt.err == nil {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"codemode/proxy/downstream"
+	"codemode/proxy/internal/remote"
 	"codemode/proxy/mcpconn/oauth"
 )
 
@@ -31,7 +32,7 @@ type endpoint struct {
 
 func newEndpoint(spec downstream.Spec, host downstream.Host, signedIn func()) (*endpoint, error) {
 	target, err := url.Parse(spec.URL)
-	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
+	if err != nil || !remote.IsHTTP(target) {
 		return nil, errors.New("the server's url must look like https://HOST/PATH")
 	}
 	e := &endpoint{url: target, header: http.Header{"User-Agent": {"codemode"}}}
@@ -70,19 +71,10 @@ func (e *endpoint) close() {
 
 // followWithinOrigin keeps headers, tokens and arguments from ever reaching another host.
 func followWithinOrigin(next *http.Request, via []*http.Request) error {
-	if len(via) > 5 || next.Method != via[0].Method || !sameOrigin(via[len(via)-1].URL, next.URL) {
+	if len(via) > 5 || next.Method != via[0].Method || !remote.SameOrigin(via[len(via)-1].URL, next.URL) {
 		return http.ErrUseLastResponse
 	}
 	return nil
-}
-
-// sameOrigin also allows the step up from http to https on the default ports.
-func sameOrigin(from, to *url.URL) bool {
-	port := func(u *url.URL) string {
-		return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-	}
-	return strings.EqualFold(from.Hostname(), to.Hostname()) &&
-		(from.Scheme == to.Scheme && port(from) == port(to) || port(from) == "80" && to.Scheme == "https" && port(to) == "443")
 }
 
 // do sends a request. It takes over header, and leaves every status but a refused sign-in to the caller.
@@ -134,10 +126,7 @@ func (e *endpoint) roundTrip(ctx context.Context, method string, target *url.URL
 	if err == nil {
 		return resp, nil
 	}
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err // a URL's path or query may be a secret
-	}
-	switch {
+	switch err = remote.WithoutURL(err); {
 	case connected.Load():
 		return nil, e.dropped(err)
 	case ctx.Err() != nil:
@@ -155,14 +144,4 @@ func (e *endpoint) dropped(cause error) error {
 func (l *link) scope(ctx context.Context) (scoped context.Context, cancel context.CancelFunc, detach func() bool) {
 	scoped, end := context.WithCancelCause(l.ctx)
 	return scoped, func() { end(nil) }, context.AfterFunc(ctx, func() { end(context.Cause(ctx)) })
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

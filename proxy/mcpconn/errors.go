@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"codemode/proxy/downstream"
 )
 
@@ -25,7 +27,7 @@ var (
 	errClosed   = errors.New("the connection was closed")
 	errOnlySSE  = mark(errors.New("the server speaks the older SSE transport"), errOtherTransport)
 	errTooLarge = mark(
-		fmt.Errorf("the server's message is over the limit of %d MiB; ask for less at a time", downstream.MaxMessage>>20),
+		fmt.Errorf("the server's message is over the limit of %s; ask for less at a time", humanize.IBytes(downstream.MaxMessage)),
 		downstream.ErrTooLarge)
 )
 

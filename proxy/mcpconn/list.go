@@ -186,7 +186,7 @@ func schema(value gjson.Result) json.RawMessage {
 // usable reports whether a schema is JSON that can be stored and walked.
 func usable(schema []byte) bool {
 	const maxDepth = 1000
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(schema), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(schema), downstream.Lenient())
 	for {
 		if _, err := decoder.ReadToken(); err != nil || decoder.StackDepth() > maxDepth {
 			return false

@@ -7,6 +7,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"codemode/proxy/downstream"
+	"codemode/proxy/internal/remote"
 )
 
 // listenWait is how long a new session waits for its stream of notifications to open. Until then
@@ -71,7 +72,7 @@ func (c *Conn) keepListening(s *session, once func() error) {
 		if time.Since(began) > longest/2 {
 			pause = shortest
 		}
-		if !sleep(s.ctx, pause) {
+		if remote.Pause(s.ctx, pause) != nil {
 			return
 		}
 		pause = min(2*pause, longest)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"codemode/proxy/internal/remote"
 )
 
 // sse is the HTTP+SSE transport of 2024-11-05: one stream carries all that the server says, and
@@ -38,7 +40,7 @@ func openSSE(l *link, e *endpoint, timeout time.Duration) error {
 		}
 	}
 	messages, err := resp.Request.URL.Parse(string(data))
-	if err != nil || !sameOrigin(resp.Request.URL, messages) {
+	if err != nil || !remote.SameOrigin(resp.Request.URL, messages) {
 		return fmt.Errorf("%s names an SSE endpoint on another host, where its credentials must not go", e.url.Host)
 	}
 	if messages.User == nil {

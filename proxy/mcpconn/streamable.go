@@ -14,6 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"codemode/proxy/downstream"
+	"codemode/proxy/internal/remote"
 )
 
 // maxIdleResumes bounds the attempts in a row to resume a stream that bring no new event.
@@ -114,7 +115,7 @@ func (s *streamable) follow(ctx context.Context, cancel context.CancelFunc, resp
 			idle = 0
 		}
 		if errors.Is(err, errDropped) && events.lastID != "" && !s.link.modern() && idle < maxIdleResumes &&
-			sleep(ctx, max(events.retry, time.Second/20)) {
+			remote.Pause(ctx, max(events.retry, time.Second/20)) == nil {
 			var failure error
 			if resp, failure = s.openStream(ctx, events.lastID); failure == nil {
 				continue

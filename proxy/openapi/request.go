@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
+
+	"codemode/proxy/internal/remote"
 )
 
 // draft is a request while its parameters are placed.
@@ -56,7 +58,7 @@ func (c *conn) request(ctx context.Context, op *operation, args []byte) (*http.R
 	}
 	request, err := http.NewRequestWithContext(ctx, op.Tool.Operation.Method, address.String(), bytes.NewReader(payload))
 	if err != nil {
-		return nil, withoutURL(err)
+		return nil, remote.WithoutURL(err)
 	}
 	request.Header = d.header
 	request.Header.Set("Accept", cmp.Or(op.Accept, "application/json, */*;q=0.8"))
@@ -99,7 +101,7 @@ func (c *conn) base(op *operation) (*url.URL, error) {
 			address.Scheme = "https"
 		}
 	}
-	if err != nil || !isHTTP(address) || strings.Contains(address.Path, "{") {
+	if err != nil || !remote.IsHTTP(address) || strings.Contains(address.Path, "{") {
 		return nil, errors.New("the document gives no complete address for the API; set baseUrl for this server")
 	}
 	return address, nil

@@ -13,12 +13,12 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/gzip"
+
+	"codemode/proxy/internal/remote"
 )
 
-const (
-	// maxDocument is the size of the largest document, unpacked.
-	maxDocument = 128 << 20
-)
+// maxDocument is the size of the largest document, unpacked.
+const maxDocument = 128 << 20
 
 type digest = [sha256.Size]byte
 
@@ -57,7 +57,7 @@ func (c *conn) open(ctx context.Context) (*api, error) {
 
 // documentURL is nil for a document on disk.
 func (c *conn) documentURL() *url.URL {
-	if u, err := url.Parse(c.spec.OpenAPI); err == nil && isHTTP(u) {
+	if u, err := url.Parse(c.spec.OpenAPI); err == nil && remote.IsHTTP(u) {
 		return u
 	}
 	return nil
@@ -83,7 +83,7 @@ func (c *conn) read(ctx context.Context) ([]byte, error) {
 	}
 	// Documents are often hosted apart from their API, and that host has no claim to its headers.
 	base, _ := url.Parse(c.spec.BaseURL)
-	data, status, err := c.fetch(ctx, address, base != nil && sameOrigin(base, address))
+	data, status, err := c.fetch(ctx, address, base != nil && remote.SameOrigin(base, address))
 	if refused := status == http.StatusUnauthorized || status == http.StatusForbidden; refused && c.spec.BaseURL == "" && len(c.spec.Headers) > 0 {
 		data, _, err = c.fetch(ctx, address, true)
 	}
@@ -93,7 +93,7 @@ func (c *conn) read(ctx context.Context) ([]byte, error) {
 func (c *conn) fetch(ctx context.Context, address *url.URL, withHeaders bool) (data []byte, status int, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
-		return nil, 0, withoutURL(err)
+		return nil, 0, remote.WithoutURL(err)
 	}
 	if withHeaders {
 		c.addHeaders(request)
@@ -101,7 +101,7 @@ func (c *conn) fetch(ctx context.Context, address *url.URL, withHeaders bool) (d
 	request.Header.Set("Accept", "application/json, application/yaml, */*;q=0.8")
 	response, err := c.client.Do(request)
 	if err != nil {
-		return nil, 0, withoutURL(err)
+		return nil, 0, remote.WithoutURL(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

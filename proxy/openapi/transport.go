@@ -1,9 +1,7 @@
 package openapi
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -15,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"codemode/proxy/downstream"
+	"codemode/proxy/internal/remote"
 )
 
 const (
@@ -46,17 +45,9 @@ func (c *conn) send(request *http.Request) (*http.Response, error) {
 	case err == nil:
 		return response, nil
 	case !connected.Load():
-		return nil, fmt.Errorf("%w: cannot reach %s: %w", downstream.ErrNotSent, request.URL.Host, withoutURL(err))
+		return nil, fmt.Errorf("%w: cannot reach %s: %w", downstream.ErrNotSent, request.URL.Host, remote.WithoutURL(err))
 	}
-	return nil, fmt.Errorf("no answer from %s: %w", request.URL.Host, withoutURL(err))
-}
-
-// withoutURL drops the address that net/http puts in its errors, since a query may hold a key.
-func withoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	return err
+	return nil, fmt.Errorf("no answer from %s: %w", request.URL.Host, remote.WithoutURL(err))
 }
 
 // redirect decides whether to follow. One that is not followed is the call's answer.
@@ -64,11 +55,11 @@ func (s supplied) redirect(next *http.Request, via []*http.Request) error {
 	origin, last := via[0], via[len(via)-1]
 	reads := next.Method == http.MethodGet || next.Method == http.MethodHead
 	// After 301 or 302 a write would turn into a read, and seem to have succeeded.
-	if len(via) > maxRedirects || !isHTTP(next.URL) || next.Method != last.Method && next.Response.StatusCode != http.StatusSeeOther {
+	if len(via) > maxRedirects || !remote.IsHTTP(next.URL) || next.Method != last.Method && next.Response.StatusCode != http.StatusSeeOther {
 		return http.ErrUseLastResponse
 	}
 	next.Header.Del("Referer")
-	isElsewhere := func(r *http.Request) bool { return !sameOrigin(origin.URL, r.URL) }
+	isElsewhere := func(r *http.Request) bool { return !remote.SameOrigin(origin.URL, r.URL) }
 	if !isElsewhere(next) && !slices.ContainsFunc(via, isElsewhere) {
 		return nil
 	}
@@ -86,18 +77,6 @@ func (s supplied) redirect(next *http.Request, via []*http.Request) error {
 		return ok && value == configured
 	}), "&")
 	return nil
-}
-
-func isHTTP(u *url.URL) bool { return u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") }
-
-// sameOrigin reports whether credentials for from may go to to: the same host and port, or the
-// move from plain HTTP to HTTPS on the standard ports.
-func sameOrigin(from, to *url.URL) bool {
-	port := func(u *url.URL) string {
-		return u.Scheme + cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-	}
-	return strings.EqualFold(from.Hostname(), to.Hostname()) &&
-		(port(from) == port(to) || port(from) == "http80" && port(to) == "https443")
 }
 
 // isInternal reports whether a host is on this machine or its network, where a public API has no

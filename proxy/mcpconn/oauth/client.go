@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"codemode/proxy/downstream"
+	"codemode/proxy/internal/remote"
 )
 
 const (
@@ -167,7 +168,7 @@ func (c *Client) markMissing() {
 	}
 	c.polling = true
 	c.background.Go(func() {
-		for wait := firstPoll; c.stillMissing() && pause(c.ctx, wait) == nil; wait = min(wait+wait/50, lastPoll) {
+		for wait := firstPoll; c.stillMissing() && remote.Pause(c.ctx, wait) == nil; wait = min(wait+wait/50, lastPoll) {
 			if r, _, err := c.load(c.ctx); err == nil {
 				c.adopt(r.Grant)
 			}
@@ -180,15 +181,6 @@ func (c *Client) stillMissing() bool {
 	defer c.mu.Unlock()
 	c.polling = c.missing
 	return c.missing
-}
-
-func pause(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
 
 // httpClient follows a redirect only for a plain GET that stays as safe as the server itself.

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"codemode/proxy/internal/remote"
 )
 
 // renew replaces the token old, once for all callers. It returns "" if only a sign-in can do that.
@@ -64,7 +66,7 @@ func (c *Client) renewStored(old string) (*grant, error) {
 		case claimed:
 			return c.refresh(ctx, *r.Grant)
 		}
-		if err := cmp.Or(pause(c.ctx, 50*time.Millisecond), ctx.Err()); err != nil {
+		if err := cmp.Or(remote.Pause(c.ctx, 50*time.Millisecond), ctx.Err()); err != nil {
 			return nil, err
 		}
 	}

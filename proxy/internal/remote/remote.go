@@ -1,0 +1,42 @@
+// Package remote holds the rules that MCP, OAuth and OpenAPI requests share.
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// IsHTTP reports whether u is an absolute http or https URL.
+func IsHTTP(u *url.URL) bool { return u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") }
+
+// SameOrigin reports whether credentials for from may go to to: the same scheme, host and port, or
+// the step up from HTTP to HTTPS on the standard ports.
+func SameOrigin(from, to *url.URL) bool {
+	service := func(u *url.URL) string {
+		return u.Scheme + ":" + cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	}
+	return strings.EqualFold(from.Hostname(), to.Hostname()) &&
+		(service(from) == service(to) || service(from) == "http:80" && service(to) == "https:443")
+}
+
+// WithoutURL drops the address that net/http puts in its errors, since a path or query may be a secret.
+func WithoutURL(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+// Pause waits before the next try. It returns the cause if ctx ends first.
+func Pause(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
