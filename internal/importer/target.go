@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/moby/sys/atomicwriter"
 	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
 
@@ -174,14 +175,8 @@ func (t *target) write(data []byte) (madePrivate bool, err error) {
 	if err := os.MkdirAll(filepath.Dir(t.path), 0o700); err != nil {
 		return false, err
 	}
-	file, err := os.CreateTemp(filepath.Dir(t.path), ".codemode-import-*")
-	if err != nil {
+	if err := atomicwriter.WriteFile(t.path, data, 0o600); err != nil {
 		return false, fmt.Errorf("cannot write %s: %w", t.path, err)
 	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return false, fmt.Errorf("cannot write %s: %w", t.path, err)
-	}
-	return madePrivate, os.Rename(file.Name(), t.path)
+	return madePrivate, nil
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/klauspost/compress/s2"
+	"github.com/moby/sys/atomicwriter"
 )
 
 // cacheFormat changes whenever the same document would give other operations.
@@ -51,17 +52,8 @@ func (c cache) save(document digest, encoded []byte) error {
 	if err := os.MkdirAll(filepath.Dir(c.path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(c.path), ".openapi-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
 	header := c.header(document, encoded)
-	_, err = file.Write(append(header[:], encoded...))
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), c.path)
+	return atomicwriter.WriteFile(c.path, append(header[:], encoded...), 0o600)
 }
 
 // encodeAPI writes one operation at a time, so that no reader holds all of them twice.

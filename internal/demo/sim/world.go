@@ -17,6 +17,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+	"github.com/moby/sys/atomicwriter"
 )
 
 // The folders and records inside a world's state.
@@ -138,10 +139,5 @@ func (w *World) save(record string, state any) error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(w.dir, record)
-	draft := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if err := os.WriteFile(draft, data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
+	return atomicwriter.WriteFile(filepath.Join(w.dir, record), data, 0o600)
 }
