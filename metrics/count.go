@@ -120,7 +120,7 @@ func (r *Record) addCall(call *Call) {
 	}
 	r.Calls = append(r.Calls, kept)
 	// A call that never left earns no credit, or a loop of mistakes would pass for a saving.
-	if call.Outcome.sent() {
+	if call.Outcome.Sent() {
 		r.Tokens.FlatInput += int64(args.Tokens)
 		r.Tokens.FlatOutput += int64(result.Tokens)
 	}

@@ -45,7 +45,8 @@ const (
 	OutcomeUnknown Outcome = "unknown"  // it was sent, and no answer came
 )
 
-func (o Outcome) sent() bool { return o == OutcomeOK || o == OutcomeError || o == OutcomeUnknown }
+// Sent reports whether the call may have reached its server.
+func (o Outcome) Sent() bool { return o == OutcomeOK || o == OutcomeError || o == OutcomeUnknown }
 
 // Call is one tool call of a run. It survives a round trip through encoding/json, for a parked run.
 type Call struct {

@@ -131,7 +131,7 @@ func (t *tenantSeries) addCall(call *Call) {
 	if t.servers[server] == nil {
 		t.servers[server] = t.all.callTime.WithLabelValues(t.tenant, server)
 	}
-	if call.Outcome.sent() {
+	if call.Outcome.Sent() {
 		t.servers[server].Observe(call.Duration.Seconds())
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"codemode/jsengine"
 )
 
@@ -70,7 +72,7 @@ func (r *run) takeValue(returned jsengine.Value, last bool) (accepted bool, err 
 		r.value = value{data: data, isJSON: true}
 	}
 	if count := r.traffic.unsettled(); count > 0 {
-		r.Notices.add("The script returned with " + countOf(count, "call") + " pending. If the value lacks something, an await is missing.")
+		r.Notices.add("The script returned with " + english.Plural(count, "call", "") + " pending. If the value lacks something, an await is missing.")
 	}
 	r.returned = true
 	r.wall.Stop() // From here on the grace bounds the run.

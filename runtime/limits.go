@@ -1,5 +1,3 @@
-// Package runtime carries out one run: it prepares the source, drives the event loop, shapes the
-// output, and parks and resumes a run that outlives its request.
 package runtime
 
 import (

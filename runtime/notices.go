@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"codemode/metrics"
 )
@@ -51,7 +50,7 @@ func (r *run) noteRejection(f *failure) {
 func (r *run) noteLeftovers() {
 	if count := len(r.Timers.Pending); count > 0 {
 		r.Notices.add(fmt.Sprintf("The script returned with %s pending, which did not fire. "+
-			"To wait, write await new Promise(r => setTimeout(r, ms)).", countOf(count, "timer")))
+			"To wait, write await new Promise(r => setTimeout(r, ms)).", english.Plural(count, "timer", "")))
 	}
 	var cutOff, unsent []*call
 	for _, c := range r.Calls {
@@ -73,23 +72,3 @@ func (r *run) noteLeftovers() {
 		r.Notices.add(fmt.Sprintf("Not sent, because the script returned first: %s. Await every call.", listCalls(unsent)))
 	}
 }
-
-// clip shortens a text to about size bytes, between characters.
-func clip(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	for size > 0 && !utf8.RuneStart(text[size]) {
-		size--
-	}
-	return text[:size] + "…"
-}
-
-func countOf(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
-}
-
-func bytesText(size int64) string { return humanize.IBytes(uint64(size)) }

@@ -56,7 +56,7 @@ func recap(calls []*call) string {
 			order = append(order, k)
 		}
 		groups[k] = append(groups[k], c)
-		sent = sent || k.outcome == metrics.OutcomeOK || k.outcome == metrics.OutcomeError || k.outcome == metrics.OutcomeUnknown
+		sent = sent || k.outcome.Sent()
 	}
 	if !sent {
 		if len(calls) > 0 {

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -98,11 +99,11 @@ func FlatList(tools []*catalog.Tool) string {
 // request whose text that record holds.
 func (rt *Runtime) recordExchange(caller proxy.Caller, kind metrics.EventKind, request string, answer *Answer) {
 	event := metrics.Event{Kind: kind, Tenant: caller.Tenant, Caller: caller.ID, Request: request}
-	if status := answer.Run.Status; status == Running || status == AwaitingApproval {
-		event.Answer = answer.Text()
-		if kind == "" {
-			event.Kind = metrics.EventKind(status)
-		}
+	switch answer.Run.Status {
+	case Running:
+		event.Kind, event.Answer = cmp.Or(kind, metrics.EventRunning), answer.Text()
+	case AwaitingApproval:
+		event.Kind, event.Answer = cmp.Or(kind, metrics.EventApproval), answer.Text()
 	}
 	if event.Kind != "" {
 		rt.options.Recorder.Event(event)

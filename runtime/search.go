@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"codemode/catalog"
@@ -58,7 +59,7 @@ func (rt *Runtime) searchByCode(ctx context.Context, caller proxy.Caller, known 
 		}
 	}
 	if missing != nil {
-		r.Notices.add("`tools` lacks those of " + countOf(len(missing), "server") + ": " + strings.Join(missing, ", "))
+		r.Notices.add("`tools` lacks those of " + english.Plural(len(missing), "server", "") + ": " + strings.Join(missing, ", "))
 	}
 	defer context.AfterFunc(ctx, func() { r.abort(errCancelled) })()
 	rt.launch(r, func() error {

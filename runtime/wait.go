@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"codemode/metrics"
 )
 
@@ -123,7 +125,7 @@ func (j *journal) progress() string {
 			waiting = c
 		}
 	}
-	text := countOf(settled, "call") + " done"
+	text := english.Plural(settled, "call", "") + " done"
 	if waiting != nil {
 		text += ", waiting for " + waiting.label()
 	}
