@@ -29,10 +29,8 @@ func (s *Store) IssuePass(ctx context.Context, kind PassKind, keyID string, expi
 
 // Pass returns the key behind a token that has not expired, or ErrNotFound.
 func (s *Store) Pass(ctx context.Context, kind PassKind, token string) (keyID string, err error) {
-	return queryOne(ctx, s, func(r row) (id string, err error) {
-		err = r.Scan(&id)
-		return id, err
-	}, `SELECT key_id FROM console_passes WHERE hash = $1 AND kind = $2 AND expires_at > $3`, passHash(token), kind, millis(time.Now()))
+	return queryOne(ctx, s, scanColumn[string],
+		`SELECT key_id FROM console_passes WHERE hash = $1 AND kind = $2 AND expires_at > $3`, passHash(token), kind, millis(time.Now()))
 }
 
 // SpendPass ends a token, and reports whether it was good until then. Of many who try, one succeeds.

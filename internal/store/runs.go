@@ -82,8 +82,7 @@ func (s *Store) LoadRun(ctx context.Context, caller proxy.Caller, id string, now
 
 // LoadSnapshot implements runtime.Store.
 func (s *Store) LoadSnapshot(ctx context.Context, id string) ([]byte, error) {
-	scan := func(r row) (snapshot []byte, err error) { err = r.Scan(&snapshot); return snapshot, err }
-	return orNil(queryOne(ctx, s, scan, `SELECT snapshot FROM long_runs WHERE id = $1`, id))
+	return orNil(queryOne(ctx, s, scanColumn[[]byte], `SELECT snapshot FROM long_runs WHERE id = $1`, id))
 }
 
 // NoteProgress implements runtime.Store.
@@ -136,34 +135,6 @@ func (s *Store) AnswerQuestion(ctx context.Context, caller proxy.Caller, handle 
 	return orNil(queryOne(ctx, s, scanLongRun, `UPDATE long_runs SET reply = $1
 		WHERE question_handle = $2 AND tenant = $3 AND caller = $4 AND reply IS NULL RETURNING `+longRunColumns,
 		reply, handle, caller.Tenant, caller.ID))
-}
-
-func scanApproval(r row) (approval runtime.Approval, err error) {
-	var document []byte
-	if err = r.Scan(&document); err == nil {
-		err = json.Unmarshal(document, &approval, verbatimJSON())
-	}
-	return approval, err
-}
-
-// PendingApprovals implements runtime.Store.
-func (s *Store) PendingApprovals(ctx context.Context, now time.Time) ([]runtime.Approval, error) {
-	return queryAll(ctx, s, scanApproval, `SELECT approval FROM long_runs
-		WHERE approval_until > $1 AND decision = '' ORDER BY approval_until, id`, millis(now))
-}
-
-// DecideApproval implements runtime.Store.
-func (s *Store) DecideApproval(ctx context.Context, id string, decision runtime.Decision, now time.Time) (*runtime.Approval, error) {
-	approval, err := queryOne(ctx, s, scanApproval, `UPDATE long_runs SET decision = $1
-		WHERE approval_id = $2 AND decision = '' AND approval_until > $3 RETURNING approval`, string(decision), id, millis(now))
-	return orNil(&approval, err)
-}
-
-// ParkedBytes implements runtime.Store.
-func (s *Store) ParkedBytes(ctx context.Context, tenant string, now time.Time) (size int64, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT CAST(COALESCE(SUM(size), 0) AS BIGINT) FROM long_runs
-		WHERE approval_until > $1 AND tenant = $2`, millis(now), tenant).Scan(&size)
-	return size, err
 }
 
 // TrimAnswers implements runtime.Store.

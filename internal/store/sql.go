@@ -4,24 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
-
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 )
-
-// explain adds the place and the way out to SQLite's word for a failed write, which has neither. A
-// quota or a limit on file size shows as an I/O error.
-func (s *Store) explain(err error) error {
-	if fault, ok := errors.AsType[*sqlite.Error](err); ok {
-		if kind := fault.Code() & 0xff; kind == sqlite3.SQLITE_FULL || kind == sqlite3.SQLITE_IOERR {
-			return fmt.Errorf("%w; if the disk is full, make room for %s", err, s.options.DataDir)
-		}
-	}
-	return err
-}
 
 // transact commits what work did, or none of it.
 func (s *Store) transact(ctx context.Context, work func(*sql.Tx) error) error {
@@ -54,6 +39,12 @@ func (s *Store) changed(ctx context.Context, statement string, args ...any) (boo
 
 // row is a *sql.Row or the current one of *sql.Rows.
 type row interface{ Scan(fields ...any) error }
+
+// scanColumn reads a row of one column.
+func scanColumn[T any](r row) (value T, err error) {
+	err = r.Scan(&value)
+	return value, err
+}
 
 // poolFor tells a plain read from a write that returns rows.
 func (s *Store) poolFor(query string) *sql.DB {

@@ -1,0 +1,38 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"codemode/runtime"
+)
+
+func scanApproval(r row) (approval runtime.Approval, err error) {
+	var document []byte
+	if err = r.Scan(&document); err == nil {
+		err = json.Unmarshal(document, &approval, verbatimJSON())
+	}
+	return approval, err
+}
+
+// PendingApprovals implements runtime.Store.
+func (s *Store) PendingApprovals(ctx context.Context, now time.Time) ([]runtime.Approval, error) {
+	return queryAll(ctx, s, scanApproval, `SELECT approval FROM long_runs
+		WHERE approval_until > $1 AND decision = '' ORDER BY approval_until, id`, millis(now))
+}
+
+// DecideApproval implements runtime.Store.
+func (s *Store) DecideApproval(ctx context.Context, id string, decision runtime.Decision, now time.Time) (*runtime.Approval, error) {
+	approval, err := queryOne(ctx, s, scanApproval, `UPDATE long_runs SET decision = $1
+		WHERE approval_id = $2 AND decision = '' AND approval_until > $3 RETURNING approval`, string(decision), id, millis(now))
+	return orNil(&approval, err)
+}
+
+// ParkedBytes implements runtime.Store.
+func (s *Store) ParkedBytes(ctx context.Context, tenant string, now time.Time) (size int64, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT CAST(COALESCE(SUM(size), 0) AS BIGINT) FROM long_runs
+		WHERE approval_until > $1 AND tenant = $2`, millis(now), tenant).Scan(&size)
+	return size, err
+}
