@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -91,17 +89,4 @@ func printRun(out io.Writer, run *metrics.Record, asJSON bool) error {
 		run.Duration.Round(time.Microsecond), run.CPU.Round(time.Microsecond), run.Tokens.Spent(), run.Tokens.Flat(),
 		escapeControls(run.Script, "\n\t"), escapeControls(run.Answer, "\n\t"))
 	return printAudit(out, store.AuditEntries(run), false)
-}
-
-// escapeControls keeps text from scripts and servers from steering the terminal or forging a line.
-func escapeControls(text, except string) string {
-	var escaped strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) || strings.ContainsRune(except, r) {
-			escaped.WriteRune(r)
-		} else {
-			escaped.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return escaped.String()
 }

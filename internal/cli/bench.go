@@ -110,26 +110,3 @@ func writeReport(path string, write func(io.Writer) error) error {
 	}
 	return os.WriteFile(path, content.Bytes(), 0o644)
 }
-
-// progressLine rewrites one line of a terminal. Elsewhere it prints a line for each new stage.
-type progressLine struct {
-	out  io.Writer
-	last string
-}
-
-func (p *progressLine) show(doing string, share float64) {
-	if isTerminal(p.out) {
-		fmt.Fprintf(p.out, "\r%3.0f%% %-60.60s", 100*share, doing)
-	} else if doing != p.last {
-		fmt.Fprintf(p.out, "%3.0f%% %s\n", 100*share, doing)
-	}
-	p.last = doing
-}
-
-func (p *progressLine) clear() {
-	if isTerminal(p.out) {
-		fmt.Fprintf(p.out, "\r%65s\r", "")
-	} else if p.last != "" {
-		fmt.Fprintln(p.out)
-	}
-}

@@ -80,9 +80,3 @@ func toolCount(tools []proxy.ToolState) string {
 	}
 	return text
 }
-
-func printEach[T any](out io.Writer, kind string, items []T) {
-	for _, item := range items {
-		fmt.Fprintf(out, "%s: %v\n", kind, item)
-	}
-}

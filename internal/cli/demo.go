@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -12,7 +11,6 @@ import (
 	"syscall"
 
 	mcpserver "github.com/mark3labs/mcp-go/server"
-	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
 	"codemode/internal/app"
@@ -58,16 +56,6 @@ and ignores --config and --data-dir.`,
 	}
 	cmd.AddCommand(demoServerCommand(), demoResetCommand())
 	return cmd
-}
-
-func isTerminal(out io.Writer) bool {
-	file, ok := out.(*os.File)
-	return ok && isatty.IsTerminal(file.Fd())
-}
-
-func showsColour(out io.Writer) bool {
-	term := os.Getenv("TERM")
-	return isTerminal(out) && term != "" && term != "dumb" && os.Getenv("NO_COLOR") == ""
 }
 
 // stateFlag adds --state, and returns the way to open the world in it.

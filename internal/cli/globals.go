@@ -2,10 +2,8 @@ package cli
 
 import (
 	"errors"
-	"io"
 	"log/slog"
 	"os/user"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -72,19 +70,6 @@ func newLogger(cmd *cobra.Command, c *config.Config, level slog.Level) *slog.Log
 	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options))
 }
 
-// tenantFlag adds --tenant, with completion.
-func (g *globals) tenantFlag(cmd *cobra.Command, usage string) *string {
-	tenant := cmd.Flags().String("tenant", "", usage)
-	_ = cmd.RegisterFlagCompletionFunc("tenant", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		c, err := g.load()
-		if err != nil {
-			return nil, cobra.ShellCompDirectiveError
-		}
-		return c.TenantNames(), cobra.ShellCompDirectiveNoFileComp
-	})
-	return tenant
-}
-
 // actor names the person at the shell in the audit log.
 func actor() string {
 	if current, err := user.Current(); err == nil {
@@ -92,6 +77,3 @@ func actor() string {
 	}
 	return "cli"
 }
-
-// newTable aligns tab-separated columns. The caller flushes it.
-func newTable(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }

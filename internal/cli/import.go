@@ -20,8 +20,8 @@ func importCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import [FILE...]",
 		Short: "Take over the servers of an MCP client",
-		Long: `Copies the servers of Claude Desktop, Claude Code, Cursor, VS Code or Codex into
-codemode's configuration, and prints the entry that takes their place in the client.
+		Long: `Copy the servers of Claude Desktop, Claude Code, Cursor, VS Code or Codex into
+codemode's configuration, and print the entry that takes their place in the client.
 With no FILE it looks in the clients' standard places and in the current folder.
 The client's file is never changed, nor is a server that the configuration has.`,
 		Example: `  codemode import

@@ -67,7 +67,7 @@ func (g *globals) completeURLServers(_ *cobra.Command, args []string, _ string) 
 
 // openBrowser does so for a person at a terminal. If it cannot, they still have the URL.
 func openBrowser(url string) {
-	if info, err := os.Stdout.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
+	if !isTerminal(os.Stdout) {
 		return
 	}
 	opener := exec.Command("xdg-open", url)

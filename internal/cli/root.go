@@ -61,31 +61,18 @@ JavaScript, which calls them. Only what a script returns enters the context.`,
 	})
 	root.AddCommand(
 		serveCommand(g),
-
 		searchCommand(g),
-
 		execCommand(g),
-
 		checkCommand(g),
-
 		consoleCommand(g),
-
 		loginCommand(g),
-
 		statsCommand(g),
-
 		auditCommand(g),
-
 		importCommand(g),
-
 		demoCommand(g),
-
 		benchCommand(g),
-
 		group("skills", "List, check and install skills", skillsListCommand(g), skillsLintCommand(g), skillsSyncCommand(g)),
-
 		keysCommand(g),
-
 		approvalsCommand(g),
 	)
 	return root

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -82,22 +80,4 @@ func (r statsReport) print(out io.Writer) error {
 		fmt.Fprintf(table, "\nSpent %s tokens more than a flat list would have, counted with o200k_base.\n", n(-r.Saved))
 	}
 	return table.Flush()
-}
-
-// timeFlag adds a flag that takes a date, a time, or how long ago. Unset, it is the zero time.
-func timeFlag(cmd *cobra.Command, name, usage string) *time.Time {
-	var at time.Time
-	cmd.Flags().Func(name, usage+": such as 12h or 7d ago, or 2027-01-31", func(text string) (err error) {
-		if ago, err := config.ParseDuration(text); err == nil {
-			at = time.Now().Add(-ago)
-			return nil
-		}
-		for _, layout := range []string{time.DateOnly, time.DateTime, time.RFC3339} {
-			if at, err = time.ParseInLocation(layout, text, time.Local); err == nil {
-				return nil
-			}
-		}
-		return errors.New("write how long ago (12h, 7d), a date (2027-01-31) or a time (2027-01-31T09:00:00Z)")
-	})
-	return &at
 }
