@@ -11,7 +11,7 @@ import (
 
 // tasks runs the goroutines that Close waits for.
 type tasks struct {
-	mutex   sync.Mutex
+	mu      sync.Mutex
 	closed  bool
 	running sync.WaitGroup
 }
@@ -19,8 +19,8 @@ type tasks struct {
 // start runs task in the background. After close nobody waits for it, but it still runs, since
 // someone may depend on its end.
 func (t *tasks) start(task func()) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if t.closed {
 		go task()
 		return
@@ -29,9 +29,9 @@ func (t *tasks) start(task func()) {
 }
 
 func (t *tasks) close() {
-	t.mutex.Lock()
+	t.mu.Lock()
 	t.closed = true
-	t.mutex.Unlock()
+	t.mu.Unlock()
 	t.running.Wait()
 }
 
@@ -39,7 +39,7 @@ func (t *tasks) close() {
 type changes struct {
 	count atomic.Uint64
 
-	mutex      sync.Mutex
+	mu         sync.Mutex
 	next       chan struct{}
 	listeners  []func()
 	announcing bool
@@ -50,15 +50,15 @@ const announceDelay = 50 * time.Millisecond
 
 // OnChange registers f to be called, in the background, after a catalog may have changed.
 func (h *Hub) OnChange(f func()) {
-	h.changes.mutex.Lock()
-	defer h.changes.mutex.Unlock()
+	h.changes.mu.Lock()
+	defer h.changes.mu.Unlock()
 	h.changes.listeners = append(h.changes.listeners, f)
 }
 
 func (h *Hub) changed() {
 	c := &h.changes
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.count.Add(1)
 	if c.next != nil {
 		close(c.next)
@@ -78,16 +78,16 @@ func (c *changes) announce(ctx context.Context) {
 			return
 		case <-time.After(announceDelay):
 		}
-		c.mutex.Lock()
+		c.mu.Lock()
 		heard, listeners := c.count.Load(), slices.Clone(c.listeners)
-		c.mutex.Unlock()
+		c.mu.Unlock()
 		for _, listener := range listeners {
 			listener()
 		}
-		c.mutex.Lock()
+		c.mu.Lock()
 		again = c.count.Load() != heard
 		c.announcing = again
-		c.mutex.Unlock()
+		c.mu.Unlock()
 	}
 }
 
@@ -96,12 +96,12 @@ func (c *changes) await(ctx context.Context, limit time.Duration, done func() bo
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	for ctx.Err() == nil {
-		c.mutex.Lock()
+		c.mu.Lock()
 		if c.next == nil {
 			c.next = make(chan struct{})
 		}
 		next := c.next
-		c.mutex.Unlock()
+		c.mu.Unlock()
 		if done() {
 			return
 		}

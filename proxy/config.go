@@ -1,5 +1,3 @@
-// Package proxy owns the downstream connections and the one path that every call takes to them:
-// policy, gates, validation.
 package proxy
 
 import (

@@ -76,8 +76,8 @@ func (s *source) sight() sight {
 		}
 	}
 	s.want()
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	own := sight{listing: s.listing, fault: s.fault, pending: !s.settled}
 	if !s.read {
 		own.soon = s.wanted.Add(cacheGrace)
@@ -89,16 +89,16 @@ func (s *source) sight() sight {
 
 // want makes sure that the tools become known, and stay fresh.
 func (s *source) want() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if !s.wanted.IsZero() {
 		return
 	}
 	s.wanted = time.Now()
 	s.hub.tasks.start(func() {
 		s.loaded()
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		switch {
 		case s.attempt != nil || s.timer != nil:
 		case s.listing != nil && s.hub.options.TrustCache:
@@ -115,22 +115,22 @@ func (s *source) want() {
 // current returns the live listing, starting the server if need be. One older than maxAge is
 // asked for again.
 func (s *source) current(ctx context.Context, maxAge time.Duration) (*listing, error) {
-	s.mutex.Lock()
+	s.mu.Lock()
 	if listing := s.listing; s.live && !s.retired && time.Since(s.listed) < maxAge {
-		s.mutex.Unlock()
+		s.mu.Unlock()
 		return listing, nil
 	}
 	s.called = true
 	a := s.begin()
-	s.mutex.Unlock()
+	s.mu.Unlock()
 	a.urge()
 	return a.wait(ctx)
 }
 
 // refresh asks for the tools when background discovery has room.
 func (s *source) refresh() *attempt {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return s.begin()
 }
 
@@ -198,16 +198,16 @@ func (s *source) list(ctx context.Context, conn downstream.Conn) (*listing, []by
 	if err != nil {
 		return nil, nil, err
 	}
-	s.mutex.Lock()
+	s.mu.Lock()
 	previous := s.listing
-	s.mutex.Unlock()
+	s.mu.Unlock()
 	return s.hub.adopt(s.id.name, listed, previous)
 }
 
 // record takes in an attempt's outcome and plans the next.
 func (s *source) record(a *attempt) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.attempt == a {
 		s.attempt = nil
 	}
@@ -233,8 +233,8 @@ func (s *source) record(a *attempt) {
 
 // toolsChanged is the connection's word that the tools may differ.
 func (s *source) toolsChanged() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.announced++
 	s.live = false
 	if s.attempt == nil && s.conn != nil {
@@ -255,8 +255,8 @@ func (s *source) schedule(after time.Duration) {
 // due begins a planned attempt, unless that would start a server for a tenant who is away.
 func (s *source) due() {
 	away := s.id.tenant != "" && time.Since(time.Unix(s.hub.tenant(s.id.tenant).seen.Load(), 0)) > defaultIdle
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if away && (s.conn == nil || s.fault != nil) {
 		s.schedule(10 * time.Second)
 	} else if !s.retired {

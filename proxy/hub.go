@@ -1,3 +1,5 @@
+// Package proxy owns the downstream connections and the one path that every call takes to them:
+// policy, gates, validation.
 package proxy
 
 import (
@@ -59,7 +61,7 @@ type Hub struct {
 	applying    sync.Mutex
 	discovering bool
 
-	mutex   sync.Mutex
+	mu      sync.Mutex
 	sources map[sourceID]*source
 	tenants map[string]*tenantState
 }
@@ -107,7 +109,7 @@ func (h *Hub) apply(config Config) {
 	next := newPolicy(config)
 	h.redactor.Store(h.redactor.Load().with(config.Secrets))
 
-	h.mutex.Lock()
+	h.mu.Lock()
 	h.policy.Store(next)
 	for id, source := range h.sources {
 		if !next.wants(id) {
@@ -115,7 +117,7 @@ func (h *Hub) apply(config Config) {
 			source.retire()
 		}
 	}
-	h.mutex.Unlock()
+	h.mu.Unlock()
 
 	h.changed()
 	if h.discovering {
@@ -142,9 +144,9 @@ func (h *Hub) discoverTopLevel() {
 
 // Close ends all sessions and child processes, and stores what was learned.
 func (h *Hub) Close() error {
-	h.mutex.Lock()
+	h.mu.Lock()
 	h.cancel()
-	h.mutex.Unlock()
+	h.mu.Unlock()
 	for _, source := range h.allSources() {
 		source.close()
 	}
@@ -172,8 +174,8 @@ func (h *Hub) source(entry *entry, tenant string) *source {
 	if id.tenant != "" && !entry.byTenant {
 		probe = h.source(entry, "")
 	}
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	if h.sources[id] != nil {
 		return h.sources[id]
 	}
@@ -187,14 +189,14 @@ func (h *Hub) source(entry *entry, tenant string) *source {
 }
 
 func (h *Hub) allSources() []*source {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	return slices.Collect(maps.Values(h.sources))
 }
 
 func (h *Hub) tenant(name string) *tenantState {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	if h.tenants[name] == nil {
 		h.tenants[name] = &tenantState{shapes: newShapeBook(h.store, h.log, name)}
 	}

@@ -131,16 +131,16 @@ func (p *policy) describeTools(entry *entry, l *listing, globs []string) *descri
 // describe fills in the age of the source's listing, and returns it.
 func (s *source) describe(state *ServerState) *listing {
 	s.loaded()
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	state.Cached, state.Listed = s.listing != nil && !s.live, s.listed
 	return s.listing
 }
 
 func (s *source) status() downstream.Status {
-	s.mutex.Lock()
+	s.mu.Lock()
 	conn, fault, starting := s.conn, s.fault, s.attempt != nil
-	s.mutex.Unlock()
+	s.mu.Unlock()
 	var status downstream.Status
 	if conn != nil {
 		status = conn.Status()

@@ -1,13 +1,11 @@
 package proxy
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"reflect"
 	"runtime"
 	"sync"
-	"time"
 	"weak"
 
 	"github.com/go-json-experiment/json"
@@ -66,16 +64,16 @@ func toolNames(tools []*catalog.Tool) []string {
 
 // listingPool finds a listing by its JSON for as long as anyone uses it.
 type listingPool struct {
-	mutex    sync.Mutex
+	mu       sync.Mutex
 	listings map[[sha256.Size]byte]weak.Pointer[listing]
 }
 
 // share returns the listing that has this JSON, and calls build only when there is none.
 func (p *listingPool) share(encoded []byte, build func() (*listing, error)) (*listing, error) {
 	digest := sha256.Sum256(encoded)
-	p.mutex.Lock()
+	p.mu.Lock()
 	found := p.listings[digest].Value()
-	p.mutex.Unlock()
+	p.mu.Unlock()
 	if found != nil {
 		return found, nil
 	}
@@ -83,8 +81,8 @@ func (p *listingPool) share(encoded []byte, build func() (*listing, error)) (*li
 	if err != nil {
 		return nil, err
 	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if found := p.listings[digest].Value(); found != nil {
 		return found, nil
 	}
@@ -97,8 +95,8 @@ func (p *listingPool) share(encoded []byte, build func() (*listing, error)) (*li
 }
 
 func (p *listingPool) forget(digest [sha256.Size]byte) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.listings[digest].Value() == nil {
 		delete(p.listings, digest)
 	}
@@ -129,71 +127,6 @@ func (h *Hub) adopt(server string, answer *downstream.Listing, previous *listing
 	return shared, encoded, err
 }
 
-// load reads the cached listing. One that was made with other settings serves only until the server
-// answers, and a first search waits for that.
-func (s *source) load() {
-	stored, cached, err := s.readCache()
-	if err != nil && s.hub.ctx.Err() == nil {
-		s.log().Warn("cannot read the cached tools", "error", err)
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if cached != nil {
-		s.listing, s.saved = cached, cached
-		if stored.Settings == s.id.settings && stored.Listed.Before(time.Now()) {
-			s.listed, s.stored, s.settled = stored.Listed, stored.Listed, true
-		}
-	}
-	s.read = true
-	s.hub.changed()
-}
-
-func (s *source) readCache() (*StoredListing, *listing, error) {
-	if s.entry.Problem != "" || s.standIn() != nil {
-		return nil, nil, nil
-	}
-	s.hub.turns.reads <- struct{}{}
-	defer func() { <-s.hub.turns.reads }()
-	ctx, cancel := context.WithTimeout(s.hub.ctx, storeTimeout)
-	defer cancel()
-	stored, err := s.hub.store.Listing(ctx, s.id.tenant, s.entry.key)
-	if stored == nil {
-		return nil, nil, err
-	}
-	cached, err := s.hub.listings.share(stored.JSON, func() (*listing, error) {
-		var listed downstream.Listing
-		err := json.Unmarshal(stored.JSON, &listed, downstream.Lenient())
-		return newListing(listed), err
-	})
-	return stored, cached, err
-}
-
-// save caches a listing. Where a probe can list the server, a tenant's own list holds only what its
-// session has changed, which no later start will see.
-func (s *source) save(listed *listing, encoded []byte) {
-	if s.standIn() != nil {
-		return
-	}
-	s.hub.turns.writes.Lock()
-	defer s.hub.turns.writes.Unlock()
-	s.mutex.Lock()
-	needless := s.listing != listed || s.saved == listed && time.Since(s.stored) < freshFor/2
-	s.mutex.Unlock()
-	if needless {
-		return
-	}
-	ctx, cancel := storeContext()
-	defer cancel()
-	stored := StoredListing{Settings: s.id.settings, Listed: time.Now(), JSON: encoded}
-	if err := s.hub.store.SaveListing(ctx, s.id.tenant, s.entry.key, stored); err != nil {
-		s.log().Warn("cannot cache the server's tools", "error", err)
-		return
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.saved, s.stored = listed, stored.Listed
-}
-
 // standIn returns the listing of the source's probe, or nil.
 func (s *source) standIn() *listing {
 	if s.probe == nil {
@@ -203,7 +136,7 @@ func (s *source) standIn() *listing {
 }
 
 func (s *source) latest() *listing {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return s.listing
 }

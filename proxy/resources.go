@@ -37,7 +37,7 @@ func (v *View) Read(ctx context.Context, server, uri string) (json.RawMessage, e
 
 // linkSet remembers at least the last maxLinks resources that a tenant's results named.
 type linkSet struct {
-	mutex         sync.Mutex
+	mu            sync.Mutex
 	recent, older map[string]bool
 }
 
@@ -49,18 +49,18 @@ func (l *linkSet) note(server string, result *downstream.Result) {
 			continue
 		}
 		link := hashOf(server, gjson.GetBytes(block.Raw, "uri").Str+gjson.GetBytes(block.Raw, "resource.uri").Str)
-		l.mutex.Lock()
+		l.mu.Lock()
 		if l.recent == nil || len(l.recent) >= maxLinks {
 			l.older, l.recent = l.recent, map[string]bool{}
 		}
 		l.recent[link] = true
-		l.mutex.Unlock()
+		l.mu.Unlock()
 	}
 }
 
 func (l *linkSet) has(server, uri string) bool {
 	link := hashOf(server, uri)
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	return l.recent[link] || l.older[link]
 }

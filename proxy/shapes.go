@@ -99,7 +99,7 @@ func (b *shapeBook) save(entries map[*shapeEntry]bool) {
 type learner struct {
 	tasks *tasks
 
-	mutex   sync.Mutex
+	mu      sync.Mutex
 	queue   []lesson
 	bytes   int
 	working bool
@@ -117,8 +117,8 @@ func (l *learner) offer(entry *shapeEntry, result *downstream.Result) {
 		return
 	}
 	entry.studied.Store(now)
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if len(l.queue) >= maxQueued || l.bytes+len(result.Raw) > maxQueuedBytes {
 		return
 	}
@@ -131,10 +131,10 @@ func (l *learner) offer(entry *shapeEntry, result *downstream.Result) {
 
 func (l *learner) work() {
 	for {
-		l.mutex.Lock()
+		l.mu.Lock()
 		lessons := l.queue
 		l.queue, l.bytes, l.working = nil, 0, len(lessons) > 0
-		l.mutex.Unlock()
+		l.mu.Unlock()
 		if len(lessons) == 0 {
 			return
 		}

@@ -89,9 +89,9 @@ func (s *scope) build(next *snapshot) {
 type peers struct {
 	name string
 
-	mutex sync.Mutex
-	seen  []seen
-	last  *catalog.Catalog
+	mu   sync.Mutex
+	seen []seen
+	last *catalog.Catalog
 }
 
 func (p *policy) peersOf(s *scope) *peers {
@@ -108,8 +108,8 @@ func (p *policy) peersOf(s *scope) *peers {
 }
 
 func (p *peers) catalog(seen []seen, source catalog.Source) *catalog.Catalog {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.last == nil || !slices.Equal(p.seen, seen) || !reflect.DeepEqual(p.last.Rules(), source.Rules) {
 		source.Viewer = p.name
 		p.seen, p.last = seen, catalog.New(source)

@@ -36,8 +36,8 @@ type source struct {
 	loaded    func()
 	warnOfKey sync.Once
 
-	mutex sync.Mutex
-	conn  downstream.Conn
+	mu   sync.Mutex
+	conn downstream.Conn
 	// stopped is closed once the previous connection has ended. It is nil when there was none.
 	stopped chan struct{}
 	users   int
@@ -63,14 +63,14 @@ func (s *source) log() *slog.Logger {
 // acquire returns the connection, which stays open until release. discovery marks a use that nobody
 // asked for, after which the connection may be dropped.
 func (s *source) acquire(discovery bool) (downstream.Conn, error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	// A tenant's next process must not meet the last one in their folder.
 	for s.conn == nil && s.stopped != nil {
 		stopped := s.stopped
-		s.mutex.Unlock()
+		s.mu.Unlock()
 		<-stopped
-		s.mutex.Lock()
+		s.mu.Lock()
 		if s.stopped == stopped {
 			s.stopped = nil
 		}
@@ -94,8 +94,8 @@ func (s *source) acquire(discovery bool) (downstream.Conn, error) {
 }
 
 func (s *source) release() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.users--
 	s.used = time.Now()
 	switch {
@@ -139,8 +139,8 @@ func (s *source) stop() {
 }
 
 func (s *source) stopIfIdle() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.id.isolated && s.users == 0 && time.Since(s.used) > cmp.Or(s.entry.Idle, defaultIdle) {
 		s.stop()
 	}
@@ -148,8 +148,8 @@ func (s *source) stopIfIdle() {
 
 // retire refuses new uses, and ends the connection after the calls in flight or with the hub.
 func (s *source) retire() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.retired = true
 	s.abandonListing()
 	if s.users == 0 {
@@ -161,8 +161,8 @@ func (s *source) retire() {
 
 // close ends the connection under any calls in flight.
 func (s *source) close() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.retired = true
 	s.abandonListing()
 	s.stop()
@@ -170,7 +170,7 @@ func (s *source) close() {
 
 // connection returns the connection as it stands, or nil.
 func (s *source) connection() downstream.Conn {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return s.conn
 }

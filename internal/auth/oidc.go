@@ -17,7 +17,7 @@ import (
 
 // issuer verifies the tokens of the configured OIDC issuer.
 type issuer struct {
-	mutex    sync.Mutex
+	mu       sync.Mutex
 	settings config.OIDC
 	verifier *oidc.IDTokenVerifier
 	// failure is the last discovery's, which stands for a second so that an outage queues nobody.
@@ -50,8 +50,8 @@ func (i *issuer) verify(ctx context.Context, settings config.OIDC, token string)
 }
 
 func (i *issuer) discover(ctx context.Context, settings config.OIDC) (*oidc.IDTokenVerifier, error) {
-	i.mutex.Lock()
-	defer i.mutex.Unlock()
+	i.mu.Lock()
+	defer i.mu.Unlock()
 	if i.settings == settings && (i.verifier != nil || time.Since(i.failed) < time.Second) {
 		return i.verifier, i.failure
 	}

@@ -11,9 +11,9 @@ import (
 type certificate struct {
 	certFile, keyFile string
 
-	mutex sync.Mutex
-	pair  *tls.Certificate
-	read  time.Time
+	mu   sync.Mutex
+	pair *tls.Certificate
+	read time.Time
 }
 
 func loadCertificate(certFile, keyFile string) (*certificate, error) {
@@ -32,8 +32,8 @@ func (c *certificate) load() error {
 }
 
 func (c *certificate) current(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if time.Since(c.read) > time.Minute {
 		_ = c.load() // in the middle of a renewal the two files disagree, and the old pair serves
 	}

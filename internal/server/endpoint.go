@@ -32,7 +32,7 @@ type endpoint struct {
 	end      context.CancelFunc
 
 	// What the caller has been offered, to tell a change from none.
-	mutex  sync.Mutex
+	mu     sync.Mutex
 	listed string
 	pinned []string
 	skills []*catalog.Skill
@@ -80,24 +80,24 @@ func (e *endpoint) close() {
 // listTools fills in the definitions, which depend on the catalog of the moment.
 func (e *endpoint) listTools(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
 	result.Tools = toolset.List(ctx, e.view, toolset.DirectoryWait, e.app.Tokenizer.Count)
-	e.mutex.Lock()
+	e.mu.Lock()
 	e.listed = toolset.AlwaysOn(result.Tools)
-	e.mutex.Unlock()
+	e.mu.Unlock()
 }
 
 // announceChanges tells the caller's clients if what they were shown is out of date.
 func (e *endpoint) announceChanges() {
-	e.mutex.Lock()
+	e.mu.Lock()
 	e.registerTools()
 	e.registerSkills()
 	shown := e.listed
-	e.mutex.Unlock()
+	e.mu.Unlock()
 	if shown == "" {
 		return
 	}
 	current := e.app.AlwaysOn(e.caller)
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	if current != e.listed {
 		e.listed = current
 		e.mcp.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)

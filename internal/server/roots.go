@@ -27,7 +27,7 @@ type Roots struct {
 	once    sync.Once
 	changed func()
 
-	mutex sync.Mutex
+	mu    sync.Mutex
 	list  json.RawMessage
 	asked bool
 }
@@ -43,8 +43,8 @@ func (r *Roots) Get(ctx context.Context) (json.RawMessage, error) {
 	case <-time.After(rootsPatience):
 	case <-ctx.Done():
 	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.list == nil {
 		return nil, errNoRoots
 	}
@@ -59,9 +59,9 @@ func (r *Roots) set(result *mcp.ListRootsResult) {
 		return
 	}
 	list, _ := json.Marshal(map[string]any{"roots": append([]mcp.Root{}, result.Roots...)}) // it was decoded from JSON
-	r.mutex.Lock()
+	r.mu.Lock()
 	r.list = list
-	r.mutex.Unlock()
+	r.mu.Unlock()
 	r.changed()
 }
 
@@ -96,8 +96,8 @@ func (r *Roots) exchange(ctx context.Context, call *mcp.CallToolRequest) *mcp.Ca
 		call.Params.RequestState = ""
 		return nil
 	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.asked || capabilities(ctx).Roots == nil {
 		r.settle()
 		return nil

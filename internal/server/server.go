@@ -30,7 +30,7 @@ type Server struct {
 	loopbackOnly atomic.Bool
 	allowances   allowances
 
-	mutex     sync.Mutex
+	mu        sync.Mutex
 	endpoints map[proxy.Caller]*endpoint
 }
 
@@ -43,8 +43,8 @@ func New(a *app.App) *Server {
 
 // enter returns a caller's endpoint, which is kept at least until its leave is called.
 func (s *Server) enter(caller proxy.Caller) *endpoint {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	e := s.endpoints[caller]
 	if e == nil {
 		e = newEndpoint(s.app, caller)
@@ -94,8 +94,8 @@ func (s *Server) evictEndedKeys(ctx context.Context, since time.Time) bool {
 
 // evict closes the endpoints that match, and returns the others.
 func (s *Server) evict(matches func(*endpoint) bool) (remaining []*endpoint) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for caller, e := range s.endpoints {
 		if matches(e) {
 			delete(s.endpoints, caller)

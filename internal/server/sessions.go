@@ -31,7 +31,7 @@ type sessions struct {
 	http  *mcpserver.StreamableHTTPServer
 	owner string
 
-	mutex sync.Mutex
+	mu    sync.Mutex
 	open  []string
 	ended []string
 }
@@ -54,8 +54,8 @@ func (s *sessions) sign(random string) string {
 // Generate implements mcpserver.SessionIdManager.
 func (s *sessions) Generate() string {
 	id := s.sign(rand.Text())
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.open = append(s.open, id); len(s.open) > maxSessions {
 		go s.forget(s.open[0])
 		s.open = s.open[1:]
@@ -68,8 +68,8 @@ func (s *sessions) Validate(id string) (terminated bool, err error) {
 	if random, _, _ := strings.Cut(id, "."); len(id) > longestSessionID || s.sign(random) != id {
 		return false, errForeignSession
 	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return slices.Contains(s.ended, id), nil
 }
 
@@ -89,8 +89,8 @@ func (s *sessions) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	s.http.ServeHTTP(w, r)
 	if r.Method == http.MethodDelete {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		s.open = slices.DeleteFunc(s.open, func(open string) bool { return open == id })
 		s.ended = append(s.ended[max(0, len(s.ended)-maxSessions):], id)
 	}

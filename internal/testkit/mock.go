@@ -21,7 +21,7 @@ type Mock struct {
 	MCP *server.MCPServer
 	URL string
 
-	mutex sync.Mutex
+	mu    sync.Mutex
 	calls []MockCall
 }
 
@@ -72,17 +72,17 @@ func newMock() *Mock {
 
 func (m *Mock) record(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		m.mutex.Lock()
+		m.mu.Lock()
 		m.calls = append(m.calls, MockCall{request.Params.Name, string(request.Params.RawArguments), request.Header})
-		m.mutex.Unlock()
+		m.mu.Unlock()
 		return next(ctx, request)
 	}
 }
 
 // Calls returns every call so far, in order.
 func (m *Mock) Calls() []MockCall {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	return slices.Clone(m.calls)
 }
 
