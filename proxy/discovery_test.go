@@ -247,3 +247,22 @@ func TestEditedDocumentReplacesItsCachedCatalog(t *testing.T) {
 	write("afterwards")
 	testkit.Eventually(t, "the edit shows", func() bool { return ids(discovered(t, view).Tools()) == "shop/afterwards" })
 }
+
+func TestAProbeIsNotRestartedForAChangeThatItAnnouncesAtEachStart(t *testing.T) {
+	var servers fleet
+	var announcedAt atomic.Int32
+	servers.list = func(context.Context, downstream.Spec) (*downstream.Listing, error) {
+		if start := servers.dialled.Load(); announcedAt.Swap(start) != start {
+			host, _ := servers.hosts.Load("s")
+			host.(downstream.Host).Changed()
+		}
+		return listingOf("echo"), nil
+	}
+	config := serving(command("s"))
+	config.Tenants = map[string]proxy.Tenant{}
+	open(t, servers.options(), config).Discover()
+	testkit.Eventually(t, "the probe lists again and ends", func() bool { return servers.listed.Load() >= 2 && servers.open.Load() == 0 })
+	if starts := servers.dialled.Load(); starts != 1 {
+		t.Errorf("the server was started %d times", starts)
+	}
+}

@@ -104,6 +104,7 @@ func (s *source) release() {
 		s.stop()
 		s.hub.draining.Delete(s)
 	case s.called || s.fault != nil: // a failed connection holds the reason, and waits for a sign-in
+	case s.listing != nil && !s.live: // a server that announces a change at each start must not be restarted to list again
 	case s.id.isolated && s.id.tenant == "":
 		s.stop()
 	case s.entry.Command != "" && s.markSpare(true) > maxSpares:
