@@ -47,7 +47,9 @@ type Server struct {
 	// DisabledTools and EnabledTools hold tool names or globs. A nil EnabledTools allows all.
 	DisabledTools []string
 	EnabledTools  []string
-	Budgets       map[string]Budget
+	// SwitchedOff disables more tools by their exact names, in which "*" and letter case count.
+	SwitchedOff map[string]bool
+	Budgets     map[string]Budget
 	// Shared lets all tenants use one process or session.
 	Shared bool
 	// Idle is how long a tenant's own process or session may go unused. Zero means the default.

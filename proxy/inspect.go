@@ -44,6 +44,8 @@ type ServerState struct {
 type ToolState struct {
 	Tool     *catalog.Tool
 	Disabled bool
+	// Excluded is set when DisabledTools or EnabledTools disable it, whatever SwitchedOff says.
+	Excluded bool
 	// Budget is in force. It is DefaultBudget unless BudgetSet says that the user chose it.
 	Budget        Budget
 	DefaultBudget Budget
@@ -109,7 +111,7 @@ func (p *policy) describeTools(entry *entry, l *listing, globs []string) *descri
 	d := &description{listing: l}
 	for _, tool := range l.Tools {
 		if catalog.MatchAny(globs, tool.ID()) {
-			state := ToolState{Tool: tool, Disabled: !entry.enables(tool.Name), DefaultBudget: p.defaultBudget(tool)}
+			state := ToolState{Tool: tool, Disabled: !entry.enables(tool.Name), Excluded: !entry.admits(tool.Name), DefaultBudget: p.defaultBudget(tool)}
 			if state.Budget, state.BudgetSet = entry.chosenBudget(tool); !state.BudgetSet {
 				state.Budget = state.DefaultBudget
 			}

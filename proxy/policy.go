@@ -142,7 +142,10 @@ func (e *entry) sourceID(tenant string) sourceID {
 }
 
 // enables reports whether the server's own lists leave a tool on.
-func (e *entry) enables(tool string) bool {
+func (e *entry) enables(tool string) bool { return !e.SwitchedOff[tool] && e.admits(tool) }
+
+// admits is enables without SwitchedOff.
+func (e *entry) admits(tool string) bool {
 	return !e.disabledTools.has(tool) && (e.EnabledTools == nil || e.enabledTools.has(tool))
 }
 

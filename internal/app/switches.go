@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"codemode/internal/store"
@@ -16,9 +15,8 @@ const switchPoll = 250 * time.Millisecond
 
 // Overlay is what the console has set on one server. It is shared: do not change it.
 type Overlay struct {
-	Off bool
-	// ToolsOff is sorted.
-	ToolsOff []string
+	Off      bool
+	ToolsOff map[string]bool
 	Budgets  map[string]proxy.Budget
 }
 
@@ -76,16 +74,16 @@ func (a *App) readSwitches(ctx context.Context, known switches) (switches, error
 	overlays := map[overlayID]Overlay{}
 	for _, row := range rows {
 		id := overlayID{row.Tenant, row.Server}
-		overlay := overlays[id]
+		overlay, seen := overlays[id]
+		if !seen {
+			overlay = Overlay{ToolsOff: map[string]bool{}, Budgets: map[string]proxy.Budget{}}
+		}
 		switch row.Kind {
 		case store.ServerOff:
 			overlay.Off = true
 		case store.ToolOff:
-			overlay.ToolsOff = append(overlay.ToolsOff, row.Tool)
+			overlay.ToolsOff[row.Tool] = true
 		case store.ToolBudget:
-			if overlay.Budgets == nil {
-				overlay.Budgets = map[string]proxy.Budget{}
-			}
 			overlay.Budgets[row.Tool] = proxy.Budget(row.Value)
 		}
 		overlays[id] = overlay
@@ -121,7 +119,7 @@ func (s switches) over(policy proxy.Config) proxy.Config {
 	return mapServers(policy, func(owner string, server proxy.Server) proxy.Server {
 		overlay := s.overlays[overlayID{owner, server.Key()}]
 		server.Disabled = server.Disabled || overlay.Off
-		server.DisabledTools = slices.Concat(server.DisabledTools, overlay.ToolsOff)
+		server.SwitchedOff = overlay.ToolsOff
 		if len(overlay.Budgets) > 0 {
 			budgets := map[string]proxy.Budget{}
 			maps.Copy(budgets, server.Budgets)

@@ -145,31 +145,40 @@ func originOf(set, inFile bool) origin {
 }
 
 func describeTools(state proxy.ServerState, file proxy.Server, overlay app.Overlay) []toolView {
-	offInFile := func(name string) bool {
-		return catalog.MatchAny(file.DisabledTools, name) || file.EnabledTools != nil && !catalog.MatchAny(file.EnabledTools, name)
-	}
 	views := make([]toolView, 0, len(state.Tools))
 	for _, tool := range state.Tools {
-		name := tool.Tool.Name
-		_, budgetInConsole := overlay.Budgets[name]
+		_, budgetInConsole := overlay.Budgets[tool.Tool.Name]
 		views = append(views, toolView{
-			Name: name, Summary: summarise(cmp.Or(tool.Tool.Description, tool.Tool.Title)), ReadOnly: tool.Tool.ReadOnly,
-			Off: originOf(tool.Disabled, tool.Disabled && offInFile(name)), Budget: tool.Budget, BudgetFrom: originOf(tool.BudgetSet, !budgetInConsole),
+			Name: tool.Tool.Name, Summary: summarise(cmp.Or(tool.Tool.Description, tool.Tool.Title)), ReadOnly: tool.Tool.ReadOnly,
+			Off: originOf(tool.Disabled, tool.Excluded), Budget: tool.Budget, BudgetFrom: originOf(tool.BudgetSet, !budgetInConsole),
 		})
 	}
-	// Without a listing, the tools that have a setting are all that is known.
-	unlisted := state.Unlisted
-	if state.Listing == nil {
-		unlisted = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(overlay.ToolsOff), maps.Keys(overlay.Budgets)))))
-	}
-	for _, name := range unlisted {
-		_, offInConsole := slices.BinarySearch(overlay.ToolsOff, name)
-		namedInFile := !strings.Contains(name, "*") && slices.Contains(file.DisabledTools, name)
-		budget, budgetInConsole := overlay.Budgets[name]
-		if offInConsole || namedInFile || budgetInConsole {
-			views = append(views, toolView{Name: name, Gone: true, Off: originOf(offInConsole || namedInFile, namedInFile),
-				Budget: budget, BudgetFrom: originOf(budgetInConsole, false)})
+	return append(views, goneTools(state, file, overlay)...)
+}
+
+// goneTools returns the tools that are disabled by name or have a budget from the console, but that
+// the server does not list.
+func goneTools(state proxy.ServerState, file proxy.Server, overlay app.Overlay) (views []toolView) {
+	offInFile := map[string]bool{}
+	for _, name := range state.Unlisted {
+		if !strings.Contains(name, "*") && slices.Contains(file.DisabledTools, name) {
+			offInFile[name] = true
 		}
+	}
+	gone := maps.Clone(offInFile)
+	maps.Copy(gone, overlay.ToolsOff)
+	for name := range overlay.Budgets {
+		gone[name] = true
+	}
+	if state.Listing != nil {
+		for _, tool := range state.Listing.Tools {
+			delete(gone, tool.Name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(gone)) {
+		budget, budgetInConsole := overlay.Budgets[name]
+		views = append(views, toolView{Name: name, Gone: true, Off: originOf(offInFile[name] || overlay.ToolsOff[name], offInFile[name]),
+			Budget: budget, BudgetFrom: originOf(budgetInConsole, false)})
 	}
 	return views
 }

@@ -1,7 +1,6 @@
 package console_test
 
 import (
-	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -32,12 +31,26 @@ func TestADisabledToolDoesNotExist(t *testing.T) {
 	wantText(t, f.audited(), "console tool.off mock/weather")
 
 	check(t, f.app.Reload())
-	if policy := f.replica().app.Policy(); fmt.Sprint(policy.Servers[0].DisabledTools) != "[weather]" || len(f.app.Config().Proxy.Servers[0].DisabledTools) > 0 {
-		t.Errorf("a new process has %v", policy.Servers[0].DisabledTools)
+	if policy := f.replica().app.Policy(); !policy.Servers[0].SwitchedOff["weather"] {
+		t.Errorf("a new process has %v", policy.Servers[0].SwitchedOff)
 	}
 	b.click(row("mock/weather") + " button | off in console")
 	b.see(switchOf("mock/weather") + isOn)
 	wantText(t, f.agent("").Execute(t, "return mock.weather()").Text(), "21")
+}
+
+func TestASwitchReachesOneToolAndNoOther(t *testing.T) {
+	f := prepare(t)
+	f.addTool("*", "A star.", `{"type":"object"}`, "")
+	f.addTool("ECHO", "A capital one.", `{"type":"object"}`, "")
+	b := f.start("mcpServers: {mock: {url: MOCK, disabledTools: [PUSH, retired]}}").open()
+	for _, id := range []string{"mock/*", "mock/ECHO"} {
+		b.click(b.find(id) + " .switch")
+		b.see("#status | Saved: " + id)
+	}
+	b.see(switchOf("mock/echo")+isOn, ".fold | 3 off")
+	b.see(b.find("mock/push") + " | off in file")
+	b.see(b.find("mock/retired")+" | no longer listed", row("mock/retired")+" | off in file")
 }
 
 func TestWhatTheFileDisablesStaysOff(t *testing.T) {

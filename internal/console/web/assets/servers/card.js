@@ -3,6 +3,7 @@ import { badge, button, code, notice } from "../lib/controls.js";
 import { h, redrawer } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { LazyList } from "../lib/lazy.js";
+import { say } from "../lib/status.js";
 import { linkify } from "../result/links.js";
 import { toolRow } from "./row.js";
 import { setting } from "./setting.js";
@@ -45,7 +46,10 @@ export function serverCard(model, server, currentFilter, unfolded) {
     drawRows();
   });
 
-  const connect = () => post("connect", { query: { ...model.query, server: server.name } }).finally(() => model.feed.load());
+  async function connect() {
+    await post("connect", { query: { ...model.query, server: server.name } }).finally(() => model.feed.load());
+    say("good", `${server.name} has listed its tools.`);
+  }
   const signIn = async () => (await import("./login.js")).openLogin(model, server);
   function action() {
     if (server.off || server.byTenant) return undefined;
