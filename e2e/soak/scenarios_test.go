@@ -187,24 +187,34 @@ func (u *turn) search() error {
 	return nil
 }
 
+// stopped runs a script into a limit. On a starved machine a limit of time may come first, which
+// the report then shows.
+func (u *turn) stopped(tenant, limit, code string) error {
+	reply, err := u.codemode.client(u.keys[tenant]).run(u.ctx, code)
+	if got := outcome(reply); got != limit && !u.calm && (got == "wall_limit" || got == "cpu_limit") {
+		return excused(got)
+	}
+	return ending(limit)(reply, err)
+}
+
 func (u *turn) runaway() error {
-	return ending("cpu_limit")(u.codemode.client(u.keys[wild]).run(u.ctx, pick(u.dice, []string{
+	return u.stopped(wild, "cpu_limit", pick(u.dice, []string{
 		`for (;;) {}`,
 		`for (;;) try { for (;;) {} } catch {}`,
 		`for (;;) await null`,
 		`/(a+)+$/.test("a".repeat(64) + "b")`,
 		`steady.echo({token: "", ms: 100}); for (;;) {}`,
 		`const dive = () => { try { dive() } catch { dive() } }; dive()`,
-	})))
+	}))
 }
 
 func (u *turn) memoryBomb() error {
-	return ending("memory_limit")(u.codemode.client(u.keys["globex"]).run(u.ctx, pick(u.dice, []string{
+	return u.stopped("globex", "memory_limit", pick(u.dice, []string{
 		`const all = []; for (;;) all.push(new Uint8Array(1 << 20).fill(1))`,
 		`const all = []; for (;;) try { all.push("x".repeat(1 << 20)) } catch {}`,
 		`const all = []; for (;;) all.push(new Array(1e5).fill(0))`,
 		`new ArrayBuffer(1 << 30)`,
-	})))
+	}))
 }
 
 // leaveRun hangs up while a script waits or spins.
