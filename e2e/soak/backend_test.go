@@ -150,9 +150,10 @@ func (b *backend) garbling(next http.Handler) http.Handler {
 		case 0:
 			panic(http.ErrAbortHandler)
 		case 1:
-			w.WriteHeader(http.StatusBadGateway)
+			http.Error(w, "the upstream gave no answer", http.StatusBadGateway)
+		default:
+			_, _ = w.Write(garble(answer.Body.Bytes()))
 		}
-		_, _ = w.Write(garble(answer.Body.Bytes()))
 	})
 }
 
