@@ -18,18 +18,10 @@ import (
 
 	"codemode/internal/config"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(content)
-}
 
 func promtool(t *testing.T, input string, words ...string) {
 	t.Helper()
@@ -49,9 +41,7 @@ func TestComposeFilesFitTogether(t *testing.T) {
 	var compose struct {
 		Services map[string]struct{ Volumes, Ports []string }
 	}
-	if err := yaml.Unmarshal([]byte(read(t, "compose.yaml")), &compose); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, yaml.Unmarshal([]byte(testkit.ReadFile(t, "compose.yaml")), &compose))
 	for name, service := range compose.Services {
 		for _, volume := range service.Volumes {
 			if source, _, _ := strings.Cut(volume, ":"); strings.HasPrefix(source, ".") {
@@ -65,10 +55,8 @@ func TestComposeFilesFitTogether(t *testing.T) {
 		}
 	}
 	c, err := config.Load(config.Options{Path: "codemode.yaml", DataDir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if !c.HasTenants() || !strings.Contains(read(t, "prometheus/prometheus.yaml"), `"codemode`+c.HTTP.Metrics+`"`) {
+	expect.NoError(t, err)
+	if !c.HasTenants() || !strings.Contains(testkit.ReadFile(t, "prometheus/prometheus.yaml"), `"codemode`+c.HTTP.Metrics+`"`) {
 		t.Errorf("codemode has no tenants, or Prometheus does not scrape %s", c.HTTP.Metrics)
 	}
 }
@@ -77,14 +65,12 @@ func TestComposeFilesFitTogether(t *testing.T) {
 func startPrometheus(t *testing.T, target string) testkit.Agent {
 	dir, address := t.TempDir(), testkit.FreeAddress(t)
 	testkit.WriteFiles(t, dir, map[string]string{
-		"prometheus.yaml": strings.NewReplacer("codemode:9464", target, "15s", "1s").Replace(read(t, "prometheus/prometheus.yaml")),
-		"alerts.yaml":     read(t, "prometheus/alerts.yaml"),
+		"prometheus.yaml": strings.NewReplacer("codemode:9464", target, "15s", "1s").Replace(testkit.ReadFile(t, "prometheus/prometheus.yaml")),
+		"alerts.yaml":     testkit.ReadFile(t, "prometheus/alerts.yaml"),
 	})
 	command := exec.CommandContext(t.Context(), testkit.Need(t, "prometheus"), "--web.listen-address", address,
 		"--config.file", filepath.Join(dir, "prometheus.yaml"), "--storage.tsdb.path", filepath.Join(dir, "data"))
-	if err := command.Start(); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, command.Start())
 	t.Cleanup(func() { _ = command.Wait() })
 	return testkit.Agent{URL: "http://" + address}
 }
@@ -134,7 +120,7 @@ http: {metrics: %q}`, testkit.NewMock(t).URL, metricsAddress))
 	variables := strings.NewReplacer("$__rate_interval", "1m", "$__range", "5m", `=~"$tenant"`, `=~".+"`, "$tenant", "acme")
 	var waiting []string
 	for _, name := range []string{"savings", "operations", "tenant"} {
-		expressions := gjson.Get(read(t, "grafana/dashboards/"+name+".json"), "panels.#.targets.#.expr|@flatten").Array()
+		expressions := gjson.Get(testkit.ReadFile(t, "grafana/dashboards/"+name+".json"), "panels.#.targets.#.expr|@flatten").Array()
 		if len(expressions) < 10 {
 			t.Fatalf("%s has only %d queries", name, len(expressions))
 		}
@@ -156,11 +142,9 @@ http: {metrics: %q}`, testkit.NewMock(t).URL, metricsAddress))
 	})
 
 	page, err := testkit.Agent{URL: "http://" + metricsAddress}.HTTP(t.Context(), http.MethodGet, "/metrics", nil, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	promtool(t, page.Body, "check", "metrics")
-	for _, word := range strings.FieldsFunc(read(t, "prometheus/alerts.yaml"), func(r rune) bool { return strings.ContainsRune(" \n({[)", r) }) {
+	for _, word := range strings.FieldsFunc(testkit.ReadFile(t, "prometheus/alerts.yaml"), func(r rune) bool { return strings.ContainsRune(" \n({[)", r) }) {
 		if strings.HasPrefix(word, "codemode_") && !strings.Contains(page.Body, "# TYPE "+word+" ") {
 			t.Errorf("an alert reads %s, which is not exported", word)
 		}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestSkillsListAndLint(t *testing.T) {
@@ -19,11 +20,11 @@ gates: [{tools: [mock/push], action: deny, code: frozen, skill: release}]`, test
 		testkit.WriteFiles(t, home.Dir, map[string]string{"skills/release/SKILL.md": "---\nname: release\ndescription: Ship it.\n---\n" + body})
 	}
 	write("Call mock.push. If it answers frozen, wait.")
-	wantText(t, home.Output("skills", "list"), "release", "Ship it.")
-	wantText(t, home.Output("skills", "lint"), "No problems in 1 skill")
+	expect.Contains(t, home.Output("skills", "list"), "release", "Ship it.")
+	expect.Contains(t, home.Output("skills", "lint"), "No problems in 1 skill")
 
 	write("Call mock.psuh,\nmock.write and off.run.")
-	wantText(t, failure(t, home, "skills", "lint"), "SKILL.md:5: names mock.psuh, which does not exist; nearest: push",
+	expect.Contains(t, failure(t, home, "skills", "lint"), "SKILL.md:5: names mock.psuh, which does not exist; nearest: push",
 		"SKILL.md:6: names mock.write, which is disabled", "the server off is disabled", "never mentions frozen", "4 problems")
 }
 
@@ -32,6 +33,6 @@ func TestBenchSearchOnTheConfiguredServers(t *testing.T) {
 	testkit.WriteFiles(t, home.Dir, map[string]string{"queries.jsonl": `{"query": "screnshot", "relevant": ["mock/take_screenshot"]}
 {"query": "zygote", "relevant": ["mock/push"]}`})
 	queries := filepath.Join(home.Dir, "queries.jsonl")
-	wantText(t, home.Output("bench", "search", "--misses", queries), "missing: mock/push", "codemode    0.500", "plain BM25  0.000")
-	wantText(t, failure(t, home, "bench", "search", "--limit", "0", queries), "from 1 to 100")
+	expect.Contains(t, home.Output("bench", "search", "--misses", queries), "missing: mock/push", "codemode    0.500", "plain BM25  0.000")
+	expect.Contains(t, failure(t, home, "bench", "search", "--limit", "0", queries), "from 1 to 100")
 }

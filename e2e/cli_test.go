@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func mockHome(t *testing.T, more string) *testkit.Home {
@@ -25,24 +26,15 @@ func failure(t *testing.T, home *testkit.Home, words ...string) string {
 	return string(output)
 }
 
-func wantText(t *testing.T, got string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if !strings.Contains(got, word) {
-			t.Errorf("%q is not in %q", word, got)
-		}
-	}
-}
-
 func TestExecAndSearchFromAShell(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	home := mockHome(t, "limits: {reply: 10ms}")
 	testkit.WriteFiles(t, home.Dir, map[string]string{"utf16.js": "\xff\xfe4\x002\x00\r\x00\n\x00"})
-	wantText(t, home.Output("exec", filepath.Join(home.Dir, "utf16.js")), "42")
-	wantText(t, home.Output("exec", "-e", "return mock.sleep({ms: 200})"), `{"slept":200}`)
-	wantText(t, home.Output("exec", "--json", "-e", "return 1"), `"status":"done"`)
-	wantText(t, failure(t, home, "exec", "-e", "throw new Error('on purpose')"), "on purpose")
-	wantText(t, home.Output("search", "take", "a", "screenshot"), "fullPage?: boolean")
+	expect.Contains(t, home.Output("exec", filepath.Join(home.Dir, "utf16.js")), "42")
+	expect.Contains(t, home.Output("exec", "-e", "return mock.sleep({ms: 200})"), `{"slept":200}`)
+	expect.Contains(t, home.Output("exec", "--json", "-e", "return 1"), `"status":"done"`)
+	expect.Contains(t, failure(t, home, "exec", "-e", "throw new Error('on purpose')"), "on purpose")
+	expect.Contains(t, home.Output("search", "take", "a", "screenshot"), "fullPage?: boolean")
 
 	saved := regexp.MustCompile(`saved as (.*\.png)]`).FindStringSubmatch(home.Output("exec", "-e", "return mock.take_screenshot()"))
 	if image, err := os.ReadFile(saved[1]); err != nil || string(image[1:4]) != "PNG" {
@@ -51,9 +43,9 @@ func TestExecAndSearchFromAShell(t *testing.T) {
 }
 
 func TestCheckNamesWhatIsWrong(t *testing.T) {
-	wantText(t, mockHome(t, "").Output("check"), "ok    mock: 28 tools")
+	expect.Contains(t, mockHome(t, "").Output("check"), "ok    mock: 28 tools")
 	broken := testkit.NewHome(t, `mcpServers: {absent: {command: no-such-program}, loud: {command: sh, args: [-c, "echo no licence >&2; exit 3"]}}`)
-	wantText(t, failure(t, broken, "check"), "no-such-program", "no licence", "2 problems")
+	expect.Contains(t, failure(t, broken, "check"), "no-such-program", "no licence", "2 problems")
 }
 
 func TestKeysFromAShell(t *testing.T) {
@@ -64,10 +56,10 @@ func TestKeysFromAShell(t *testing.T) {
 		t.Errorf("got %s", listed)
 	}
 	home.Output("keys", "revoke", id)
-	wantText(t, home.Output("keys", "list"), id, "revoked")
-	wantText(t, failure(t, home, "keys", "create", "--tenant", "acne"), "it has acme")
-	wantText(t, failure(t, home, "keys", "remove"), "unknown command")
-	wantText(t, home.Output("search", "--tenant", "acme", "--code", "return tools.map(t => t.name)"), `["echo"]`)
+	expect.Contains(t, home.Output("keys", "list"), id, "revoked")
+	expect.Contains(t, failure(t, home, "keys", "create", "--tenant", "acne"), "it has acme")
+	expect.Contains(t, failure(t, home, "keys", "remove"), "unknown command")
+	expect.Contains(t, home.Output("search", "--tenant", "acme", "--code", "return tools.map(t => t.name)"), `["echo"]`)
 }
 
 func TestConfigurationThatListsItselfDoesNotRecurse(t *testing.T) {
@@ -79,7 +71,7 @@ func TestConfigurationThatListsItselfDoesNotRecurse(t *testing.T) {
 			testkit.WriteFiles(t, home.Dir, map[string]string{"wrapper": fmt.Sprintf("echo >>%s\n[ $(wc -l <%[1]s) -lt 9 ] && exec %s %s\n",
 				starts, prefix, strings.Join(home.Command("serve").Args, " "))})
 			home.Configure(fmt.Sprintf("mcpServers: {self: {command: sh, args: [%q]}}", filepath.Join(home.Dir, "wrapper")))
-			wantText(t, failure(t, home, "check"), "leads back to codemode")
+			expect.Contains(t, failure(t, home, "check"), "leads back to codemode")
 			if lines, _ := os.ReadFile(starts); len(lines) > 3 {
 				t.Errorf("started %d times", len(lines))
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestStatsAndAuditAgreeWithMetricsAndHoldNoSecret(t *testing.T) {
@@ -17,7 +18,7 @@ func TestStatsAndAuditAgreeWithMetricsAndHoldNoSecret(t *testing.T) {
 	home := testkit.NewHome(t, fmt.Sprintf(`
 mcpServers: {mock: {url: %q, headers: {Authorization: "Bearer ${MOCK_TOKEN}"}}}
 gates: [{tools: [mock/push], action: deny, code: no_push}]`, testkit.NewMock(t).URL))
-	wantText(t, home.Output("stats"), "No runs")
+	expect.Contains(t, home.Output("stats"), "No runs")
 
 	server := home.Listen()
 	agent := testkit.Agent{URL: server.URL}
@@ -25,27 +26,25 @@ gates: [{tools: [mock/push], action: deny, code: no_push}]`, testkit.NewMock(t).
 	agent.Execute(t, "(await mock.rows({n: 2000})).length")
 	id := agent.Execute(t, "await mock.echo({token: '"+secret+"'}) // \x1b[2J\nawait mock.push({branch: 'main'})").Run("id")
 	page, err := agent.HTTP(t.Context(), http.MethodGet, "/metrics", nil, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	server.Stop()
 
 	stats := gjson.Parse(home.Output("stats", "--json", "--since", "2h"))
-	wantText(t, page.Body,
+	expect.Contains(t, page.Body,
 		`codemode_run_tokens_saved_sum{tenant="default"} `+stats.Get("saved").Raw+"\n",
 		`codemode_tokens_total{mode="flat",part="output",tenant="default"} `+stats.Get("tokens.flatOutput").Raw+"\n")
-	wantText(t, home.Output("stats"), "2 (1 failed", "Saved ")
-	wantText(t, home.Output("stats", "--since", "2999-01-01"), "No runs")
-	wantText(t, failure(t, home, "stats", "--since", "lately"), "7d")
+	expect.Contains(t, home.Output("stats"), "2 (1 failed", "Saved ")
+	expect.Contains(t, home.Output("stats", "--since", "2999-01-01"), "No runs")
+	expect.Contains(t, failure(t, home, "stats", "--since", "lately"), "7d")
 
 	refusal := gjson.Parse(home.Output("audit", "--kind", "refusal", "--json"))
 	if refusal.Get("action").Str != "no_push" || refusal.Get("subject").Str != "mock/push" || refusal.Get("run").Str != id {
 		t.Errorf("refusal: %s", refusal)
 	}
 	shown := home.Output("audit") + home.Output("audit", id)
-	wantText(t, shown, "mock/rows", `{"n":2000}`, "await mock.push", `\x1b[2J`)
+	expect.Contains(t, shown, "mock/rows", `{"n":2000}`, "await mock.push", `\x1b[2J`)
 	if strings.Contains(shown, secret) || strings.Contains(shown, "\x1b") {
 		t.Errorf("a secret or an escape is in %q", shown)
 	}
-	wantText(t, failure(t, home, "audit", "nothing"), "no run")
+	expect.Contains(t, failure(t, home, "audit", "nothing"), "no run")
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestImportedServersWorkWithTheirLimits(t *testing.T) {
@@ -20,11 +21,11 @@ func TestImportedServersWorkWithTheirLimits(t *testing.T) {
 	testkit.WriteFiles(t, home.Dir, clients)
 	command := []string{"import", filepath.Join(home.Dir, ".vscode/mcp.json"), filepath.Join(home.Dir, "config.toml")}
 
-	wantText(t, home.Output(append(command, "--dry-run")...), "Would add 2")
-	wantText(t, home.Output(command...), "Added 2", "self: it is codemode itself", `"servers": {`, "[mcp_servers.codemode]")
-	wantText(t, home.Output(command...), "Nothing new")
-	wantText(t, home.Output("exec", "-e", "return [await mock.echo({n: 1}), await code.echo({n: 2}), await codex.echo({n: 3})]"), `[{"n":1},{"n":2},{"n":3}]`)
-	wantText(t, failure(t, home, "exec", "-e", "return codex.sleep({ms: 1})"), "no tool")
+	expect.Contains(t, home.Output(append(command, "--dry-run")...), "Would add 2")
+	expect.Contains(t, home.Output(command...), "Added 2", "self: it is codemode itself", `"servers": {`, "[mcp_servers.codemode]")
+	expect.Contains(t, home.Output(command...), "Nothing new")
+	expect.Contains(t, home.Output("exec", "-e", "return [await mock.echo({n: 1}), await code.echo({n: 2}), await codex.echo({n: 3})]"), `[{"n":1},{"n":2},{"n":3}]`)
+	expect.Contains(t, failure(t, home, "exec", "-e", "return codex.sleep({ms: 1})"), "no tool")
 
 	for name, want := range clients {
 		if got, err := os.ReadFile(filepath.Join(home.Dir, name)); err != nil || string(got) != want {
@@ -32,7 +33,7 @@ func TestImportedServersWorkWithTheirLimits(t *testing.T) {
 		}
 	}
 	ours, _ := os.ReadFile(filepath.Join(home.Dir, "codemode.yaml"))
-	wantText(t, string(ours), "# A comment of mine.")
+	expect.Contains(t, string(ours), "# A comment of mine.")
 }
 
 func TestImportNeverAdvisesDroppingWhatItLeftBehind(t *testing.T) {
@@ -41,7 +42,7 @@ func TestImportNeverAdvisesDroppingWhatItLeftBehind(t *testing.T) {
 		"some.json": `{"mcpServers": {"good": {"command": "a"}, "bad": {}, "mock": {"command": "other"}}}`,
 		"none.json": `{"mcpServers": {"bad": {}}}`,
 	})
-	wantText(t, failure(t, home, "import", filepath.Join(home.Dir, "some.json")), "added    good", "were not imported: bad, mock")
+	expect.Contains(t, failure(t, home, "import", filepath.Join(home.Dir, "some.json")), "added    good", "were not imported: bad, mock")
 	if output := failure(t, home, "import", filepath.Join(home.Dir, "none.json")); strings.Contains(output, "in place of") {
 		t.Errorf("there is nothing to replace, but:\n%s", output)
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestImportsFollowTheLayout(t *testing.T) {
@@ -20,9 +21,7 @@ func TestImportsFollowTheLayout(t *testing.T) {
 	list := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")
 	list.Dir = testkit.Root()
 	output, err := list.Output()
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	folderOf := func(path string) string {
 		if parts := strings.Split(path, "/"); parts[0] == "codemode" {
 			return parts[1]

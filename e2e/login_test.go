@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 // signIn runs codemode login, and plays the browser.
@@ -19,9 +20,7 @@ func signIn(t *testing.T, home *testkit.Home, words ...string) {
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
 	stdout, _ := command.StdoutPipe()
-	if err := command.Start(); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, command.Start())
 	url, _ := bufio.NewReader(stdout).ReadString('\n')
 	page := testkit.Visit(t, strings.TrimSpace(url))
 	if err := command.Wait(); err != nil || !strings.Contains(page, "Signed in") {

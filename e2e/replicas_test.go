@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 type object = map[string]any
@@ -55,17 +56,13 @@ gates:
 // startNginx runs the shipped configuration with other addresses.
 func startNginx(t *testing.T, program string, addresses *strings.Replacer) {
 	site, err := os.ReadFile(filepath.Join(testkit.Root(), "deploy", "nginx.conf"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	dir := t.TempDir()
 	testkit.WriteFiles(t, dir, map[string]string{"nginx.conf": `daemon off; master_process off; pid pid; events {}
 		http { access_log off; client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
 		` + addresses.Replace(string(site)) + "}"})
 	command := exec.Command(program, "-p", dir, "-c", "nginx.conf", "-e", "errors")
-	if err := command.Start(); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, command.Start())
 	t.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
 }
 
@@ -89,21 +86,19 @@ func TestAnyReplicaServesWhatAnotherBegan(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
 	cut := f.direct(0).Execute(t, "await mock.show_diff(); return mock.rows({n: 3000})").Run("id")
-	wantText(t, f.direct(1).Execute(t, fmt.Sprintf("return (await codemode.result(%q)).length", cut)).Text(), "3000")
+	expect.Contains(t, f.direct(1).Execute(t, fmt.Sprintf("return (await codemode.result(%q)).length", cut)).Text(), "3000")
 	const gated = "return mock.navigate_page({url: 'about:blank'})"
-	wantText(t, f.direct(2).Execute(t, gated).Text(), "Arrived.")
-	wantText(t, f.direct(0).Execute(t, gated).Run("error"), "look_first")
+	expect.Contains(t, f.direct(2).Execute(t, gated).Text(), "Arrived.")
+	expect.Contains(t, f.direct(0).Execute(t, gated).Run("error"), "look_first")
 
 	endless := f.direct(0).Execute(t, "await mock.sleep({ms: 600000})").Run("id")
 	f.direct(1).Call(t, "execute", object{"cancel": endless})
-	wantText(t, outcome(t, f.direct(2), endless).Run("error"), "cancelled")
+	expect.Contains(t, outcome(t, f.direct(2), endless).Run("error"), "cancelled")
 
 	draining := f.direct(0).Execute(t, "await mock.sleep({ms: 4000}); return 'outlived the signal'").Run("id")
-	if err := f.replicas[0].Signal(syscall.SIGTERM); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, f.replicas[0].Signal(syscall.SIGTERM))
 	testkit.Eventually(t, "it is no longer ready", func() bool { return !f.replicas[0].Ready() })
-	wantText(t, outcome(t, f.agent, draining).Text(), "outlived the signal")
+	expect.Contains(t, outcome(t, f.agent, draining).Text(), "outlived the signal")
 }
 
 func TestKillingAReplicaUnderLoad(t *testing.T) {
@@ -140,9 +135,9 @@ func TestKillingAReplicaUnderLoad(t *testing.T) {
 		t.Errorf("%d runs were done and %d interrupted, of %d", done.Load(), interrupted.Load(), workers*rounds)
 	}
 
-	wantText(t, outcome(t, f.agent, parked).Text(), `{"pushed":"parked"}`)
+	expect.Contains(t, outcome(t, f.agent, parked).Text(), `{"pushed":"parked"}`)
 	ending := outcome(t, f.agent, stranded)
-	wantText(t, ending.Run("error")+ending.Text(), "interrupted", "write")
+	expect.Contains(t, ending.Run("error")+ending.Text(), "interrupted", "write")
 	seen := map[string]bool{}
 	for _, call := range f.mock.Calls() {
 		if seen[call.Tool+call.Args] {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"codemode/internal/testkit/expect"
 	"codemode/jsengine/internal/rewrite"
 )
 
@@ -33,9 +34,7 @@ const groupRecords = `const g = {};
 
 func benchmarkScript(b *testing.B, e *Engine, body string, input any) {
 	b.Helper()
-	if err := e.Ready(b.Context()); err != nil {
-		b.Fatal(err)
-	}
+	expect.NoError(b, e.Ready(b.Context()))
 	for b.Loop() {
 		s := &session{}
 		s.VM, _ = e.Start(b.Context(), patient, s.host)
@@ -120,9 +119,7 @@ func BenchmarkFuel(b *testing.B) {
 
 // BenchmarkSecondStart is the time from New to the first answer, with the cache filled.
 func BenchmarkSecondStart(b *testing.B) {
-	if err := shared.Ready(b.Context()); err != nil {
-		b.Fatal(err)
-	}
+	expect.NoError(b, shared.Ready(b.Context()))
 	for b.Loop() {
 		e := New(Options{CacheDir: cacheDir, Prelude: testPrelude})
 		s := open(b.Context(), b, e, patient)
@@ -147,9 +144,7 @@ func BenchmarkBesideRunaways(b *testing.B) {
 	for b.Loop() {
 		start := time.Now()
 		response, err := server.Client().Get(server.URL)
-		if err != nil {
-			b.Fatal(err)
-		}
+		expect.NoError(b, err)
 		_ = response.Body.Close()
 		times = append(times, time.Since(start))
 	}

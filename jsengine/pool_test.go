@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"codemode/internal/testkit/expect"
 	"codemode/jsengine/internal/qjs"
 )
 
@@ -41,9 +42,7 @@ func TestNoByteOfARunSurvives(t *testing.T) {
 		settle(e.pool)
 
 		next, err := e.pool.get(defaultMemory)
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		whole, end := next.region.Commit(qjs.RegionSize(8<<20)), qjs.RegionSize(next.HeapSize())
 		stack, beyond := whole[:end-len(next.State())], whole[end:]
 		if !bytes.Equal(next.State(), e.pool.image) || len(bytes.Trim(stack, "\x00"))+len(bytes.Trim(beyond, "\x00")) > 0 {

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"slices"
 	"testing"
+
+	"codemode/internal/testkit/expect"
 )
 
 const parkedScript = `const url = new URL("https://a.example/?q=1"), seen = new Map([[input, "kept"]]), began = performance.now();
@@ -22,9 +24,7 @@ func park(t *testing.T, input any) []byte {
 		t.Fatal(err)
 	}
 	snapshot, err := s.Snapshot()
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	return snapshot
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"codemode/internal/testkit/expect"
 )
 
 func TestCompileReportsWhereAndRunsNothing(t *testing.T) {
@@ -152,9 +154,7 @@ func TestCloseLeavesOpenVMsRunning(t *testing.T) {
 func TestTheClockRunsInTheSandboxThatBooted(t *testing.T) {
 	e := New(Options{CacheDir: cacheDir, Prelude: testPrelude})
 	defer func() { _ = e.Close() }()
-	if err := e.Ready(t.Context()); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, e.Ready(t.Context()))
 	settle(e.pool)
 	s := open(t.Context(), t, e, patient)
 	defer s.Close()

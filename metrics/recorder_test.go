@@ -13,6 +13,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
+
+	"codemode/internal/testkit/expect"
 )
 
 // memorySink keeps batches, after asking gate, if there is one.
@@ -52,9 +54,7 @@ func newRecorder(t *testing.T, options Options) (*Recorder, *prometheus.Registry
 func sum(t *testing.T, registry *prometheus.Registry, name string, labels ...string) (total float64, series int) {
 	t.Helper()
 	families, err := registry.Gather()
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	for _, family := range families {
 		for _, metric := range family.GetMetric() {
 			has, matches := map[string]bool{}, name == "" || family.GetName() == name
@@ -115,9 +115,7 @@ func TestBalanceOfARun(t *testing.T) {
 			t.Errorf("%s is %v, want %v", query, got, want)
 		}
 	}
-	if err := r.Close(); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, r.Close())
 	if got := sink.totals; got.Tokens.Saved() != firstSaved+secondSaved-1000 || got.Runs != 2 || got.Losses != 1 || got.Calls != 3 {
 		t.Errorf("totals: %+v", got)
 	}
@@ -177,9 +175,7 @@ func TestCallSurvivesBeingParked(t *testing.T) {
 	r, _ := newRecorder(t, Options{Sink: &memorySink{}})
 	parked, err := json.Marshal(Call{Args: r.Weigh(Part{Text: words(7)})})
 	var call Call
-	if err := errors.Join(err, json.Unmarshal(parked, &call)); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, errors.Join(err, json.Unmarshal(parked, &call)))
 	if got := call.Args.settle(); got.Tokens != 7 || got.Preview != words(7) || call.Result.Count() != 0 {
 		t.Errorf("restored %+v", got)
 	}
@@ -210,9 +206,7 @@ func TestNoCountIsLostUnderLoadOrWhileTheStoreIsDown(t *testing.T) {
 		t.Error("a failed write was not reported")
 	}
 	down.Store(false)
-	if err := r.Close(); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, r.Close())
 	counted, _ := sum(t, registry, "codemode_runs_total")
 	dropped, _ := sum(t, registry, "codemode_history_dropped_total")
 	if counted != writers*each || sink.totals.Runs != writers*each || dropped == 0 || len(sink.runs)+int(dropped) != writers*each {

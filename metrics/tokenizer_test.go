@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/tiktoken-go/tokenizer/codec"
+
+	"codemode/internal/testkit/expect"
 )
 
 var tokenizer, library = NewTokenizer(), codec.NewO200kBase()
@@ -43,9 +45,7 @@ func TestVocabularyIsCachedAndADamagedCacheIsRebuilt(t *testing.T) {
 		t.Errorf("%v allocations: the cache was not used", allocations)
 	}
 	for _, damaged := range [][]byte{want[:1000], make([]byte, len(want))} {
-		if err := os.WriteFile(path, damaged, 0o600); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, os.WriteFile(path, damaged, 0o600))
 		got := loadVocabulary(dir)
 		if saved, _ := os.ReadFile(path); !bytes.Equal(got, want) || !bytes.Equal(saved, want) {
 			t.Error("a damaged cache was used or left")
@@ -144,9 +144,7 @@ func TestEstimateIsWithinThreePercent(t *testing.T) {
 func TestImagesCountByTheirArea(t *testing.T) {
 	for size, want := range map[image.Point]int{{300, 250}: 100, {1, 1}: 1, {2000, 2000}: 1600, {15680, 75}: 16} {
 		var file bytes.Buffer
-		if err := png.Encode(&file, image.NewGray(image.Rectangle{Max: size})); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, png.Encode(&file, image.NewGray(image.Rectangle{Max: size})))
 		if got := ImageTokens(base64.StdEncoding.EncodeToString(file.Bytes())); got != want {
 			t.Errorf("%v: %d tokens, want %d", size, got, want)
 		}

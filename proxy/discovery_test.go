@@ -16,6 +16,7 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
 )
@@ -51,9 +52,7 @@ func TestCachedCatalogServesSearchOnly(t *testing.T) {
 		t.Fatalf("got %s, %v", stored, err)
 	}
 	stored.Listed = time.Now().Add(-25 * time.Hour)
-	if err := kept.SaveListing(t.Context(), "", server.Key(), *stored); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, kept.SaveListing(t.Context(), "", server.Key(), *stored))
 	hub, _ = start("fresh")
 	testkit.Eventually(t, "a day-old catalog is refreshed", func() bool { return ids(discovered(t, hub.View(local)).Tools()) == "s/fresh" })
 }
@@ -180,9 +179,7 @@ func TestRemovedServerFinishesItsCall(t *testing.T) {
 		t.Error("closed in mid-call")
 	}
 	close(proceed)
-	if err := <-done; err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, <-done)
 	testkit.Eventually(t, "the connection ends", func() bool { return servers.open.Load() == 0 })
 }
 

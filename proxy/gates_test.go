@@ -13,6 +13,7 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
 )
@@ -36,9 +37,7 @@ func pushMain(run string) proxy.Call {
 
 func finish(t testing.TB, view *proxy.View, run string, tools ...string) {
 	t.Helper()
-	if err := view.Finished(t.Context(), run, tools); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, view.Finished(t.Context(), run, tools))
 }
 
 func passes(t testing.TB, view *proxy.View, call proxy.Call) {

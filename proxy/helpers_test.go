@@ -15,6 +15,7 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
 )
@@ -39,9 +40,7 @@ func open(t testing.TB, options proxy.Options, config proxy.Config) *proxy.Hub {
 
 func apply(t testing.TB, hub *proxy.Hub, config proxy.Config) {
 	t.Helper()
-	if err := errors.Join(proxy.Validate(config), hub.Apply(config)); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, errors.Join(proxy.Validate(config), hub.Apply(config)))
 }
 
 func remote(name, url string) proxy.Server {
@@ -120,9 +119,7 @@ type process struct {
 
 func processOf(t testing.TB, view *proxy.View, server string) (p process) {
 	t.Helper()
-	if err := json.Unmarshal([]byte(text(t, view, server+"/process", "")), &p); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, json.Unmarshal([]byte(text(t, view, server+"/process", "")), &p))
 	return p
 }
 

@@ -9,6 +9,7 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
 )
@@ -22,9 +23,7 @@ func TestSignInBelongsToOneTenantInEveryProcess(t *testing.T) {
 		t.Errorf("got %+v", status)
 	}
 
-	if err := signing.Login(t.Context(), "a", "s", func(url string) { go testkit.Visit(t, url) }); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, signing.Login(t.Context(), "a", "s", func(url string) { go testkit.Visit(t, url) }))
 	testkit.Eventually(t, "the other process lists the tools", func() bool { return discovered(t, as(serving, "a")).Tool("s", "echo") != nil })
 	text(t, as(serving, "a"), "s/echo", "")
 	if err := failure[*proxy.Failure](t, as(serving, "b"), callOf("s/echo", "")); !errors.Is(err, downstream.ErrLogin) {
@@ -43,9 +42,7 @@ func TestCallbackFinishesInAnotherProcess(t *testing.T) {
 		fmt.Fprint(w, finishing.FinishLogin(r.Context(), r.URL.Query()))
 	}))
 	visit, err := starting.StartLogin(t.Context(), "", "s", callback+"/callback")
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	holds(t, testkit.Visit(t, visit), "<nil>")
 	text(t, finishing.View(local), "s/echo", "")
 

@@ -13,6 +13,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 	"codemode/runtime"
 )
@@ -87,9 +88,7 @@ func TestWaysForAParkedRunToEnd(t *testing.T) {
 	park := func() string { return p.run("await mock.echo(); " + pushScript).has(runtime.AwaitingApproval).Run.ID }
 	rewrite := func(id string, change func(*runtime.StoredRun)) {
 		stored, err := w.store.LoadRun(t.Context(), local, id, time.Now())
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		change(stored)
 		if swapped, err := w.store.SwapRun(t.Context(), stored); !swapped {
 			t.Fatal(err)

@@ -16,6 +16,7 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/metrics"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
@@ -63,18 +64,14 @@ func benchProcess(b *testing.B, tools int, text string) *process {
 	for i := range tools / source.tools {
 		config.Servers = append(config.Servers, proxy.Server{Spec: downstream.Spec{Name: fmt.Sprint("s", i), Command: "instant"}})
 	}
-	if err := hub.Apply(config); err != nil {
-		b.Fatal(err)
-	}
+	expect.NoError(b, hub.Apply(config))
 	recorder := metrics.NewRecorder(metrics.Options{Tokenizer: tokenizer})
 	rt := runtime.New(runtime.Options{Hub: hub, Store: db, Recorder: recorder, CacheDir: testkit.EngineCache(b), Tokenizer: tokenizer})
 	b.Cleanup(func() { _, _, _ = rt.Close(), recorder.Close(), hub.Close() })
 	p := &process{Runtime: rt, t: b, hub: hub}
 	p.search("return tools.length").is(strconv.Itoa(tools))
 	p.run("return s0.tool0().then(() => 1)").is("1")
-	if err := recorder.Flush(b.Context()); err != nil {
-		b.Fatal(err)
-	}
+	expect.NoError(b, recorder.Flush(b.Context()))
 	b.ReportAllocs()
 	return p
 }

@@ -14,6 +14,7 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/metrics"
 	"codemode/proxy"
 	"codemode/runtime"
@@ -159,9 +160,7 @@ func TestRunsThatNobodyResumesReachTheAuditLog(t *testing.T) {
 		_ = owner.Close()
 
 		tidy := func(after time.Duration) {
-			if err := errors.Join(other.TidyStore(time.Now().Add(after)), recorder.Flush(t.Context())); err != nil {
-				t.Fatal(err)
-			}
+			expect.NoError(t, errors.Join(other.TidyStore(time.Now().Add(after)), recorder.Flush(t.Context())))
 		}
 		tidy(time.Hour)
 		if run, err := w.store.HistoryRun(t.Context(), dead); err != nil || run.Error != runtime.CodeInterrupted {

@@ -7,6 +7,7 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/metrics"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
@@ -54,9 +55,7 @@ func (w *world) start() *process {
 	w.t.Helper()
 	hub := proxy.New(proxy.Options{Store: w.store, DataDir: w.t.TempDir()})
 	w.t.Cleanup(func() { _ = hub.Close() })
-	if err := hub.Apply(w.config); err != nil {
-		w.t.Fatal(err)
-	}
+	expect.NoError(w.t, hub.Apply(w.config))
 	options, limits := w.options, w.limits
 	options.Hub, options.CacheDir, options.Tokenizer = hub, testkit.EngineCache(w.t), tokenizer
 	if options.Store == nil {
@@ -67,9 +66,7 @@ func (w *world) start() *process {
 	}
 	rt := runtime.New(options)
 	w.t.Cleanup(func() { _ = rt.Close() })
-	if err := rt.Ready(w.t.Context()); err != nil {
-		w.t.Fatal(err)
-	}
+	expect.NoError(w.t, rt.Ready(w.t.Context()))
 	return &process{Runtime: rt, t: w.t, hub: hub}
 }
 

@@ -12,6 +12,7 @@ import (
 	"codemode/bench/search"
 	"codemode/catalog"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 const files = `{"servers": [{"name": "files", "tools": [
@@ -40,9 +41,7 @@ func score(t *testing.T, catalogText, queries string) (search.Report, error) {
 func TestScores(t *testing.T) {
 	report, err := score(t, "\ufeff"+files, "\ufeff"+`{"query": "remove folder", "relevant": ["files/delete_directory", "files/delete_directory"]}`+"\r\n\r\n"+
 		`{"query": "read", "relevant": ["files/read_file", "files/delete_directory"]}`)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	if report.Tools != 2 || report.Codemode != (search.Scores{Recall: 0.75, First: 1, MRR: 1}) || report.PlainBM25 != (search.Scores{Recall: 0.25, First: 0.5, MRR: 0.5}) ||
 		len(report.Misses) != 1 || report.Misses[0].Missing[0] != "files/delete_directory" {
 		t.Errorf("got %+v", report)
@@ -75,9 +74,7 @@ func Example() {
 func TestQueriesAsPowerShellSavesThem(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "queries.jsonl")
 	text := "\xff\xfe" + strings.Join(strings.Split(`{"query": "a", "relevant": ["b/c"]}`+"\r\n", ""), "\x00") + "\x00"
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	if queries, err := search.LoadQueries(path); err != nil || len(queries) != 1 || queries[0].Query != "a" {
 		t.Errorf("got %v, %v", queries, err)
 	}

@@ -13,24 +13,21 @@ import (
 
 	"codemode/internal/server"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 )
 
 func tasksNamed(t *testing.T, names ...string) []Task {
 	t.Helper()
 	tasks, err := ParseTasks(builtinTasks)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	return slices.DeleteFunc(tasks, func(task Task) bool { return len(names) > 0 && !slices.Contains(names, task.Name) })
 }
 
 func TestBuiltInTasks(t *testing.T) {
 	var shares []float64
 	report, err := Run(t.Context(), Options{Sizes: []int{29, 5}, Progress: func(_ string, share float64) { shares = append(shares, share) }})
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	small, whole := report.Sizes[0], report.Sizes[1]
 	if len(whole.Tasks) < 12 || len(small.Tasks) != len(whole.Tasks)-1 {
 		t.Errorf("%d and %d tasks ran; only the bug fix needs more than 5 tools", len(small.Tasks), len(whole.Tasks))
@@ -102,9 +99,7 @@ func TestCountsAgreeWithTheMetrics(t *testing.T) {
 		}
 		return nil
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 }
 
 func TestAWayThatDoesLessIsCaught(t *testing.T) {
@@ -137,9 +132,7 @@ func TestSourcesFillTheCatalogWithoutCopies(t *testing.T) {
 	tasks[0].Find[0].Query, tasks[0].Find[0].Retry = "forecast", "pets"
 	options := Options{Tasks: tasks, Sizes: []int{38}, Sources: []string{filepath.Join(dir, "catalog.json"), filepath.Join(dir, "pets.yaml")}}
 	report, err := Run(t.Context(), options)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	if d := report.Definitions; len(d) != 3 || d[1].Tools != 16 || d[2].Tools != 1 {
 		t.Errorf("definitions: %+v", d)
 	}

@@ -4,6 +4,8 @@ import (
 	"encoding/xml"
 	"strings"
 	"testing"
+
+	"codemode/internal/testkit/expect"
 )
 
 func TestEachTurnReadsAllThatCameBefore(t *testing.T) {
@@ -46,9 +48,7 @@ func TestNamesStayText(t *testing.T) {
 	const name = "<script>a|b</script>"
 	for _, r := range []*Report{reportOf(name), reportOf(name, 50), reportOf(name, 150, 50)} {
 		var page, text strings.Builder
-		if err := r.WriteHTML(&page); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, r.WriteHTML(&page))
 		if got := page.String(); strings.Contains(got, "<script") || !strings.Contains(got, "<svg") || strings.Contains(got, "NaN") {
 			t.Errorf("the page is %s", got)
 		}
@@ -60,9 +60,7 @@ func TestNamesStayText(t *testing.T) {
 
 func TestTheChartIsADocumentOfItsOwn(t *testing.T) {
 	var svg strings.Builder
-	if err := reportOf("task", 150, 50).WriteSVG(&svg); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, reportOf("task", 150, 50).WriteSVG(&svg))
 	var chart struct {
 		Lines []struct{} `xml:"polyline"`
 	}

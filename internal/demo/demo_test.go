@@ -7,6 +7,7 @@ import (
 
 	"codemode/internal/app"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -20,9 +21,7 @@ func TestBothEndingsAndNothingLeftBehind(t *testing.T) {
 	t.Setenv("CODEMODE_STORE", "postgres://"+testkit.FreeAddress(t)+"/real")
 
 	stage, err := Open(t.Context(), options)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	fresh, _ := stage.World.State()
 	var out strings.Builder
 	if err := stage.Play(t.Context(), &Page{Out: &out}); err != nil {

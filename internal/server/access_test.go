@@ -12,6 +12,7 @@ import (
 	"codemode/internal/auth"
 	"codemode/internal/store"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestWhoGetsIn(t *testing.T) {
@@ -84,9 +85,7 @@ func TestLostStoreLetsNobodyIn(t *testing.T) {
 func TestAStoreThatTakesNoWritesIsNotReady(t *testing.T) {
 	f := serve(t, oneUser, nil)
 	db, err := sql.Open("sqlite", filepath.Join(f.dir, "data", "codemode.db"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	defer db.Close()
 	for _, step := range []struct {
 		statement string
@@ -132,7 +131,7 @@ func TestOpenAddressNeedsTenants(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	f.listen(":0")
-	wantText(t, f.local.URL, "127.0.0.1")
+	expect.Contains(t, f.local.URL, "127.0.0.1")
 }
 
 func TestReloadNeverOpensTheDoor(t *testing.T) {

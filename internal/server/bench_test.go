@@ -9,6 +9,7 @@ import (
 
 	"codemode/internal/app"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/runtime"
 )
 
@@ -17,9 +18,7 @@ import (
 func BenchmarkCostOfMetrics(b *testing.B) {
 	const clients, runs = 16, 200
 	with, without := open(b, oneUser, nil, app.Options{}), open(b, oneUser, nil, app.Options{})
-	if err := without.app.Runtime.Close(); err != nil {
-		b.Fatal(err)
-	}
+	expect.NoError(b, without.app.Runtime.Close())
 	without.app.Runtime = runtime.New(runtime.Options{Hub: without.app.Hub, Store: without.app.Store, CacheDir: testkit.EngineCache(b)})
 	round := func(f *fixture) time.Duration {
 		start := time.Now()
@@ -34,9 +33,7 @@ func BenchmarkCostOfMetrics(b *testing.B) {
 			})
 		}
 		group.Wait()
-		if err := f.app.Recorder.Flush(b.Context()); err != nil {
-			b.Fatal(err)
-		}
+		expect.NoError(b, f.app.Recorder.Flush(b.Context()))
 		return time.Since(start)
 	}
 	for _, f := range []*fixture{with, without} {

@@ -13,6 +13,7 @@ import (
 	"codemode/internal/server"
 	"codemode/internal/store"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -35,9 +36,7 @@ func open(t testing.TB, settings string, files map[string]string, options app.Op
 	testkit.WriteFiles(t, f.dir, files)
 	f.configure(settings)
 	loaded, err := config.Load(config.Options{Path: filepath.Join(f.dir, "codemode.yaml"), DataDir: filepath.Join(f.dir, "data")})
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	options.CacheDir = testkit.EngineCache(t)
 	if f.app, err = app.Open(t.Context(), loaded, options); err != nil {
 		t.Fatal(err)
@@ -57,9 +56,7 @@ func serve(t testing.TB, settings string, files map[string]string) *fixture {
 // listen returns the function that stops the server and waits for it to drain.
 func (f *fixture) listen(address string) (stop func()) {
 	listener, err := f.server.Listen(address)
-	if err != nil {
-		f.t.Fatal(err)
-	}
+	expect.NoError(f.t, err)
 	f.local = testkit.Agent{URL: listener.URL}
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
@@ -75,9 +72,7 @@ func (f *fixture) listen(address string) (stop func()) {
 }
 
 func (f *fixture) configure(settings string) {
-	if err := os.WriteFile(filepath.Join(f.dir, "codemode.yaml"), []byte(strings.ReplaceAll(settings, "MOCK", f.mock.URL)), 0o600); err != nil {
-		f.t.Fatal(err)
-	}
+	expect.NoError(f.t, os.WriteFile(filepath.Join(f.dir, "codemode.yaml"), []byte(strings.ReplaceAll(settings, "MOCK", f.mock.URL)), 0o600))
 }
 
 func (f *fixture) agent(wanted auth.NewKey) testkit.Agent {
@@ -86,18 +81,14 @@ func (f *fixture) agent(wanted auth.NewKey) testkit.Agent {
 		wanted.Role = store.RoleAgent
 	}
 	token, _, err := f.app.Auth.Create(f.t.Context(), wanted, "test")
-	if err != nil {
-		f.t.Fatal(err)
-	}
+	expect.NoError(f.t, err)
 	return testkit.Agent{URL: f.local.URL, Key: token}
 }
 
 func (f *fixture) http(agent testkit.Agent, method, path string, message any, header map[string]string) testkit.Reply {
 	f.t.Helper()
 	reply, err := agent.HTTP(f.t.Context(), method, path, message, header)
-	if err != nil {
-		f.t.Fatal(err)
-	}
+	expect.NoError(f.t, err)
 	return reply
 }
 
@@ -114,15 +105,6 @@ func later(t testing.TB, agent testkit.Agent, code string) <-chan testkit.Reply 
 func (f *fixture) awaitCall(tool string) {
 	f.t.Helper()
 	testkit.Eventually(f.t, tool+" is called", func() bool { return len(f.mock.Called(tool)) > 0 })
-}
-
-func wantText(t testing.TB, got string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if !strings.Contains(got, word) {
-			t.Errorf("%q is not in %q", word, got)
-		}
-	}
 }
 
 const (

@@ -14,6 +14,7 @@ import (
 
 	"codemode/internal/app"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func (f *fixture) session(agent testkit.Agent) map[string]string {
@@ -67,7 +68,7 @@ func TestHugeRequestsAreRefused(t *testing.T) {
 		t.Errorf("got %s", reply.Body)
 	}
 	reply := f.local.Execute(t, strings.Repeat(" ", 9<<20))
-	wantText(t, reply.Get("error.message").Str, "9.0 MiB", "8.0 MiB")
+	expect.Contains(t, reply.Get("error.message").Str, "9.0 MiB", "8.0 MiB")
 }
 
 func TestOpenRequestsAreBoundedByTenant(t *testing.T) {
@@ -77,9 +78,7 @@ func TestOpenRequestsAreBoundedByTenant(t *testing.T) {
 	defer hangUp()
 	for range 16 {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(f.local.URL, "http://"))
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		context.AfterFunc(ctx, func() { _ = conn.Close() })
 		fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n", greedy.Key, 8<<20-32<<10)
 	}
@@ -87,7 +86,7 @@ func TestOpenRequestsAreBoundedByTenant(t *testing.T) {
 		reply := greedy.Execute(t, "return 1")
 		return reply.Status == 429 && reply.Header.Get("Retry-After") != ""
 	})
-	wantText(t, other.Execute(t, "return 42").Text(), "42")
+	expect.Contains(t, other.Execute(t, "return 42").Text(), "42")
 	hangUp()
 	testkit.Eventually(t, "it is served again", func() bool { return greedy.Execute(t, "return 1").Status == 200 })
 }
@@ -114,7 +113,7 @@ func TestASessionDoesNotKeepItsHandshake(t *testing.T) {
 
 func TestOddRequests(t *testing.T) {
 	f := serve(t, oneUser+"pinned: [mock/echo]", nil)
-	wantText(t, f.http(f.local, http.MethodPost, "/mcp", []object{ping}, nil).Get("error.message").Str, "batches")
+	expect.Contains(t, f.http(f.local, http.MethodPost, "/mcp", []object{ping}, nil).Get("error.message").Str, "batches")
 	if reply := f.local.Call(t, "mock_echo", nil); reply.Run("status") != "done" {
 		t.Errorf("null arguments gave %s", reply.Body)
 	}
@@ -135,9 +134,7 @@ func TestTLSAndTheMetricsListener(t *testing.T) {
 	lender := httptest.NewTLSServer(nil) // for its certificate, and a client that trusts it
 	defer lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	metrics := testkit.FreeAddress(t)
 	f := serve(t, twoTenants+"http: {tlsCert: cert.pem, tlsKey: key.pem, metrics: '"+metrics+"'}", map[string]string{
 		"cert.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})),
@@ -148,12 +145,12 @@ func TestTLSAndTheMetricsListener(t *testing.T) {
 	if reply := agent.Execute(t, "return 1"); reply.Text() != "1" || !strings.HasPrefix(agent.URL, "https:") {
 		t.Errorf("%s gave %s", agent.URL, reply.Body)
 	}
-	wantText(t, f.http(testkit.Agent{URL: "http://" + metrics}, http.MethodGet, "/metrics", nil, nil).Body, "go_goroutines")
+	expect.Contains(t, f.http(testkit.Agent{URL: "http://" + metrics}, http.MethodGet, "/metrics", nil, nil).Body, "go_goroutines")
 }
 
 func TestOwnURLIsRefused(t *testing.T) {
 	address := testkit.FreeAddress(t)
 	f := open(t, "mcpServers: {self: {url: 'http://"+address+"/mcp'}}", nil, app.Options{})
 	f.listen(address)
-	wantText(t, f.local.Execute(t, "return self.search()").Text(), "leads back to codemode")
+	expect.Contains(t, f.local.Execute(t, "return self.search()").Text(), "leads back to codemode")
 }

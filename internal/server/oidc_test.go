@@ -16,6 +16,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestOIDCTokens(t *testing.T) {
@@ -61,7 +62,7 @@ func TestOIDCTokens(t *testing.T) {
 	}
 
 	const path = "/.well-known/oauth-protected-resource/mcp"
-	wantText(t, f.local.Execute(t, "return 1").Header.Get("WWW-Authenticate"), `resource_metadata="`+f.local.URL+path+`"`)
+	expect.Contains(t, f.local.Execute(t, "return 1").Header.Get("WWW-Authenticate"), `resource_metadata="`+f.local.URL+path+`"`)
 	metadata := f.http(f.local, http.MethodGet, path, nil, nil)
 	if metadata.Get("resource").Str != f.local.URL+"/mcp" || metadata.Get("authorization_servers.0").Str != issuer.URL {
 		t.Errorf("got %s", metadata.Body)

@@ -13,6 +13,7 @@ import (
 	"codemode/internal/app"
 	"codemode/internal/server"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 // conversation is a client on stdio that sends lines as they are written.
@@ -61,11 +62,11 @@ func TestHugeLineIsRefusedAndTheNextServed(t *testing.T) {
 	c := converse(t, oneUser)
 	params := `"method":"tools/call","params":{"name":"execute","arguments":{"code":"` + strings.Repeat("x", 9<<20) + `"}}`
 	c.say(`{"jsonrpc":"2.0","id":"first",` + params + `}`)
-	wantText(t, c.await("id", "first").Get("error.message").Str, "9.0 MiB")
+	expect.Contains(t, c.await("id", "first").Get("error.message").Str, "9.0 MiB")
 	c.say(`{` + params + `,"jsonrpc":"2.0","id":7}`)
-	wantText(t, c.await("id", "7").Get("error.message").Str, "9.0 MiB")
+	expect.Contains(t, c.await("id", "7").Get("error.message").Str, "9.0 MiB")
 	c.say(hello("1"))
-	wantText(t, c.await("id", "1").Raw, "2024-11-05")
+	expect.Contains(t, c.await("id", "1").Raw, "2024-11-05")
 }
 
 func TestChangedDirectoryIsAnnounced(t *testing.T) {
@@ -75,12 +76,10 @@ func TestChangedDirectoryIsAnnounced(t *testing.T) {
 	c.say(`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
 	c.await("id", "2")
 	c.configure("mcpServers: {renamed: {url: MOCK}}")
-	if err := c.app.Reload(); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, c.app.Reload())
 	c.await("method", "notifications/tools/list_changed")
 	c.say(`{"jsonrpc":"2.0","id":3,"method":"tools/list"}`)
-	wantText(t, c.await("id", "3").Raw, "renamed")
+	expect.Contains(t, c.await("id", "3").Raw, "renamed")
 }
 
 func TestOwnHandshakeEndsTheServer(t *testing.T) {
@@ -96,18 +95,18 @@ func TestRootsOfACurrentClient(t *testing.T) {
 	call := `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"execute","arguments":{"code":"return 42"},%s"_meta":{` +
 		`"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"roots":{}}}}}`
 	c.say(fmt.Sprintf(call, 1, ""))
-	wantText(t, c.await("id", "1").Raw, "roots/list")
+	expect.Contains(t, c.await("id", "1").Raw, "roots/list")
 	c.say(fmt.Sprintf(call, 2, `"requestState":"roots","inputResponses":{"roots":{"roots":[{"uri":"file:///project"}]}},`))
-	wantText(t, c.await("id", "2").Raw, `"42"`)
+	expect.Contains(t, c.await("id", "2").Raw, `"42"`)
 	roots, _ := c.roots.Get(t.Context())
-	wantText(t, string(roots), "file:///project")
+	expect.Contains(t, string(roots), "file:///project")
 }
 
 func TestBlankLinesAreSkippedAndBatchesRefused(t *testing.T) {
 	c := converse(t, oneUser)
 	c.say("\r\n\n[" + hello("1") + "]\n" + hello("1"))
-	wantText(t, c.await("jsonrpc", "2.0").Raw, "batches")
-	wantText(t, c.await("jsonrpc", "2.0").Raw, "2024-11-05")
+	expect.Contains(t, c.await("jsonrpc", "2.0").Raw, "batches")
+	expect.Contains(t, c.await("jsonrpc", "2.0").Raw, "2024-11-05")
 }
 
 func TestCancellingARequestDuringItsQuestionEndsTheRun(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestArgumentsAsModelsSendThem(t *testing.T) {
@@ -22,15 +23,15 @@ func TestArgumentsAsModelsSendThem(t *testing.T) {
 		{"search", object{"query": "screenshot", "limit": "1", "code": ""}, "take_screenshot"},
 		{"search", object{"query": "screenshot", "limit": "many"}, "give a number"},
 	} {
-		wantText(t, f.local.Call(t, c.tool, c.args).Text(), c.says)
+		expect.Contains(t, f.local.Call(t, c.tool, c.args).Text(), c.says)
 	}
 }
 
 func TestPinnedToolIsOnlyThereForThoseWhoMayUseIt(t *testing.T) {
 	f := serve(t, twoTenants+"pinned: [mock/write, mock/echo]", nil)
 	big, other := f.agent(acme), f.agent(small)
-	wantText(t, big.Request(t, "tools/list", nil).Body, "mock_write", `"item"`)
-	wantText(t, big.Call(t, "mock_echo", object{"id": int64(9007199254740993)}).Text(), "9007199254740993")
+	expect.Contains(t, big.Request(t, "tools/list", nil).Body, "mock_write", `"item"`)
+	expect.Contains(t, big.Call(t, "mock_echo", object{"id": int64(9007199254740993)}).Text(), "9007199254740993")
 	if listed := other.Request(t, "tools/list", nil).Body; strings.Contains(listed, "mock_write") {
 		t.Errorf("got %s", listed)
 	}
@@ -46,7 +47,7 @@ func TestApprovalByRoundTripWorksOnce(t *testing.T) {
 	call := object{"name": "execute", "arguments": object{"code": "await mock.write({item: 'a'}); return mock.push({branch: 'main'})"}}
 	agent.Capabilities = object{"elicitation": object{}}
 	asked := agent.Request(t, "tools/call", call)
-	wantText(t, asked.Get("result.inputRequests.question.params.message").Str, "push", "main")
+	expect.Contains(t, asked.Get("result.inputRequests.question.params.message").Str, "push", "main")
 
 	yes := object{}
 	for field := range asked.Get("result.inputRequests.question.params.requestedSchema.properties").Map() {
@@ -57,7 +58,7 @@ func TestApprovalByRoundTripWorksOnce(t *testing.T) {
 	if stolen := f.agent(acme).Request(t, "tools/call", call); !stolen.Get("result.isError").Bool() {
 		t.Errorf("another caller got %s", stolen.Body)
 	}
-	wantText(t, agent.Request(t, "tools/call", call).Text(), `{"pushed":"main"}`)
+	expect.Contains(t, agent.Request(t, "tools/call", call).Text(), `{"pushed":"main"}`)
 	agent.Request(t, "tools/call", call)
 	if calls := f.mock.Calls(); len(calls) != 2 {
 		t.Errorf("the mock got %+v", calls)
@@ -73,12 +74,12 @@ var releaseSkill = map[string]string{
 func TestSkillsAsPromptsAndResources(t *testing.T) {
 	f := serve(t, twoTenants+"skills: [skills]", releaseSkill)
 	agent := f.agent(acme)
-	wantText(t, agent.Request(t, "prompts/get", object{"name": "release", "arguments": object{"arguments": "v2"}}).Body, "for v2", "branch: string")
+	expect.Contains(t, agent.Request(t, "prompts/get", object{"name": "release", "arguments": object{"arguments": "v2"}}).Body, "for v2", "branch: string")
 	var contents string
 	for _, uri := range agent.Request(t, "resources/list", nil).Get("result.resources.#.uri").Array() {
 		contents += agent.Request(t, "resources/read", object{"uri": uri.Str}).Body
 	}
-	wantText(t, contents, "Ship a release.", "Tag it first.", `"blob":"iVBOR/8="`)
+	expect.Contains(t, contents, "Ship a release.", "Tag it first.", `"blob":"iVBOR/8="`)
 	if reply := agent.Request(t, "resources/read", object{"uri": "skill://release/%2e%2e/%2e%2e/codemode.yaml"}); !reply.Get("error").Exists() {
 		t.Errorf("got %s", reply.Body)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"codemode/catalog"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 type files = map[string]string
@@ -110,9 +111,7 @@ func TestEditsAreNeverLost(t *testing.T) {
 	f := newFixture(t, files{"changed/SKILL.md": "1", "grown/SKILL.md": "1", "retired/SKILL.md": "1", "taken/SKILL.md": "1"})
 	testkit.WriteFiles(t, f.client, files{"taken/SKILL.md": "mine"})
 	f.sync("changed:added grown:added retired:added taken:LOCAL_ONLY")
-	if err := os.CopyFS(filepath.Join(f.client, "copy"), os.DirFS(filepath.Join(f.client, "retired"))); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.CopyFS(filepath.Join(f.client, "copy"), os.DirFS(filepath.Join(f.client, "retired"))))
 	testkit.WriteFiles(t, f.client, files{"changed/SKILL.md": "edit", "grown/notes.md": "edit", "retired/SKILL.md": "edit"})
 	testkit.WriteFiles(t, f.source, files{"changed/SKILL.md": "2", "grown/SKILL.md": "2"})
 	f.retire("retired")
@@ -227,9 +226,7 @@ func TestAPrivateFileStaysPrivate(t *testing.T) {
 		t.Skip("Windows has no permission bits")
 	}
 	f := newFixture(t, files{"a/SKILL.md": "a", "a/.env": "TOKEN=1"})
-	if err := os.Chmod(filepath.Join(f.source, "a/.env"), 0o400); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.Chmod(filepath.Join(f.source, "a/.env"), 0o400))
 	f.sync("a:added")
 	if info, err := os.Stat(filepath.Join(f.client, "a/.env")); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("got %v, %v", info, err)

@@ -12,6 +12,7 @@ import (
 
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
+	"codemode/internal/testkit/expect"
 )
 
 func TestSwitchesAreSetAndRemovedOneByOne(t *testing.T) {
@@ -19,13 +20,9 @@ func TestSwitchesAreSetAndRemovedOneByOne(t *testing.T) {
 		server := store.Switch{Server: "key", Kind: store.ServerOff}
 		tool := store.Switch{Tenant: "acme", Server: "key", Kind: store.ToolOff, Tool: "odd\x00name"}
 		budget := store.Switch{Server: "key", Kind: store.ToolBudget, Tool: "rows", Value: 5}
-		if err := s.SaveSwitches(t.Context(), []store.Switch{server, tool, budget}, nil); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, s.SaveSwitches(t.Context(), []store.Switch{server, tool, budget}, nil))
 		budget.Value = -1
-		if err := s.SaveSwitches(t.Context(), []store.Switch{budget}, []store.Switch{server}); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, s.SaveSwitches(t.Context(), []store.Switch{budget}, []store.Switch{server}))
 		if got, err := s.Switches(t.Context()); err != nil || !slices.Equal(got, []store.Switch{budget, tool}) {
 			t.Errorf("switches = %v, %v", got, err)
 		}
@@ -40,9 +37,7 @@ func TestWritersOfSwitchesLoseNothing(t *testing.T) {
 				return s.SaveSwitches(t.Context(), []store.Switch{{Server: "key", Kind: store.ToolOff, Tool: fmt.Sprint(i)}}, nil)
 			})
 		}
-		if err := writers.Wait(); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, writers.Wait())
 		all, err := s.Switches(t.Context())
 		if revision, _ := s.SwitchRevision(t.Context()); err != nil || len(all) != 8 || revision != 8 {
 			t.Errorf("%d switches at revision %d, %v", len(all), revision, err)
@@ -53,9 +48,7 @@ func TestWritersOfSwitchesLoseNothing(t *testing.T) {
 func TestAPassIsSpentOnceAndExpires(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		link, err := s.IssuePass(t.Context(), store.LinkPass, "", time.Now().Add(time.Hour))
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		if _, err := s.Pass(t.Context(), store.SessionPass, link); !errors.Is(err, store.ErrNotFound) {
 			t.Errorf("a link passed for a session: %v", err)
 		}

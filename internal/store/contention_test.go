@@ -13,6 +13,7 @@ import (
 
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
+	"codemode/internal/testkit/expect"
 	"codemode/runtime"
 )
 
@@ -25,14 +26,10 @@ func TestWaitingWritesDoNotHoldUpReads(t *testing.T) {
 	options := store.Options{DataDir: t.TempDir()}
 	s := storetest.Open(t, options)
 	other, err := sql.Open("sqlite", filepath.Join(options.DataDir, "codemode.db")+"?_txlock=immediate")
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	defer other.Close()
 	slowWrite, err := other.Begin()
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	var writes errgroup.Group
 	for i := range 16 {
 		writes.Go(func() error { return keep(t, s, fmt.Sprint("run_", i), 1) })
@@ -55,14 +52,10 @@ func TestTheWriteAheadLogShrinksAgain(t *testing.T) {
 	s := storetest.Open(t, options)
 	const large = 20 << 20
 	for i, size := range []int{large, 1} {
-		if err := keep(t, s, fmt.Sprint("run_", i), size); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, keep(t, s, fmt.Sprint("run_", i), size))
 	}
 	log, err := os.Stat(filepath.Join(options.DataDir, "codemode.db-wal"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	if log.Size() >= large {
 		t.Errorf("the log still has %d bytes", log.Size())
 	}

@@ -12,23 +12,20 @@ import (
 
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
+	"codemode/internal/testkit/expect"
 	"codemode/metrics"
 )
 
 func writeRuns(t *testing.T, s *store.Store, runs ...metrics.Record) {
 	t.Helper()
-	if err := s.WriteHistory(t.Context(), &metrics.Batch{Runs: runs}); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, s.WriteHistory(t.Context(), &metrics.Batch{Runs: runs}))
 }
 
 func historyIDs(t *testing.T, s *store.Store, query store.HistoryQuery) (ids []string) {
 	t.Helper()
 	for {
 		page, err := s.History(t.Context(), query)
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		for _, run := range page.Runs {
 			ids = append(ids, run.ID)
 		}
@@ -95,18 +92,14 @@ func TestPruningSparesQuietTenantsAndTotals(t *testing.T) {
 		for _, hour := range []time.Duration{day, day, day + time.Hour, 2 * day} {
 			totals := &metrics.Totals{Runs: 1, Tokens: metrics.Tokens{Input: 1, FlatOutput: 1 << 40}}
 			batch := &metrics.Batch{Totals: map[metrics.Period]*metrics.Totals{{Tenant: "a", Hour: hour.Milliseconds()}: totals}}
-			if err := s.WriteHistory(t.Context(), batch); err != nil {
-				t.Fatal(err)
-			}
+			expect.NoError(t, s.WriteHistory(t.Context(), batch))
 		}
 		writeRuns(t, s, metrics.Record{ID: "expired", Tenant: "quiet", Ended: 5})
 		writeRuns(t, s, metrics.Record{ID: "old", Tenant: "quiet", Ended: 20})
 		for i := range 30 {
 			writeRuns(t, s, metrics.Record{ID: fmt.Sprint("n", i), Tenant: "noisy", Ended: int64(100 + i)})
 		}
-		if err := s.PruneHistory(t.Context(), time.UnixMilli(10), 2000); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, s.PruneHistory(t.Context(), time.UnixMilli(10), 2000))
 		if ids := historyIDs(t, s, store.HistoryQuery{}); len(ids) < 3 || len(ids) > 10 || ids[0] != "n29" || ids[len(ids)-1] != "old" {
 			t.Errorf("kept %v", ids)
 		}
@@ -131,9 +124,7 @@ func TestAuditLogMergesRunsAndAdminChanges(t *testing.T) {
 			s.WriteHistory(t.Context(), &metrics.Batch{Runs: []metrics.Record{run},
 				Decisions: []metrics.Decision{{At: time.UnixMilli(3000), Tenant: "a", Approved: true}}}),
 			s.Audit(t.Context(), store.AuditEntry{Actor: "bad\x00\xff", Action: "key.create", Tenant: "b"}))
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		for query, want := range map[store.AuditQuery]string{
 			{}:                            "key.create done no_push approval.approve ok",
 			{Tenant: "a", Limit: 3}:       "done no_push approval.approve",
@@ -164,9 +155,7 @@ func BenchmarkRecordRun(b *testing.B) {
 		recorder.Run(&metrics.Run{ID: fmt.Sprintf("%016x", rand.Uint64()), Script: fmt.Sprint("return 1 + ", i), Answer: "2",
 			Status: "done", Started: time.Now(), Duration: time.Duration(i), CPU: time.Duration(i)})
 		if i%10_000 == 9_999 || i == b.N-1 {
-			if err := recorder.Flush(b.Context()); err != nil {
-				b.Fatal(err)
-			}
+			expect.NoError(b, recorder.Flush(b.Context()))
 		}
 	}
 }

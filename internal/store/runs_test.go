@@ -10,6 +10,7 @@ import (
 
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 	"codemode/runtime"
 )
@@ -57,9 +58,7 @@ func TestRunsBelongToTheirCallerUntilTheyExpire(t *testing.T) {
 		storeRun(t, s, "a", nil)
 		visible := func(caller proxy.Caller, at time.Time) bool {
 			run, err := s.LoadRun(ctx, caller, "a", at)
-			if err != nil {
-				t.Fatal(err)
-			}
+			expect.NoError(t, err)
 			return run != nil
 		}
 		later := now.Add(2 * time.Hour)
@@ -85,17 +84,13 @@ func TestRenewalCarriesSignalsForRunningRunsAlone(t *testing.T) {
 		for i := range 1200 {
 			ids = append(ids, fmt.Sprint(1199-i))
 		}
-		if err := s.AskQuestion(ctx, run.ID, run.Version, &runtime.Question{Handle: "h", Params: []byte("{}")}); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, s.AskQuestion(ctx, run.ID, run.Version, &runtime.Question{Handle: "h", Params: []byte("{}")}))
 		for i, reply := range []string{"first", "second"} {
 			if asked, err := s.AnswerQuestion(ctx, runOwner, "h", []byte(reply)); err != nil || (asked != nil) != (i == 0) {
 				t.Fatalf("the %s reply gave %v, %v", reply, asked, err)
 			}
 		}
-		if err := s.RequestCancel(ctx, run.ID); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, s.RequestCancel(ctx, run.ID))
 		signals, err := s.RenewRuns(ctx, ids, time.Now())
 		if err != nil || len(signals) != 1 || !signals[0].Cancel || signals[0].Handle != "h" || string(signals[0].Reply) != "first" {
 			t.Errorf("got %+v, %v", signals, err)
@@ -132,9 +127,7 @@ func TestAQuotaDropsOnlyTheTenantsOldestResults(t *testing.T) {
 		tenants := []string{"other", "acme", "acme", "acme", "acme"}
 		for i, tenant := range tenants {
 			result := &runtime.KeptResult{Run: fmt.Sprint(i), Tenant: tenant, Value: make([]byte, 100), IsJSON: true, Expires: now.Add(time.Duration(i+1) * time.Minute)}
-			if err := s.KeepResult(ctx, result, 250); err != nil {
-				t.Fatal(err)
-			}
+			expect.NoError(t, s.KeepResult(ctx, result, 250))
 		}
 		for i, want := range []bool{true, false, false, true, true} {
 			result, err := s.LoadResult(ctx, proxy.Caller{Tenant: tenants[i]}, fmt.Sprint(i), now)

@@ -11,6 +11,7 @@ import (
 
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 )
 
@@ -43,9 +44,7 @@ func TestCreditsAreSpentAllOrNone(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		caller := proxy.Caller{Tenant: "a", ID: "key"}
 		held := proxy.Credit{Key: "a", Run: "1", Granted: time.Now(), Expires: time.Now().Add(time.Hour)}
-		if err := s.GrantCredits(t.Context(), caller, []proxy.Credit{held}); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, s.GrantCredits(t.Context(), caller, []proxy.Credit{held}))
 		for i, want := range []bool{false, true, false} {
 			credits := []proxy.Credit{held}
 			if i == 0 {

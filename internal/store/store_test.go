@@ -14,6 +14,7 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -30,9 +31,7 @@ func TestManyOpenANewDatabaseAtOnce(t *testing.T) {
 				return errors.Join(opened.Ping(t.Context()), opened.Close())
 			})
 		}
-		if err := group.Wait(); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, group.Wait())
 	})
 }
 
@@ -40,9 +39,7 @@ func TestNewerSchemaIsRefused(t *testing.T) {
 	options := store.Options{DataDir: t.TempDir()}
 	storetest.Open(t, options)
 	db, err := sql.Open("sqlite", filepath.Join(options.DataDir, "codemode.db"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	defer db.Close()
 	if _, err := db.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)`); err != nil {
 		t.Fatal(err)
@@ -66,9 +63,7 @@ func TestFilesArePrivateInAnOddlyNamedFolder(t *testing.T) {
 func TestKeyIsStoredAndRevoked(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		key := store.Key{ID: "k1", Hash: []byte{0, 1}, Tenant: "acme", Role: store.RoleReadOnly, Created: time.Now()}
-		if err := s.AddKey(t.Context(), key); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, s.AddKey(t.Context(), key))
 		first, err := s.RevokeKey(t.Context(), "k1")
 		if err != nil || first.Revoked.IsZero() || !first.Expires.IsZero() || first.Role != key.Role {
 			t.Fatalf("got %+v, %v", first, err)

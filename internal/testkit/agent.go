@@ -13,6 +13,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
+
+	"codemode/internal/testkit/expect"
 )
 
 // Agent is a bare MCP client of revision 2026-07-28 on HTTP. It sends each request once, and
@@ -113,9 +115,7 @@ func (a Agent) HTTP(ctx context.Context, method, path string, message any, heade
 func (a Agent) Request(t testing.TB, method string, params map[string]any) Reply {
 	t.Helper()
 	reply, err := a.Send(t.Context(), method, params)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	return reply
 }
 

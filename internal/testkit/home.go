@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"codemode/internal/testkit/expect"
 )
 
 var binary struct {
@@ -29,9 +31,7 @@ func Binary(t testing.TB) string {
 	defer binary.Unlock()
 	if binary.path == "" {
 		dir, err := os.MkdirTemp("", "codemode-binary")
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		onExit(func() { _ = os.RemoveAll(dir) })
 		build := exec.Command("go", "build", "-o", dir, "./cmd/codemode")
 		build.Dir = Root()
@@ -100,15 +100,11 @@ func (h *Home) Listen() *Process {
 func (h *Home) ListenOn(address string) *Process {
 	h.t.Helper()
 	log, err := os.CreateTemp(h.Dir, "log")
-	if err != nil {
-		h.t.Fatal(err)
-	}
+	expect.NoError(h.t, err)
 	defer log.Close()
 	command := h.Command("serve", "--http", address)
 	command.Stderr = log
-	if err := command.Start(); err != nil {
-		h.t.Fatal(err)
-	}
+	expect.NoError(h.t, command.Start())
 	p := &Process{URL: "http://" + address, Process: command.Process, log: log.Name(), ended: make(chan struct{})}
 	go func() {
 		_ = command.Wait()

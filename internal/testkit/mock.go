@@ -11,6 +11,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
+
+	"codemode/internal/testkit/expect"
 )
 
 const stdioMockVariable = "TESTKIT_STDIO_MOCK"
@@ -44,9 +46,7 @@ func NewMock(t testing.TB) *Mock {
 func StdioMock(t testing.TB) (command string, env map[string]string) {
 	t.Helper()
 	command, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	return command, map[string]string{stdioMockVariable: "1"}
 }
 

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"codemode/internal/testkit/expect"
 )
 
 // Cluster is a PostgreSQL server of a test's own.
@@ -90,9 +92,7 @@ func (c *Cluster) NewDatabase(t testing.TB) string {
 		return fmt.Sprintf("postgres://test@%s/%s?sslmode=disable", c.address, database)
 	}
 	conn, err := pgx.Connect(t.Context(), url("postgres"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	defer func() { _ = conn.Close(t.Context()) }()
 	name := "test_" + strings.ToLower(rand.Text())
 	if _, err := conn.Exec(t.Context(), "CREATE DATABASE "+name); err != nil {

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"codemode/internal/testkit/expect"
 )
 
 // Patience bounds each wait in a test. It is long, because only a fault should reach it.
@@ -82,9 +84,7 @@ func NodeBin(t testing.TB, name string) string {
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	defer listener.Close()
 	return listener.Addr().String()
 }
@@ -104,13 +104,17 @@ func WriteFiles(t testing.TB, dir string, files map[string]string) {
 	t.Helper()
 	for name, content := range files {
 		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		expect.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	}
+}
+
+// ReadFile returns the text of the file at the joined path.
+func ReadFile(t testing.TB, path ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(path...))
+	expect.NoError(t, err)
+	return string(content)
 }
 
 // EngineCache is a folder for the compiled engine that all tests share, since compiling is slow.

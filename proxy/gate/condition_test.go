@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/gate"
 )
 
@@ -47,9 +48,7 @@ func TestHolds(t *testing.T) {
 		{`args.a.all(x, args.a.all(y, args.a.all(z, true)))`, `{"a":[` + strings.Repeat("1,", 5000) + `1]}`, "interrupted"},
 	} {
 		condition, err := compiler.Compile(c[0])
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		holds, err := condition.Holds(t.Context(), &gate.Input{Args: []byte(c[1]), Tool: "git/push", Tenant: "acme"})
 		got := fmt.Sprint(holds)
 		if err != nil {

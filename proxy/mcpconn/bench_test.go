@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 )
 
@@ -46,7 +47,5 @@ func measure(b *testing.B, step func() error) {
 	for err == nil && b.Loop() {
 		err = step()
 	}
-	if err != nil {
-		b.Fatal(err)
-	}
+	expect.NoError(b, err)
 }

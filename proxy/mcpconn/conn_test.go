@@ -11,28 +11,29 @@ import (
 	"testing"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 )
 
 func TestListsAllPagesAndCallsInParallel(t *testing.T) {
 	onEachTransport(t, "noisy", func(t *testing.T, spec downstream.Spec) {
 		c := dial(t, spec, downstream.Host{})
-		expect(t, c.Status().State, downstream.NotStarted)
+		expect.Equal(t, c.Status().State, downstream.NotStarted)
 		listing := list(t, c)
-		expect(t, names(listing), "tool0 tool1 last")
-		expect(t, listing.Version+" "+listing.Protocol+" "+listing.Instructions, "7 2025-11-25 Be careful.")
-		expect(t, c.Status().State, downstream.Connected)
+		expect.Equal(t, names(listing), "tool0 tool1 last")
+		expect.Equal(t, listing.Version+" "+listing.Protocol+" "+listing.Instructions, "7 2025-11-25 Be careful.")
+		expect.Equal(t, c.Status().State, downstream.Connected)
 
 		var group sync.WaitGroup
 		for i := range 70 {
 			group.Go(func() {
 				text, err := try(t, c, "echo", fmt.Sprintf("{\n\"id\":9007199254740993%d,\"s\":\"<é\\n>\"}", i))
-				expect(t, err, nil)
-				expect(t, text, fmt.Sprintf(`{ "id":9007199254740993%d,"s":"<é\n>"}`, i))
+				expect.Equal(t, err, nil)
+				expect.Equal(t, text, fmt.Sprintf(`{ "id":9007199254740993%d,"s":"<é\n>"}`, i))
 			})
 		}
 		group.Wait()
-		expect(t, strings.Count(call(t, c, "history", ""), "initialize "), 1)
+		expect.Equal(t, strings.Count(call(t, c, "history", ""), "initialize "), 1)
 	})
 }
 
@@ -42,18 +43,18 @@ func TestOddToolsDoNotCostTheServer(t *testing.T) {
 		if names(listing) != "exact bare" {
 			t.Fatal(names(listing), listing.Flaws)
 		}
-		expect(t, string(listing.Tools[0].InputSchema), `{"required":true,"maximum":9007199254740993}`)
+		expect.Equal(t, string(listing.Tools[0].InputSchema), `{"required":true,"maximum":9007199254740993}`)
 		bare := listing.Tools[1]
-		expect(t, fmt.Sprintf("%s %s %v", bare.InputSchema, bare.Title, bare.ReadOnly), `{"type":"object"} Bare true`)
-		expect(t, len(listing.Flaws), 5)
+		expect.Equal(t, fmt.Sprintf("%s %s %v", bare.InputSchema, bare.Title, bare.ReadOnly), `{"type":"object"} Bare true`)
+		expect.Equal(t, len(listing.Flaws), 5)
 	})
 }
 
 func TestEndlessPagesAreCutOff(t *testing.T) {
 	for _, quirk := range []string{"same-cursor", "endless"} {
 		listing := list(t, dial(t, fakeOn(t, "json", quirk), downstream.Host{}))
-		expect(t, names(listing), "only")
-		expect(t, listing.Flaws[len(listing.Flaws)-1], errEndless.Error())
+		expect.Equal(t, names(listing), "only")
+		expect.Equal(t, listing.Flaws[len(listing.Flaws)-1], errEndless.Error())
 	}
 }
 
@@ -63,10 +64,10 @@ func TestBadAnswersFailOnlyTheirCall(t *testing.T) {
 		for tool, words := range map[string]string{"text": "32 MiB", "huge-id-first": "32 MiB", "deep": "too deeply", "garbage": "not valid JSON"} {
 			_, err := try(t, c, tool, fmt.Sprintf(`{"size":%d}`, 33<<20))
 			expectFailure(t, err, true, words)
-			expect(t, errors.Is(err, downstream.ErrTooLarge), words == "32 MiB")
+			expect.Equal(t, errors.Is(err, downstream.ErrTooLarge), words == "32 MiB")
 		}
-		expect(t, len(call(t, c, "text", `{"size":5000000}`)), 5e6)
-		expect(t, strings.Count(call(t, c, "history", ""), "tools/call"), 6) // all in one life, none twice
+		expect.Equal(t, len(call(t, c, "text", `{"size":5000000}`)), 5e6)
+		expect.Equal(t, strings.Count(call(t, c, "history", ""), "tools/call"), 6) // all in one life, none twice
 	})
 }
 
@@ -75,8 +76,8 @@ func TestAServersErrorIsAKnownOutcome(t *testing.T) {
 		c := dial(t, spec, downstream.Host{})
 		_, err := try(t, c, "refuse", "")
 		expectFailure(t, err, true, "session is closed", "-32602")
-		expect(t, errors.Is(err, downstream.ErrRejected), true)
-		expect(t, strings.Count(call(t, c, "history", ""), "refuse"), 1)
+		expect.Equal(t, errors.Is(err, downstream.ErrRejected), true)
+		expect.Equal(t, strings.Count(call(t, c, "history", ""), "refuse"), 1)
 	})
 }
 
@@ -131,13 +132,11 @@ func TestQuestionsAreRelayed(t *testing.T) {
 	onEachTransport(t, "", func(t *testing.T, spec downstream.Spec) {
 		c := dial(t, spec, downstream.Host{})
 		result, err := c.Call(t.Context(), downstream.Call{Tool: "ask", Args: []byte(elicit), Ask: agree})
-		if err != nil {
-			t.Fatal(err)
-		}
-		expect(t, string(result.Text()), `{"action":"accept"}`)
+		expect.NoError(t, err)
+		expect.Equal(t, string(result.Text()), `{"action":"accept"}`)
 		_, err = try(t, c, "ask", elicit)
 		expectFailure(t, err, true, "Sure?", "cannot show questions")
-		expect(t, call(t, c, "ask", `{"method":"ping"}`), "{}")
+		expect.Equal(t, call(t, c, "ask", `{"method":"ping"}`), "{}")
 	})
 }
 
@@ -163,10 +162,10 @@ func TestOnlyChildrenGetRoots(t *testing.T) {
 		c := dial(t, spec, downstream.Host{Roots: func(context.Context) (json.RawMessage, error) { return []byte(roots), nil }})
 		got := call(t, c, "ask", `{"method":"roots/list"}`)
 		if spec.Command == "" {
-			expect(t, strings.Contains(got, "does not offer"), true)
+			expect.Equal(t, strings.Contains(got, "does not offer"), true)
 			return
 		}
-		expect(t, got, roots)
+		expect.Equal(t, got, roots)
 		c.RootsChanged()
 		arrived(t, c, "notifications/roots/list_changed")
 	})

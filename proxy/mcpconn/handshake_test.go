@@ -13,6 +13,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 )
 
@@ -31,26 +32,26 @@ func TestFindsTheEraWhateverTheHint(t *testing.T) {
 		t.Run(test.transport+" "+test.quirks, func(t *testing.T) {
 			c := dial(t, fakeOn(t, test.transport, test.quirks), downstream.Host{Protocol: test.hint})
 			c.timing.probe = 100 * time.Millisecond
-			expect(t, list(t, c).Protocol, test.want)
-			expect(t, call(t, c, "echo", ""), "{}")
+			expect.Equal(t, list(t, c).Protocol, test.want)
+			expect.Equal(t, call(t, c, "echo", ""), "{}")
 		})
 	}
 }
 
 func TestALegacyHintSparesTheProbe(t *testing.T) {
 	c := dial(t, fakeChild(""), downstream.Host{Protocol: legacy})
-	expect(t, strings.Contains(call(t, c, "history", ""), "discover"), false)
+	expect.Equal(t, strings.Contains(call(t, c, "history", ""), "discover"), false)
 }
 
 func TestTheOtherHTTPTransportIsTried(t *testing.T) {
 	for _, transport := range []string{"sse", "json"} {
 		spec := fakeOn(t, transport, "")
 		spec.SSE = !spec.SSE
-		expect(t, call(t, dial(t, spec, downstream.Host{}), "echo", ""), "{}")
+		expect.Equal(t, call(t, dial(t, spec, downstream.Host{}), "echo", ""), "{}")
 	}
 	older := server.NewSSEServer(testkit.NewMock(t).MCP)
 	c := dial(t, downstream.Spec{URL: testkit.Serve(t, older) + "/sse"}, downstream.Host{})
-	expect(t, call(t, c, "say", `{"text":"hello"}`), "hello")
+	expect.Equal(t, call(t, c, "say", `{"text":"hello"}`), "hello")
 }
 
 // inBothEras runs against mcp-go's server.
@@ -67,12 +68,12 @@ func TestToolsAndResourcesOfARealServer(t *testing.T) {
 			c := dial(t, spec, host)
 			c.timing.probe = testkit.Patience
 			listing := list(t, c)
-			expect(t, listing.Protocol, host.Protocol)
-			expect(t, listing.Resources <= 1, true) // on a slow machine the count may be cut short
-			expect(t, call(t, c, "查询", ""), "查询")
+			expect.Equal(t, listing.Protocol, host.Protocol)
+			expect.Equal(t, listing.Resources <= 1, true) // on a slow machine the count may be cut short
+			expect.Equal(t, call(t, c, "查询", ""), "查询")
 			resource, err := c.Read(t.Context(), "mock://notes")
-			expect(t, err, nil)
-			expect(t, strings.Contains(string(resource), "Some notes."), true)
+			expect.Equal(t, err, nil)
+			expect.Equal(t, strings.Contains(string(resource), "Some notes."), true)
 			_, err = c.Read(t.Context(), "mock://absent")
 			expectFailure(t, err, true, "not found")
 		}
@@ -87,7 +88,7 @@ func TestChangesOfARealServer(t *testing.T) {
 		list(t, c)
 		mock.MCP.DeleteTools("echo")
 		testkit.Eventually(t, "the change is announced", changed.Load)
-		expect(t, strings.Contains(names(list(t, c)), "echo"), false)
+		expect.Equal(t, strings.Contains(names(list(t, c)), "echo"), false)
 	})
 }
 
@@ -119,10 +120,8 @@ func TestInputRequiredIsRelayed(t *testing.T) {
 		})
 		c := dial(t, downstream.Spec{URL: mock.URL}, host)
 		result, err := c.Call(t.Context(), downstream.Call{Tool: "confirm", Ask: agree})
-		if err != nil {
-			t.Fatal(err)
-		}
-		expect(t, string(result.Text()), `held{"action":"accept"}`)
+		expect.NoError(t, err)
+		expect.Equal(t, string(result.Text()), `held{"action":"accept"}`)
 		_, err = try(t, c, "confirm", "")
 		expectFailure(t, err, true, "elicitation")
 	})
@@ -135,8 +134,8 @@ func TestArgumentsAreMirroredIntoHeaders(t *testing.T) {
 		return mcp.NewToolResultText(r.Header.Get("Mcp-Param-Region")), nil
 	})
 	// With no listing yet, the first attempt lacks the header.
-	expect(t, call(t, dial(t, downstream.Spec{URL: mock.URL}, downstream.Host{}), "routed", `{"region":"north"}`), "north")
-	expect(t, len(mock.Called("routed")), 1)
+	expect.Equal(t, call(t, dial(t, downstream.Spec{URL: mock.URL}, downstream.Host{}), "routed", `{"region":"north"}`), "north")
+	expect.Equal(t, len(mock.Called("routed")), 1)
 }
 
 func TestAServerReplacedByOneOfTheOtherEra(t *testing.T) {
@@ -144,23 +143,23 @@ func TestAServerReplacedByOneOfTheOtherEra(t *testing.T) {
 	current.Store(newFake(""))
 	origin := testkit.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().ServeHTTP(w, r) }))
 	c := dial(t, downstream.Spec{URL: origin + "/json"}, downstream.Host{})
-	expect(t, list(t, c).Protocol, legacy)
+	expect.Equal(t, list(t, c).Protocol, legacy)
 	current.Store(newFake("modern-only"))
-	expect(t, call(t, c, "echo", ""), "{}")
-	expect(t, list(t, c).Protocol, modern)
+	expect.Equal(t, call(t, c, "echo", ""), "{}")
+	expect.Equal(t, list(t, c).Protocol, modern)
 }
 
 func TestTheReferenceServer(t *testing.T) {
 	c := dial(t, downstream.Spec{Command: testkit.NodeBin(t, "mcp-server-everything"), Args: []string{"stdio"}}, downstream.Host{})
 	listing := list(t, c)
-	expect(t, len(listing.Flaws), 0)
-	expect(t, listing.Instructions != "", true)
-	expect(t, call(t, c, "echo", `{"message":"hello"}`), "Echo: hello")
+	expect.Equal(t, len(listing.Flaws), 0)
+	expect.Equal(t, listing.Instructions != "", true)
+	expect.Equal(t, call(t, c, "echo", `{"message":"hello"}`), "Echo: hello")
 	asked := false
 	_, err := c.Call(t.Context(), downstream.Call{Tool: "trigger-elicitation-request", Ask: func(context.Context, json.RawMessage) (json.RawMessage, error) {
 		asked = true
 		return []byte(`{"action":"decline"}`), nil
 	}})
-	expect(t, err, nil)
-	expect(t, asked, true)
+	expect.Equal(t, err, nil)
+	expect.Equal(t, asked, true)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 )
 
@@ -26,16 +27,16 @@ func TestAnExpiredSessionIsRenewedOnceForAll(t *testing.T) {
 			for range 20 {
 				group.Go(func() {
 					_, err := try(t, c, "echo", "")
-					expect(t, err, nil)
+					expect.Equal(t, err, nil)
 				})
 			}
 			group.Wait()
-			expect(t, strings.Count(server.history(), "initialize "), 2)
-			expect(t, strings.Count(server.history(), "echo"), 20)
-			expect(t, changed.Load(), true)
+			expect.Equal(t, strings.Count(server.history(), "initialize "), 2)
+			expect.Equal(t, strings.Count(server.history(), "echo"), 20)
+			expect.Equal(t, changed.Load(), true)
 			_ = c.Close()
 			if test[0] != "sse" {
-				server.locked(func() { expect(t, len(server.sessions), 0) })
+				server.locked(func() { expect.Equal(t, len(server.sessions), 0) })
 			}
 		})
 	}
@@ -48,7 +49,7 @@ func TestACallOnABrokenConnectionIsNotRepeated(t *testing.T) {
 	list(t, c) // leaves a connection to reuse
 	_, err := try(t, c, "crash", "")
 	expectFailure(t, err, true, "broke")
-	expect(t, strings.Count(call(t, c, "history", ""), "crash"), 1)
+	expect.Equal(t, strings.Count(call(t, c, "history", ""), "crash"), 1)
 }
 
 func TestConnectionsAreReused(t *testing.T) {
@@ -87,12 +88,12 @@ func TestStatusesSayWhetherACallWasSent(t *testing.T) {
 	for code, sent := range map[int32]bool{401: false, 403: false, 413: false, 429: false, 500: true, 502: true, 504: true} {
 		status.Store(0)
 		call(t, c, "echo", "")
-		expect(t, c.Status().State, downstream.Connected)
+		expect.Equal(t, c.Status().State, downstream.Connected)
 		status.Store(code)
 		_, err := try(t, c, "echo", "")
 		expectFailure(t, err, sent, fmt.Sprint(code), "the gateway's words")
-		expect(t, strings.Contains(err.Error(), "hush") || errors.Is(err, downstream.ErrLogin), false)
-		expect(t, c.Status().Authorization == downstream.AuthMissing, code == 401)
+		expect.Equal(t, strings.Contains(err.Error(), "hush") || errors.Is(err, downstream.ErrLogin), false)
+		expect.Equal(t, c.Status().Authorization == downstream.AuthMissing, code == 401)
 	}
 }
 
@@ -115,8 +116,8 @@ func TestBadURLsAreExplained(t *testing.T) {
 		}
 		_, err := try(t, c, "echo", "")
 		expectFailure(t, err, false, words)
-		expect(t, strings.Contains(err.Error(), "hush"), false)
-		expect(t, c.Status().State, downstream.Failed)
+		expect.Equal(t, strings.Contains(err.Error(), "hush"), false)
+		expect.Equal(t, c.Status().State, downstream.Failed)
 	}
 }
 
@@ -134,7 +135,7 @@ func TestNothingGoesToAnotherHost(t *testing.T) {
 	at := func(path string) *Conn {
 		return dial(t, downstream.Spec{URL: origin + path, Headers: map[string]string{"X-Api-Key": "hush"}}, downstream.Host{})
 	}
-	expect(t, call(t, at("/moved"), "echo", ""), "{}")
+	expect.Equal(t, call(t, at("/moved"), "echo", ""), "{}")
 	_, err := try(t, at("/away"), "echo", "")
 	expectFailure(t, err, false, "redirect", other)
 	_, err = try(t, at("/sse"), "echo", "")

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 	"codemode/proxy/mcpconn/oauth"
 )
@@ -35,17 +36,17 @@ func TestASignInElsewhereIsPickedUp(t *testing.T) {
 	c := dial(t, downstream.Spec{Name: "My Tickets", URL: mock.URL}, downstream.Host{Vault: vault, Tenant: "acme", Changed: func() { changed.Store(true) }})
 	_, err := try(t, c, "echo", "")
 	expectFailure(t, err, false, "codemode login 'My Tickets' --tenant acme")
-	expect(t, errors.Is(err, downstream.ErrLogin), true)
-	expect(t, c.Status().Authorization, downstream.AuthMissing)
+	expect.Equal(t, errors.Is(err, downstream.ErrLogin), true)
+	expect.Equal(t, c.Status().Authorization, downstream.AuthMissing)
 
-	expect(t, login(t, replica(t, mock, vault)), nil)
+	expect.Equal(t, login(t, replica(t, mock, vault)), nil)
 	testkit.Eventually(t, "the sign-in is noticed", changed.Load)
-	expect(t, c.Status().Authorization, downstream.AuthSignedIn)
-	expect(t, c.Status().Error, "")
-	expect(t, call(t, c, "echo", ""), "{}")
+	expect.Equal(t, c.Status().Authorization, downstream.AuthSignedIn)
+	expect.Equal(t, c.Status().Error, "")
+	expect.Equal(t, call(t, c, "echo", ""), "{}")
 
 	_, err = try(t, replica(t, mock, new(oauth.MemoryVault)), "echo", "")
-	expect(t, errors.Is(err, downstream.ErrLogin), true) // another tenant
+	expect.Equal(t, errors.Is(err, downstream.ErrLogin), true) // another tenant
 }
 
 func TestAnotherReplicaFinishesASignInOnce(t *testing.T) {
@@ -55,9 +56,7 @@ func TestAnotherReplicaFinishesASignInOnce(t *testing.T) {
 	console := testkit.Serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { queries <- r.URL.Query() }))
 	approved := func() url.Values {
 		address, err := first.StartLogin(t.Context(), console+"/done", "label")
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		testkit.Visit(t, address)
 		return <-queries
 	}
@@ -66,28 +65,28 @@ func TestAnotherReplicaFinishesASignInOnce(t *testing.T) {
 	expectFailure(t, second.FinishLogin(t.Context(), mixedUp), true, "issuer")
 
 	query := approved()
-	expect(t, strings.HasPrefix(query.Get("state"), "label."), true)
-	expect(t, second.FinishLogin(t.Context(), query), nil)
-	expect(t, first.FinishLogin(t.Context(), query), oauth.ErrUnknownState)
-	expect(t, call(t, first, "echo", ""), "{}")
+	expect.Equal(t, strings.HasPrefix(query.Get("state"), "label."), true)
+	expect.Equal(t, second.FinishLogin(t.Context(), query), nil)
+	expect.Equal(t, first.FinishLogin(t.Context(), query), oauth.ErrUnknownState)
+	expect.Equal(t, call(t, first, "echo", ""), "{}")
 }
 
 func TestParallelCallsInSeveralProcessesShareOneRefresh(t *testing.T) {
 	mock, vault := testkit.NewOAuthMock(t), new(oauth.MemoryVault)
 	conns := []*Conn{replica(t, mock, vault), replica(t, mock, vault), replica(t, mock, vault)}
-	expect(t, login(t, conns[0]), nil)
+	expect.Equal(t, login(t, conns[0]), nil)
 	for round := 1; round <= 3; round++ {
 		mock.ExpireTokens()
 		var group sync.WaitGroup
 		for i := range 30 {
 			group.Go(func() {
 				_, err := try(t, conns[i%3], "write", `{"item":"x"}`)
-				expect(t, err, nil)
+				expect.Equal(t, err, nil)
 			})
 		}
 		group.Wait()
-		expect(t, mock.Refreshes(), round)
-		expect(t, len(mock.Called("write")), 30*round)
+		expect.Equal(t, mock.Refreshes(), round)
+		expect.Equal(t, len(mock.Called("write")), 30*round)
 	}
 }
 
@@ -95,36 +94,36 @@ func TestATokenIsRenewedBeforeItExpires(t *testing.T) {
 	mock := testkit.NewOAuthMock(t)
 	mock.SetLifetime(1)
 	c := replica(t, mock, nil)
-	expect(t, login(t, c), nil)
+	expect.Equal(t, login(t, c), nil)
 	mock.SetLifetime(3600)
 	time.Sleep(time.Second)
 	call(t, c, "echo", "")
-	expect(t, mock.Refreshes(), 1)
+	expect.Equal(t, mock.Refreshes(), 1)
 }
 
 func TestARevokedSignInIsReportedAndCanBeMadeAgain(t *testing.T) {
 	mock := testkit.NewOAuthMock(t)
 	c := replica(t, mock, nil)
-	expect(t, login(t, c), nil)
+	expect.Equal(t, login(t, c), nil)
 	call(t, c, "echo", "")
 	mock.Revoke()
 	for range 3 {
 		_, err := try(t, c, "echo", "")
 		expectFailure(t, err, false, "codemode login tickets")
 	}
-	expect(t, mock.Refreshes(), 1)
-	expect(t, c.Status().Authorization, downstream.AuthMissing)
+	expect.Equal(t, mock.Refreshes(), 1)
+	expect.Equal(t, c.Status().Authorization, downstream.AuthMissing)
 
 	mock.Deny(true)
 	expectFailure(t, login(t, c), true, "access_denied")
 	mock.Deny(false)
-	expect(t, login(t, c), nil)
-	expect(t, call(t, c, "echo", ""), "{}")
+	expect.Equal(t, login(t, c), nil)
+	expect.Equal(t, call(t, c, "echo", ""), "{}")
 }
 
 func TestATokenThatTheServerEchoesStaysOutOfErrors(t *testing.T) {
 	mock, vault := testkit.NewOAuthMock(t), new(oauth.MemoryVault)
-	expect(t, login(t, replica(t, mock, vault)), nil)
+	expect.Equal(t, login(t, replica(t, mock, vault)), nil)
 	echo := testkit.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "not "+r.Header.Get("Authorization"), http.StatusForbidden)
 	}))

@@ -15,6 +15,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/tidwall/gjson"
 
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 )
 
@@ -52,13 +53,13 @@ func TestEvents(t *testing.T) {
 	events.read(iotest.OneByteReader(strings.NewReader(stream)))
 	for _, want := range []string{"ping x", " {\n}"} {
 		name, data, err := events.next()
-		expect(t, err, nil)
-		expect(t, name+" "+string(data), want)
+		expect.Equal(t, err, nil)
+		expect.Equal(t, name+" "+string(data), want)
 	}
 	_, _, err := events.next()
-	expect(t, err, io.EOF)
-	expect(t, events.lastID, "2") // an event that was cut off must come again
-	expect(t, events.retry.Milliseconds(), 20)
+	expect.Equal(t, err, io.EOF)
+	expect.Equal(t, events.lastID, "2") // an event that was cut off must come again
+	expect.Equal(t, events.retry.Milliseconds(), 20)
 }
 
 func TestSalvageID(t *testing.T) {
@@ -71,7 +72,7 @@ func TestSalvageID(t *testing.T) {
 		{`{"result":{"id":3,"a`, `x"},"id":12,"jsonrpc":"2.0"}`, 12},
 		{`{"result":{"id":3,"a`, `x","id":4}}`, 0},
 	} {
-		expect(t, salvageID([]byte(test.head), []byte(test.tail)), test.want)
+		expect.Equal(t, salvageID([]byte(test.head), []byte(test.tail)), test.want)
 	}
 }
 
@@ -116,8 +117,8 @@ func FuzzReceive(f *testing.F) {
 }
 
 func TestACutLeavesNoHalfOfASecret(t *testing.T) {
-	expect(t, excerpt("refused: sk-0123456789", 15), "refused: …")
+	expect.Equal(t, excerpt("refused: sk-0123456789", 15), "refused: …")
 	output := new(tail)
 	_, _ = output.Write([]byte("sk-0123456789" + strings.Repeat(" ", tailSize-8) + "end"))
-	expect(t, output.String(), "end")
+	expect.Equal(t, output.String(), "end")
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 )
 
@@ -93,9 +94,7 @@ func call(t testing.TB, c *Conn, tool, args string) string {
 func list(t testing.TB, c *Conn) *downstream.Listing {
 	t.Helper()
 	listing, err := c.List(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	return listing
 }
 
@@ -113,18 +112,7 @@ func expectFailure(t *testing.T, err error, sent bool, words ...string) {
 	if err == nil || errors.Is(err, downstream.ErrNotSent) == sent {
 		t.Fatalf("got %v, want a failure with sent=%v", err, sent)
 	}
-	for _, word := range words {
-		if !strings.Contains(err.Error(), word) {
-			t.Errorf("%q does not mention %q", err, word)
-		}
-	}
-}
-
-func expect[T comparable](t testing.TB, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got %v, want %v", got, want)
-	}
+	expect.Contains(t, err.Error(), words...)
 }
 
 // arrived waits until a fake has seen a method or tool.

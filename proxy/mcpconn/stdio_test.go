@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 )
 
@@ -25,9 +26,7 @@ func expectEnd(t *testing.T, pids ...string) {
 	t.Helper()
 	for _, text := range pids {
 		pid, err := strconv.Atoi(text)
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		testkit.Eventually(t, "process "+text+" ends", func() bool {
 			stat, _ := os.ReadFile("/proc/" + text + "/stat") // a container may have nobody to reap orphans
 			return syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ")
@@ -40,12 +39,10 @@ func TestAChildGetsOnlyItsOwnEnvironment(t *testing.T) {
 	t.Setenv("LANG", "C")
 	self, env := testkit.StdioMock(t)
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
-	if err := os.Symlink(self, filepath.Join(dir, "only-here")); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.Symlink(self, filepath.Join(dir, "only-here")))
 	env["Mixed_Case"], env["PATH"] = "yes", dir
 	child := gjson.Parse(call(t, dial(t, downstream.Spec{Command: "only-here", Env: env, Dir: dir}, downstream.Host{}), "process", ""))
-	expect(t, child.Get("[env.OUR_SECRET,env.LANG,env.Mixed_Case,env.PATH,cwd]").Raw, fmt.Sprintf(`["C","yes",%q,%[1]q]`, dir))
+	expect.Equal(t, child.Get("[env.OUR_SECRET,env.LANG,env.Mixed_Case,env.PATH,cwd]").Raw, fmt.Sprintf(`["C","yes",%q,%[1]q]`, dir))
 }
 
 func TestFailedStartsAreExplained(t *testing.T) {
@@ -62,7 +59,7 @@ func TestFailedStartsAreExplained(t *testing.T) {
 		}
 		_, err := try(t, c, "echo", "")
 		expectFailure(t, err, false, words)
-		expect(t, c.Status().Error, err.Error())
+		expect.Equal(t, c.Status().Error, err.Error())
 	}
 }
 
@@ -73,12 +70,12 @@ func TestACrashedChildRestartsWithoutRepeatingTheCall(t *testing.T) {
 		grandchild := call(t, c, "spawn", "")
 		_, err := try(t, c, "crash", "")
 		expectFailure(t, err, true, "exit status 2", "out of cheese")
-		expect(t, c.Status().State, downstream.Failed)
-		expect(t, c.Status().Stderr, "panic: out of cheese")
-		expect(t, strings.Contains(call(t, c, "history", ""), "crash"), false)
+		expect.Equal(t, c.Status().State, downstream.Failed)
+		expect.Equal(t, c.Status().Stderr, "panic: out of cheese")
+		expect.Equal(t, strings.Contains(call(t, c, "history", ""), "crash"), false)
 		expectEnd(t, grandchild)
 	}
-	expect(t, changed.Load(), true)
+	expect.Equal(t, changed.Load(), true)
 }
 
 func TestACrashLoopBacksOff(t *testing.T) {
@@ -86,7 +83,7 @@ func TestACrashLoopBacksOff(t *testing.T) {
 	for range freeRestarts {
 		_, _ = try(t, c, "echo", "")
 	}
-	expect(t, c.strikes, freeRestarts)
+	expect.Equal(t, c.strikes, freeRestarts)
 	c.strikes += 10
 	_, err := try(t, c, "echo", "")
 	expectFailure(t, err, false, "13 times in a row", "missing API_TOKEN")
@@ -109,7 +106,7 @@ func TestAChildThatStopsReadingIsReplaced(t *testing.T) {
 				t.Error("a call that was written in part succeeded")
 			}
 			expectEnd(t, first)
-			expect(t, call(t, c, "pid", "") != first, true)
+			expect.Equal(t, call(t, c, "pid", "") != first, true)
 		})
 	}
 }
@@ -125,8 +122,8 @@ func TestABusyChildIsNotTakenForStuck(t *testing.T) {
 	}()
 	time.Sleep(100 * time.Millisecond)
 	call(t, c, "pid", `{"pad":"`+strings.Repeat("x", 1<<18)+`"}`)
-	expect(t, <-slept, nil)
-	expect(t, call(t, c, "pid", ""), first)
+	expect.Equal(t, <-slept, nil)
+	expect.Equal(t, call(t, c, "pid", ""), first)
 }
 
 func TestCloseEndsTheWholeGroup(t *testing.T) {
@@ -140,15 +137,11 @@ func TestTheGroupEndsWhenWeAreKilled(t *testing.T) {
 	parent := exec.Command(fakeChild("").Command)
 	parent.Env = append(os.Environ(), parentVariable+"=1")
 	output, _ := parent.StdoutPipe()
-	if err := parent.Start(); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, parent.Start())
 	var child, grandchild string
 	_, err := fmt.Fscan(output, &child, &grandchild)
 	_ = parent.Process.Kill()
 	_ = parent.Wait()
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	expectEnd(t, child, grandchild)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 )
 
@@ -39,7 +40,7 @@ func open(t *testing.T, document string, spec downstream.Spec) *fixture {
 		f.answer(w, r)
 	})
 	spec.Name, spec.OpenAPI, spec.BaseURL = "shop", filepath.Join(t.TempDir(), "api"), api.URL+spec.BaseURL
-	must(t, os.WriteFile(spec.OpenAPI, []byte(document), 0o600))
+	expect.NoError(t, os.WriteFile(spec.OpenAPI, []byte(document), 0o600))
 	f.spec, f.Conn = spec, connect(t, spec, downstream.Host{})
 	return f
 }
@@ -64,7 +65,7 @@ func (f *fixture) try(tool, args string) (*downstream.Result, error) {
 func (f *fixture) call(tool, args string) *downstream.Result {
 	f.Helper()
 	result, err := f.try(tool, args)
-	must(f, err)
+	expect.NoError(f, err)
 	return result
 }
 
@@ -78,22 +79,8 @@ func (f *fixture) refuses(tool, args, reason string) {
 func list(t testing.TB, conn downstream.Conn) *downstream.Listing {
 	t.Helper()
 	listing, err := conn.List(t.Context())
-	must(t, err)
+	expect.NoError(t, err)
 	return listing
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[T comparable](t testing.TB, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("\ngot  %v\nwant %v", got, want)
-	}
 }
 
 func Example() {
@@ -121,37 +108,37 @@ func TestCacheFollowsTheDocumentAndTheConfiguration(t *testing.T) {
 		f.Conn = connect(t, f.spec, host)
 		tool = list(t, f).Tools[0].Name
 		cache, err := os.Stat(f.Conn.(*conn).cache().path)
-		must(t, err)
+		expect.NoError(t, err)
 		return tool, cache
 	}
 	_, written := start()
 	f.spec.Parameters = map[string]string{"token": "second-secret"}
 	_, reused := start()
-	same(t, os.SameFile(written, reused), true)
+	expect.Equal(t, os.SameFile(written, reused), true)
 	f.call("first", "{}")
-	same(t, f.request.RequestURI, "/a?token=second-secret")
+	expect.Equal(t, f.request.RequestURI, "/a?token=second-secret")
 
-	must(t, os.Truncate(filepath.Join(host.CacheDir, written.Name()), written.Size()-1))
+	expect.NoError(t, os.Truncate(filepath.Join(host.CacheDir, written.Name()), written.Size()-1))
 	tool, _ := start()
-	same(t, tool, "first")
+	expect.Equal(t, tool, "first")
 
 	changed := make(chan struct{}, 10)
 	host.Changed = func() { changed <- struct{}{} }
 	start()
-	must(t, os.WriteFile(f.spec.OpenAPI, fmt.Appendf(nil, document, "edited"), 0o600))
+	expect.NoError(t, os.WriteFile(f.spec.OpenAPI, fmt.Appendf(nil, document, "edited"), 0o600))
 	select {
 	case <-changed:
 	case <-time.After(30 * time.Second):
 		t.Fatal("the edit was not announced")
 	}
-	same(t, list(t, f).Tools[0].Name, "edited")
+	expect.Equal(t, list(t, f).Tools[0].Name, "edited")
 }
 
 func TestDocumentAtAURL(t *testing.T) {
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	fmt.Fprint(packer, "\ufeff"+header+"servers: [{url: '/{v}', variables: {v: {default: v2}}}]\npaths: {/a: {get: {}}}")
-	must(t, packer.Close())
+	expect.NoError(t, packer.Close())
 	var seen []string
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if seen = append(seen, r.URL.Path+" "+r.Header.Get("X-Key")); r.Header.Get("X-Key") == "" {
@@ -161,15 +148,15 @@ func TestDocumentAtAURL(t *testing.T) {
 	})
 	spec := downstream.Spec{OpenAPI: server.URL + "/doc?key=hidden", Headers: map[string]string{"X-Key": "k"}}
 	_, err := connect(t, spec, downstream.Host{}).Call(t.Context(), downstream.Call{Tool: "get_a"})
-	must(t, err)
-	same(t, strings.Join(seen, ","), "/doc ,/doc k,/v2/a k")
+	expect.NoError(t, err)
+	expect.Equal(t, strings.Join(seen, ","), "/doc ,/doc k,/v2/a k")
 
 	spec.BaseURL = serve(t, http.NotFound).URL
 	elsewhere := connect(t, spec, downstream.Host{})
 	if _, err = elsewhere.List(t.Context()); err == nil || !strings.Contains(err.Error(), "401") || strings.Contains(err.Error(), "hidden") {
 		t.Errorf("got %v", err)
 	}
-	same(t, elsewhere.Status().State, downstream.Failed)
+	expect.Equal(t, elsewhere.Status().State, downstream.Failed)
 }
 
 func TestUnusableDocuments(t *testing.T) {
@@ -193,7 +180,7 @@ func TestUnusableDocuments(t *testing.T) {
 // BenchmarkStart lists 3,000 operations over one graph of schemas.
 func BenchmarkStart(b *testing.B) {
 	spec := downstream.Spec{OpenAPI: filepath.Join(b.TempDir(), "api.json")}
-	must(b, os.WriteFile(spec.OpenAPI, []byte(graph(3000)), 0o600))
+	expect.NoError(b, os.WriteFile(spec.OpenAPI, []byte(graph(3000)), 0o600))
 	for name, host := range map[string]downstream.Host{"first": {}, "second": {CacheDir: b.TempDir()}} {
 		b.Run(name, func(b *testing.B) {
 			list(b, connect(b, spec, host))

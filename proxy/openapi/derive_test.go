@@ -9,18 +9,19 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 )
 
 func compile(t *testing.T, schema []byte) *jsonschema.Schema {
 	t.Helper()
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
-	must(t, err)
+	expect.NoError(t, err)
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
-	must(t, compiler.AddResource("mem:///tool", document))
+	expect.NoError(t, compiler.AddResource("mem:///tool", document))
 	compiled, err := compiler.Compile("mem:///tool")
-	must(t, err)
+	expect.NoError(t, err)
 	return compiled
 }
 
@@ -43,13 +44,13 @@ func TestAFlawCostsOneOperation(t *testing.T) {
 	for _, tool := range listing.Tools {
 		tools = append(tools, fmt.Sprint(tool.ID(), " ", tool.ReadOnly, tool.Destructive, " ", tool.Description))
 	}
-	same(t, strings.Join(tools, "\n"), `shop/get_a_by_id_2 true false Get an item. With its parts.
+	expect.Equal(t, strings.Join(tools, "\n"), `shop/get_a_by_id_2 true false Get an item. With its parts.
 shop/get_a_by_id false true Deprecated. DELETE /a/{id}
 shop/kept false false OPTIONS /a/{id}
 shop/get_b true false GET /b
 shop/get_c true false GET /c`)
-	same(t, fmt.Sprint(listing.Version, *listing.Tools[0].Operation), "1.10{GET /a/{id} [items]}")
-	same(t, len(listing.Flaws), 7)
+	expect.Equal(t, fmt.Sprint(listing.Version, *listing.Tools[0].Operation), "1.10{GET /a/{id} [items]}")
+	expect.Equal(t, len(listing.Flaws), 7)
 	for _, want := range []string{"external (PUT /a/{id})", "dangling", "circle", "misplaced", "PUT /c", "parameters.typo"} {
 		if !strings.Contains(strings.Join(listing.Flaws, "\n"), want) {
 			t.Errorf("%q lacks %s", listing.Flaws, want)
@@ -98,7 +99,7 @@ func TestSchemasAcceptWhatTheDocumentDoes(t *testing.T) {
 	}
 	compile(t, tool.OutputSchema)
 	mentions := func(schema []byte, word string) bool { return bytes.Contains(schema, []byte(word)) }
-	same(t, [4]bool{
+	expect.Equal(t, [4]bool{
 		mentions(tool.InputSchema, "Unused"), mentions(tool.InputSchema, `"id"`),
 		mentions(tool.OutputSchema, "password"), mentions(tool.OutputSchema, `"id"`),
 	}, [4]bool{false, false, false, true})
@@ -118,7 +119,7 @@ func graph(n int) string {
 
 func TestSchemasStayBounded(t *testing.T) {
 	tools := list(t, open(t, graph(200), downstream.Spec{})).Tools
-	same(t, len(tools), 200)
+	expect.Equal(t, len(tools), 200)
 	for _, tool := range tools {
 		if len(tool.InputSchema) > inputBudget+1024 || len(tool.OutputSchema) > outputBudget+1024 {
 			t.Fatalf("%s has %d and %d bytes", tool.Name, len(tool.InputSchema), len(tool.OutputSchema))

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 )
 
@@ -49,7 +50,7 @@ func TestStyles(t *testing.T) {
 		}
 		f := open(t, fmt.Sprintf("%spaths: {%q: {get: {operationId: op, parameters: [{name: v, %s}]}}}", header, path, c[0]), downstream.Spec{})
 		f.call("op", `{"v":`+c[1]+`}`)
-		same(t, strings.TrimSpace(f.request.RequestURI+" "+f.request.Header.Get("V")+f.request.Header.Get("Cookie")), c[2])
+		expect.Equal(t, strings.TrimSpace(f.request.RequestURI+" "+f.request.Header.Get("V")+f.request.Header.Get("Cookie")), c[2])
 	}
 }
 
@@ -82,9 +83,9 @@ func TestValuesStayInTheirPlace(t *testing.T) {
 		f.call("op", fmt.Sprintf(`{"id":%s,"id_query":%[1]s,"body_header":%[1]s,"body":[%[1]s,18446744073709551617]}`, quoted))
 		segments := strings.Split(f.request.URL.EscapedPath(), "/")
 		id, _ := url.PathUnescape(segments[3])
-		same(t, len(segments), 5)
-		same(t, [3]string{id, f.request.URL.Query().Get("id"), f.request.Header.Get("Body")}, [3]string{value, value, value})
-		same(t, string(f.body), fmt.Sprintf(`[%s,18446744073709551617]`, quoted))
+		expect.Equal(t, len(segments), 5)
+		expect.Equal(t, [3]string{id, f.request.URL.Query().Get("id"), f.request.Header.Get("Body")}, [3]string{value, value, value})
+		expect.Equal(t, string(f.body), fmt.Sprintf(`[%s,18446744073709551617]`, quoted))
 	}
 }
 
@@ -109,12 +110,12 @@ func TestBodies(t *testing.T) {
 	f := open(t, bodies, downstream.Spec{})
 	f.call("form", `{"body":{"items":[{"price":"p&1","meta":{}}],"tags":["a","b"],"other":{"a":1},"none":null}}`)
 	form, _ := url.QueryUnescape(string(f.body))
-	same(t, form, `items[0][price]=p&1&items[0][meta]=&tags=a&tags=b&other={"a":1}`)
-	same(t, f.request.Header.Get("Content-Type"), formType)
+	expect.Equal(t, form, `items[0][price]=p&1&items[0][meta]=&tags=a&tags=b&other={"a":1}`)
+	expect.Equal(t, f.request.Header.Get("Content-Type"), formType)
 	f.refuses("form", `{"body":{"items":{"a][b":1}}}`, "bracket")
 
 	f.call("raw", `{"body":{"type":"image","data":"AAH/","mimeType":"image/png"}}`)
-	same(t, string(f.body)+f.request.Header.Get("Content-Type"), "\x00\x01\xffimage/png")
+	expect.Equal(t, string(f.body)+f.request.Header.Get("Content-Type"), "\x00\x01\xffimage/png")
 	f.refuses("raw", `{}`, "required")
 	f.refuses("raw", `{"body":{"data":"not base64!"}}`, "base64")
 
@@ -122,15 +123,15 @@ func TestBodies(t *testing.T) {
 		"more":{"type":"resource","resource":{"blob":"AQ==","mimeType":"application/pdf"}}}}`)
 	f.request.Body = io.NopCloser(bytes.NewReader(f.body))
 	parts, err := f.request.MultipartReader()
-	must(t, err)
+	expect.NoError(t, err)
 	for _, want := range []string{
 		`meta||application/json|{"a":1}`, "n|||2", "files|files|application/octet-stream|text",
 		"files|a\"b.png|image/png|\x00\xff", "more|more|application/pdf|\x01",
 	} {
 		part, err := parts.NextPart()
-		must(t, err)
+		expect.NoError(t, err)
 		data, _ := io.ReadAll(part)
-		same(t, strings.Join([]string{part.FormName(), part.FileName(), part.Header.Get("Content-Type"), string(data)}, "|"), want)
+		expect.Equal(t, strings.Join([]string{part.FormName(), part.FileName(), part.Header.Get("Content-Type"), string(data)}, "|"), want)
 	}
 	f.refuses("upload", `{"body":{"files":[{"text":"x","filename":"a\r\nb"}]}}`, "line break")
 }
@@ -166,18 +167,18 @@ func TestSuppliedParameters(t *testing.T) {
 	} {
 		f := open(t, chat, spec)
 		listing := list(t, f)
-		same(t, len(listing.Flaws), 0)
+		expect.Equal(t, len(listing.Flaws), 0)
 		for _, tool := range listing.Tools {
 			if schema := strings.ToLower(string(tool.InputSchema)); strings.Contains(schema, "token") || strings.Contains(schema, "team") {
 				t.Errorf("%s shows %s", tool.Name, schema)
 			}
 		}
 		f.call("list", `{"ids":[1,2],"tags":["a","b"]}`)
-		same(t, f.request.RequestURI, "/list?token=t%261&ids=1,2&tags=a&tags=b&api_key=k")
+		expect.Equal(t, f.request.RequestURI, "/list?token=t%261&ids=1,2&tags=a&tags=b&api_key=k")
 		f.call("post", `{}`)
-		same(t, string(f.body), "token=t%261")
+		expect.Equal(t, string(f.body), "token=t%261")
 		f.call("put", `{"body":{"name":"n"}}`)
-		same(t, f.request.Header.Get("Token")+string(f.body), `t&1{"team":7,"name":"n"}`)
+		expect.Equal(t, f.request.Header.Get("Token")+string(f.body), `t&1{"team":7,"name":"n"}`)
 
 		f.refuses("list", `{"token":"mine"}`, "no argument")
 		f.refuses("list", `{"tags":{"token":"mine"}}`, "from the configuration")

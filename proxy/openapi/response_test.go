@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 )
 
@@ -46,10 +47,10 @@ func TestAnswers(t *testing.T) {
 		}
 		result := f.call("get", "")
 		reread, err := downstream.ParseResult(result.Raw)
-		must(t, err)
+		expect.NoError(t, err)
 		for _, r := range []*downstream.Result{result, reread} {
 			data, isJSON := r.Data()
-			same(t, map[bool]string{false: "text "}[isJSON]+string(data), c[2])
+			expect.Equal(t, map[bool]string{false: "text "}[isJSON]+string(data), c[2])
 		}
 	}
 }
@@ -64,17 +65,17 @@ func TestFailuresAndHeadersHoldNoCredential(t *testing.T) {
 		fmt.Fprintf(w, `{"error":"bad key %s"}`, r.Header.Get("X-Key"))
 	}
 	result := f.call("get", "")
-	same(t, result.IsError, true)
-	same(t, string(result.Text()), `HTTP 403 Forbidden: {"error":"bad key [redacted]"}`)
-	same(t, gjson.GetBytes(result.Raw, "[status,headers.link]").Raw, `[403,"</e?key=[redacted]&page=2>"]`)
-	same(t, strings.Contains(string(result.Raw), "s3cret"), false)
+	expect.Equal(t, result.IsError, true)
+	expect.Equal(t, string(result.Text()), `HTTP 403 Forbidden: {"error":"bad key [redacted]"}`)
+	expect.Equal(t, gjson.GetBytes(result.Raw, "[status,headers.link]").Raw, `[403,"</e?key=[redacted]&page=2>"]`)
+	expect.Equal(t, strings.Contains(string(result.Raw), "s3cret"), false)
 }
 
 func TestAnswerOverTheLimit(t *testing.T) {
 	f := withSecrets(t)
 	f.answer = func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, downstream.MaxMessage+1)) }
 	_, err := f.try("get", "")
-	same(t, errors.Is(err, downstream.ErrTooLarge), true)
+	expect.Equal(t, errors.Is(err, downstream.ErrTooLarge), true)
 }
 
 func TestRedirects(t *testing.T) {
@@ -90,19 +91,19 @@ func TestRedirects(t *testing.T) {
 		}
 	}
 	redirect(http.StatusFound, elsewhere.URL+"/file")
-	same(t, f.call("get", "").IsError, false)
+	expect.Equal(t, f.call("get", "").IsError, false)
 	if !strings.HasPrefix(arrived, "/file?sig=a%2fb") || strings.Contains(arrived, "s3cret") {
 		t.Errorf("the other host got %s", arrived)
 	}
 	redirect(http.StatusTemporaryRedirect, elsewhere.URL)
-	same(t, f.call("post", `{"body":1}`).IsError, true)
-	same(t, arrived, "")
+	expect.Equal(t, f.call("post", `{"body":1}`).IsError, true)
+	expect.Equal(t, arrived, "")
 
 	redirect(http.StatusMovedPermanently, "/moved")
-	same(t, f.call("post", `{"body":1}`).IsError, true)
+	expect.Equal(t, f.call("post", `{"body":1}`).IsError, true)
 	redirect(http.StatusPermanentRedirect, "/moved")
-	same(t, f.call("post", `{"body":1}`).IsError, false)
-	same(t, f.request.URL.Path+f.request.Header.Get("X-Key")+string(f.body), "/moved"+secret+"1")
+	expect.Equal(t, f.call("post", `{"body":1}`).IsError, false)
+	expect.Equal(t, f.request.URL.Path+f.request.Header.Get("X-Key")+string(f.body), "/moved"+secret+"1")
 }
 
 // The decision alone is asked for: no request is made.
@@ -111,7 +112,7 @@ func TestNoRedirectFromAPublicAddressToAPrivateOne(t *testing.T) {
 		return &http.Request{Method: http.MethodGet, URL: &url.URL{Scheme: "http", Host: host}, Header: http.Header{}}
 	}
 	for host, want := range map[string]error{"127.0.0.1": http.ErrUseLastResponse, "10.0.0.1": http.ErrUseLastResponse, "192.0.2.2": nil} {
-		same(t, supplied{}.redirect(get(host), []*http.Request{get("192.0.2.1")}), want)
+		expect.Equal(t, supplied{}.redirect(get(host), []*http.Request{get("192.0.2.1")}), want)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/validate"
 )
 
@@ -95,9 +96,7 @@ func BenchmarkCheck(b *testing.B) {
 		args := []byte(c[1])
 		b.Run(c[0], func(b *testing.B) {
 			for b.Loop() {
-				if err := schema.Check(args); err != nil {
-					b.Fatal(err)
-				}
+				expect.NoError(b, schema.Check(args))
 			}
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"codemode/internal/testkit/expect"
 	"codemode/jsengine"
 	"codemode/runtime/source"
 )
@@ -51,9 +52,7 @@ func compiler(vm *jsengine.VM, compiles *int) func(string) error {
 func start(t testing.TB, host jsengine.Host) *jsengine.VM {
 	t.Helper()
 	vm, err := engine().Start(t.Context(), jsengine.Limits{}, host)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	return vm
 }
 

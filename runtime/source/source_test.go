@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"codemode/internal/testkit/expect"
 	"codemode/jsengine"
 	"codemode/runtime/source"
 )
@@ -285,9 +286,7 @@ var slowTypeScript = "f<T>();" + strings.Repeat("a=>", 5000) + "1"
 
 func TestTimeInEsbuildIsCharged(t *testing.T) {
 	vm, err := engine().Start(t.Context(), jsengine.Limits{CPU: time.Millisecond}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	defer vm.Close()
 	_, err = source.Prepare(t.Context(), slowTypeScript, source.Run{Compile: compileNothing, CPU: time.Millisecond, Charge: vm.Charge})
 	if !errors.Is(err, jsengine.ErrCPULimit) {

@@ -6,6 +6,7 @@ import (
 
 	"codemode/internal/store"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 // Open returns a store that is closed when the test ends. Empty options mean a new SQLite store.
@@ -15,9 +16,7 @@ func Open(t testing.TB, options store.Options) *store.Store {
 		options.DataDir = t.TempDir()
 	}
 	opened, err := store.Open(t.Context(), options)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	t.Cleanup(func() { _ = opened.Close() })
 	return opened
 }

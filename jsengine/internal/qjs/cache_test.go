@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+
+	"codemode/internal/testkit/expect"
 )
 
 // tinyModule has one function that does nothing. The cache treats it as it does QuickJS.
@@ -37,9 +39,7 @@ func TestDamagedMachineCodeIsNeverUsed(t *testing.T) {
 		code, _ := os.ReadFile(file)
 		size = len(code) - 1
 		code[at] ^= 0x40
-		if err := os.WriteFile(file, code, 0o600); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, os.WriteFile(file, code, 0o600))
 		if cached(t, dir) || !cached(t, dir) {
 			t.Fatalf("damage at byte %d was not noticed, or not repaired", at)
 		}
@@ -48,9 +48,7 @@ func TestDamagedMachineCodeIsNeverUsed(t *testing.T) {
 
 func TestAnUnusableCacheOnlyCostsTime(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(file, nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.WriteFile(file, nil, 0o600))
 	for _, dir := range []string{"", file} {
 		if cached(t, dir); cached(t, dir) {
 			t.Errorf("%q served as a cache", dir)

@@ -10,6 +10,8 @@ import (
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
+
+	"codemode/internal/testkit/expect"
 )
 
 // sample returns a module that imports env.refuel, has 32 pages of memory, and exports the last of
@@ -55,9 +57,7 @@ type running struct {
 
 func start(t *testing.T, m *Module) *running {
 	t.Helper()
-	if err := m.Meter("refuel"); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, m.Meter("refuel"))
 	runtime, r := wazero.NewRuntime(t.Context()), &running{}
 	t.Cleanup(func() { _ = runtime.Close(context.Background()) })
 	_, err := runtime.NewHostModuleBuilder("env").NewFunctionBuilder().
@@ -65,9 +65,7 @@ func start(t *testing.T, m *Module) *running {
 	if err == nil {
 		r.Module, err = runtime.Instantiate(t.Context(), m.Encode())
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	return r
 }
 
@@ -123,9 +121,7 @@ func earlyReturn() []byte {
 func TestInliningKeepsReturnsAndFreshLocals(t *testing.T) {
 	call := func(a, b, c byte) []byte { return []byte{opI32Const, a, opI32Const, b, opI32Const, c, opCall, 1} }
 	m := sample(earlyReturn(), slices.Concat([]byte{0}, call(0, 1, 7), call(4, 0, 7), call(8, 1, 7), []byte{opEnd}))
-	if err := m.inlineInto(&m.functions[2]); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, m.inlineInto(&m.functions[2]))
 	_, _ = editBody(m.functions[2].body).edit(func(op byte, _ uint32, _ int) {
 		if op == opCall {
 			t.Error("a call is left")
@@ -190,17 +186,13 @@ func FuzzBody(f *testing.F) {
 		if err := m.inlineInto(&m.functions[2]); err != nil || m.Meter("refuel") != nil {
 			t.Fatalf("a valid function was refused: %v", err)
 		}
-		if err := validate(m); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, validate(m))
 	})
 }
 
 func BenchmarkRewriteQuickJS(b *testing.B) {
 	binary, err := os.ReadFile("../../quickjs/quickjs.wasm")
-	if err != nil {
-		b.Fatal(err)
-	}
+	expect.NoError(b, err)
 	for b.Loop() {
 		m, err := Parse(binary)
 		if err != nil || m.Tune() != nil || m.Meter("host_interrupt") != nil {
