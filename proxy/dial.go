@@ -15,7 +15,8 @@ import (
 	"codemode/proxy/openapi"
 )
 
-const tenantVariable = "${TENANT}"
+// TenantVariable in a server's settings stands for the name of the tenant that uses it.
+const TenantVariable = "${TENANT}"
 
 // dial makes the source's connection, which starts when it is first used. The mutex is held.
 func (s *source) dial() (downstream.Conn, error) {
@@ -89,7 +90,7 @@ func folderName(name string) string {
 
 // forTenant returns a copy of spec with the tenant's name in place of ${TENANT}.
 func forTenant(spec downstream.Spec, tenant string) downstream.Spec {
-	expand := strings.NewReplacer(tenantVariable, tenant).Replace
+	expand := strings.NewReplacer(TenantVariable, tenant).Replace
 	for _, field := range []*string{&spec.Command, &spec.Dir, &spec.URL, &spec.OpenAPI, &spec.BaseURL, &spec.OAuth.ClientID, &spec.OAuth.ClientSecret} {
 		*field = expand(*field)
 	}

@@ -65,7 +65,7 @@ func (m *mistakes) servers(where string, servers []Server) (names []string) {
 		case seen[server.Name]:
 			m.add("%s: two servers are named %q; rename one", where, server.Name)
 		case server.Shared && namesTenant(server.Spec):
-			m.add("%s.%s: a shared server cannot use %s; remove one of the two", where, server.Name, tenantVariable)
+			m.add("%s.%s: a shared server cannot use %s; remove one of the two", where, server.Name, TenantVariable)
 		}
 		seen[server.Name] = true
 		names = append(names, server.Name)

@@ -32,7 +32,7 @@ func (r *redactor) with(secrets []string) *redactor {
 	forms := slices.Clone(r.forms)
 	for _, secret := range secrets {
 		// What stands round a tenant's name is secret whatever the name is.
-		for part := range strings.SplitSeq(secret, tenantVariable) {
+		for part := range strings.SplitSeq(secret, TenantVariable) {
 			if quoted := strconv.Quote(part); len(part) >= shortestSecret {
 				forms = append(forms, part, quoted[1:len(quoted)-1], url.QueryEscape(part), url.PathEscape(part))
 			}

@@ -40,6 +40,9 @@ const (
 	storePatience = 30 * time.Second
 )
 
+// DefaultLimits returns what the zero Limits stand for.
+func DefaultLimits() Limits { return Limits{}.withDefaults() }
+
 func (l Limits) withDefaults() Limits {
 	l.CPU = cmp.Or(l.CPU, 5*time.Second)
 	l.Wall = cmp.Or(l.Wall, time.Hour)

@@ -71,13 +71,13 @@ func (o Options) File() (path string, named bool, err error) {
 		path, err = filepath.Abs(expandHome(path))
 		return path, true, err
 	}
-	path, err = DefaultPath()
+	path, err = defaultPath()
 	return path, false, err
 }
 
-// DefaultPath is the file in the user's configuration folder: the first of config.yaml,
+// defaultPath is the file in the user's configuration folder: the first of config.yaml,
 // config.yml and config.json that exists, or else config.yaml.
-func DefaultPath() (string, error) {
+func defaultPath() (string, error) {
 	dir, err := os.UserConfigDir()
 	if err != nil {
 		return "", fmt.Errorf("no standard place for the configuration (%w); pass --config", err)

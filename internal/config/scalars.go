@@ -111,7 +111,7 @@ func setURL(to *string) setter {
 
 // checkURL does not repeat the address, which may hold a credential.
 func checkURL(text string) error {
-	u, err := url.Parse(strings.ReplaceAll(text, tenantVariable, "0"))
+	u, err := url.Parse(strings.ReplaceAll(text, proxy.TenantVariable, "0"))
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return fmt.Errorf("must be an address that starts with http:// or https://")
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"codemode/proxy"
 	"codemode/proxy/downstream"
 )
 
@@ -38,7 +39,7 @@ func (s secretSet) list() []string {
 func (s secretSet) add(text string) {
 	text = strings.TrimSpace(text)
 	isWord := !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLower(r) })
-	if len(text) >= 6 && (!isWord || len(text) > 8) && !strings.Contains(strings.ReplaceAll(text, tenantVariable, ""), "${") {
+	if len(text) >= 6 && (!isWord || len(text) > 8) && !strings.Contains(strings.ReplaceAll(text, proxy.TenantVariable, ""), "${") {
 		s[text] = true
 	}
 }
@@ -68,7 +69,7 @@ func (s secretSet) addVariable(name, text string) {
 }
 
 func (s secretSet) addURL(text string) {
-	u, err := url.Parse(strings.ReplaceAll(text, tenantVariable, "0"))
+	u, err := url.Parse(strings.ReplaceAll(text, proxy.TenantVariable, "0"))
 	if err != nil {
 		return
 	}

@@ -28,7 +28,7 @@ func StartsCodemode(spec downstream.Spec) (file string, ok bool) {
 		}
 	}
 	if file == "" {
-		file, _ = DefaultPath() // With no default place, the child cannot be reading this file.
+		file, _ = defaultPath() // With no default place, the child cannot be reading this file.
 	} else if file = expandHome(file); !filepath.IsAbs(file) {
 		file = filepath.Join(spec.Dir, file)
 	}

@@ -27,19 +27,11 @@ const (
 	defaultTenantRuns = 2000
 )
 
-// DefaultLimits are those of a file that sets none.
-func DefaultLimits() runtime.Limits {
-	return runtime.Limits{
-		CPU: 5 * time.Second, Wall: time.Hour, Reply: 50 * time.Second,
-		Memory: 128 * mib, Calls: 1000, Parallel: 64, Output: 6000,
-	}
-}
-
 func defaults(path, dataDir string) *Config {
 	return &Config{
 		Path:      path,
 		DataDir:   dataDir,
-		Limits:    DefaultLimits(),
+		Limits:    runtime.DefaultLimits(),
 		Retention: Retention{History: 30 * 24 * time.Hour, Results: 24 * time.Hour},
 		OIDC:      &OIDC{TenantClaim: "tenant"},
 		LogFormat: "text",

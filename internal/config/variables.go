@@ -11,10 +11,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"codemode/internal/config/document"
+	"codemode/proxy"
 )
-
-// tenantVariable is left in a server's settings, for the proxy to fill in for each tenant.
-const tenantVariable = "${TENANT}"
 
 // Substitute replaces each "${reference}" for which lookup has a value, and leaves the others.
 // "$${" is not a reference, and becomes escaped.
@@ -51,7 +49,7 @@ func (r *reader) expand(text string, own ...string) (string, error) {
 			fallback, hasFallback = r.inputs[id]
 		}
 		// What is not a name, such as a shell's ${1} or ${file%.txt}, is meant for the child.
-		if "${"+reference+"}" == tenantVariable || !IsVariableName(name) {
+		if "${"+reference+"}" == proxy.TenantVariable || !IsVariableName(name) {
 			return "", false
 		}
 		replacement, set := os.LookupEnv(name)

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"codemode/internal/config"
 	"codemode/proxy"
+	"codemode/runtime"
 )
 
 // The lines of this file are what Copy adds to the switches: the file's settings that are no defaults.
@@ -51,7 +51,7 @@ func (c *Console) generalSettings(tenant string) []string {
 	for _, gate := range policy.Gates {
 		l.add(true, "gate: %s", gateText(gate))
 	}
-	set, usual := c.app.Limits(tenant), config.DefaultLimits()
+	set, usual := c.app.Limits(tenant), runtime.DefaultLimits()
 	l.add(set.CPU != usual.CPU, "limits.cpu: %v", set.CPU)
 	l.add(set.Wall != usual.Wall, "limits.wall: %v", set.Wall)
 	l.add(set.Reply != usual.Reply, "limits.reply: %v", set.Reply)

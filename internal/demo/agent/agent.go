@@ -27,7 +27,7 @@ func Isolated(path string) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Store, c.HTTP, c.OIDC, c.Limits = "", config.HTTP{}, nil, config.DefaultLimits()
+	c.Store, c.HTTP, c.OIDC, c.Limits = "", config.HTTP{}, nil, runtime.DefaultLimits()
 	return c, nil
 }
 
