@@ -3,9 +3,7 @@ package runtime
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"log/slog"
-	"strings"
 	"time"
 
 	"codemode/catalog"
@@ -75,24 +73,6 @@ func (rt *Runtime) definitionsOf(caller proxy.Caller, known *catalog.Catalog) me
 		}
 		return own, FlatList(known.Tools())
 	}}
-}
-
-// FlatList is what a client would put before the model if it had every tool.
-func FlatList(tools []*catalog.Tool) string {
-	type definition struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description,omitempty"`
-		InputSchema json.RawMessage `json:"inputSchema,omitempty"`
-	}
-	list := make([]definition, len(tools))
-	for i, tool := range tools {
-		list[i] = definition{tool.Name, tool.Description, tool.InputSchema}
-	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(list) // A listed tool's schema is valid JSON.
-	return strings.TrimSuffix(text.String(), "\n")
 }
 
 // recordExchange reports what a request cost beyond its run's own record. kind is empty for a

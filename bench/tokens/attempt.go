@@ -10,6 +10,7 @@ import (
 
 	"codemode/internal/demo/agent"
 	"codemode/proxy"
+	"codemode/runtime"
 )
 
 // mostPolls ends a call whose Until never comes.
@@ -159,7 +160,7 @@ func (a *attempt) execute(ctx context.Context, script string) (*agent.Answer, er
 }
 
 func (a *attempt) ask(ctx context.Context, turn *exchange, tool string, args map[string]any) (*agent.Answer, error) {
-	text, err := compactJSON(args)
+	text, err := runtime.CompactJSON(args)
 	if err != nil {
 		return nil, err
 	}

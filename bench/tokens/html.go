@@ -2,7 +2,6 @@ package tokens
 
 import (
 	_ "embed"
-	"encoding/json"
 	"html/template"
 	"io"
 	"strings"
@@ -10,13 +9,6 @@ import (
 
 //go:embed report.html
 var page string
-
-// WriteJSON writes every figure.
-func (r *Report) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
-}
 
 // WriteHTML writes one page that needs no other file, no script and no network.
 func (r *Report) WriteHTML(w io.Writer) error {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"codemode/runtime"
 )
 
 // references lists the results that the arguments use.
@@ -39,7 +41,7 @@ func fillArguments(args map[string]any, results map[string]string) (string, erro
 	if problems != nil {
 		return "", problems
 	}
-	return compactJSON(filled)
+	return runtime.CompactJSON(filled)
 }
 
 // substitute copies a value with each {{reference}} replaced. One that is a whole string keeps its type.
@@ -73,12 +75,4 @@ func substitute(value any, resolve func(reference string) any) any {
 		}
 	}
 	return value
-}
-
-func compactJSON(value any) (string, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return strings.TrimSuffix(text.String(), "\n"), err
 }

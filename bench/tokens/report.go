@@ -2,7 +2,9 @@ package tokens
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 
@@ -177,4 +179,11 @@ func percent(share float64) string {
 		return fmt.Sprintf("%.1f%%", math.Floor(share*1000)/10)
 	}
 	return number(int(math.Round(share*100))) + "%"
+}
+
+// WriteJSON writes every figure.
+func (r *Report) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
 }

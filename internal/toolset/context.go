@@ -1,9 +1,6 @@
 package toolset
 
 import (
-	"encoding/json"
-	"strings"
-
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"codemode/catalog"
@@ -19,11 +16,8 @@ func AlwaysOn(tools []mcp.Tool) string {
 	return "[" + compact(Instructions) + "," + runtime.FlatList(definitions) + "]"
 }
 
-// compact is JSON as a model reads it, with < and > left alone.
+// compact encodes strings and valid JSON, which cannot fail.
 func compact(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only strings and valid JSON come here
-	return strings.TrimSuffix(text.String(), "\n")
+	text, _ := runtime.CompactJSON(value)
+	return text
 }
