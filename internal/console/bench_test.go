@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"codemode/catalog"
+	"codemode/internal/testkit"
 	"codemode/proxy/downstream"
 )
 
@@ -120,6 +121,17 @@ func BenchmarkServersPage(b *testing.B) {
 			b.ReportMetric(filtering/float64(b.N*len(queries)), "ms/filter")
 			b.ReportMetric(worst, "ms-worst-filter")
 		})
+	}
+}
+
+// BenchmarkSwitchReachesAnotherProcess is the time from a save until it is in force in a second App.
+// Each save comes just after that App's poll, which is the worst case.
+func BenchmarkSwitchReachesAnotherProcess(b *testing.B) {
+	f := serveLarge(b, 250)
+	other, token, server := f.replica(), f.session(tokenOf(f.link())), f.app.Policy().Servers[0]
+	for off := true; b.Loop(); off = !off {
+		f.http(token, http.MethodPost, "/api/switches", []object{{"server": server.Key(), "kind": "server", "reset": !off}})
+		testkit.Eventually(b, "the switch arrives", func() bool { return other.app.Policy().Servers[0].Disabled == off })
 	}
 }
 

@@ -128,7 +128,8 @@ func (c *Console) describeServer(state proxy.ServerState, file proxy.Server) ser
 		view.Stderr = state.Status.Stderr
 	}
 	if listing := state.Listing; listing != nil {
-		view.Listed, view.Version, view.Resources, view.Flaws = true, listing.Version, listing.Resources, listing.Flaws
+		view.Listed, view.Resources = true, listing.Resources
+		view.Version, view.Flaws = c.app.Hub.Redact(listing.Version), c.redactAll(slices.Clone(listing.Flaws))
 	}
 	return view
 }

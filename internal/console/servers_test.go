@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"codemode/internal/testkit"
+	"codemode/proxy"
 )
 
 const secret = "s3cr3t-of-the-file"
@@ -59,6 +61,34 @@ func TestCopyHasEverySettingAndNoSecret(t *testing.T) {
 	wantText(t, text, "codemode 1.2.3", "2 servers on", "1 off", "mock: on, connected, no sign-in needed", "sleep: off (console)", "push: off (file)",
 		"rows = 700", "archive: off (file)", "broken: on, failed", "limits.cpu: 9s", "pinned: mock/echo", "mock/write needs approval")
 	wantNone(t, text, secret, f.mock.URL, "limits.wall")
+}
+
+func TestNoAnswerOfTheAPIHoldsASecret(t *testing.T) {
+	f := prepare(t)
+	f.addTool("leak", "Uses "+secret, script(`{"type":"object","description":%s}`, secret), secret)
+	f = f.start(mixedServers(t) + "pinned: [mock/leak]\n" + needsApproval)
+	f.agent("").Execute(t, script("await mock.write({item: %s})", secret))
+	run := f.agent("").Execute(t, script("await mock.echo({key: %s}); return mock.leak()", secret)).Run("id")
+	token := f.session(tokenOf(f.link()))
+	for _, path := range []string{"servers", "tool?server=mock&tool=leak", "definitions", "runs", "runs/" + run, "approvals"} {
+		body := f.http(token, http.MethodGet, "/api/"+path, nil).Body
+		wantText(t, body, "[redacted]")
+		wantNone(t, body, secret)
+	}
+}
+
+func TestAnOldCacheIsTrustedWhenAskedFor(t *testing.T) {
+	f := serve(t, oneServer)
+	key := f.app.Hub.Inspect("")[0].Key
+	var cached *proxy.StoredListing
+	testkit.Eventually(t, "the tools are cached", func() bool {
+		cached, _ = f.app.Store.Listing(t.Context(), "", key)
+		return cached != nil
+	})
+	cached.Listed = time.Now().AddDate(0, 0, -3)
+	check(t, f.app.Store.SaveListing(t.Context(), "", key, *cached))
+	f.options.TrustCache = true
+	f.replica().open().see(".stat | as a flat list", card("mock")+" | Not started", card("mock")+" | tools from the cache")
 }
 
 func TestRefreshRereadsTheFile(t *testing.T) {
