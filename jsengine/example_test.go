@@ -23,7 +23,7 @@ func Example() {
 	}
 	defer vm.Close()
 
-	if err := vm.Compile(`const user = lookUp("ada"); new Map([[user.name, user.id]])`); err != nil {
+	if err := vm.Compile(`const user = lookUp("admin"); new Map([[user.name, user.id]])`); err != nil {
 		log.Panic(err)
 	}
 	result, err := vm.Run("start")
@@ -32,5 +32,5 @@ func Example() {
 	}
 	text, err := result.JSON()
 	fmt.Println(string(text), err)
-	// Output: {"ada":9007199254740993} <nil>
+	// Output: {"admin":9007199254740993} <nil>
 }

@@ -9,8 +9,7 @@ import (
 	"codemode/catalog"
 )
 
-// This file puts gates into words. The words never name a tool, a skill or a tenant that the
-// audience may not know of.
+// The words for a gate never name a tool, a skill or a tenant that the audience may not know of.
 
 // rules returns the gates that bear on the audience's tools.
 func (s *scope) rules(servers []*catalog.Server) (rules []catalog.Rule) {

@@ -139,11 +139,7 @@ func (r *run) toolNames(server string) (jsengine.JSON, error) {
 	if known == nil || known.Unavailable != "" && len(known.Tools) == 0 {
 		return nil, fmt.Errorf("the tools of %s are not known yet: use search to list them", server)
 	}
-	names := make([]string, len(known.Tools))
-	for i, tool := range known.Tools {
-		names[i] = tool.Name
-	}
-	return toScript(names), nil
+	return toScript(known.ToolNames()), nil
 }
 
 // toScript encodes plain data, which cannot fail.

@@ -9,8 +9,8 @@ import { connect, newClient, npmServer, scratch } from './client.mjs';
 
 test('filesystem, memory and everything in one script', async (t) => {
   const folder = scratch();
-  const people = '[ {"name": "Ada", "age": 36.0}, {"name": "Ёжик", "age": 6} ]\n';
-  writeFileSync(join(folder, 'people.json'), people);
+  const animals = '[ {"name": "Otter", "age": 36.0}, {"name": "Ёжик", "age": 6} ]\n';
+  writeFileSync(join(folder, 'animals.json'), animals);
   const agent = await connect(t, { mcpServers: {
     filesystem: npmServer('mcp-server-filesystem', [folder]),
     memory: npmServer('mcp-server-memory', [], { MEMORY_FILE_PATH: join(folder, 'memory.jsonl') }),
@@ -19,19 +19,19 @@ test('filesystem, memory and everything in one script', async (t) => {
 
   assert.deepEqual((await agent.client.listTools()).tools.map((tool) => tool.name).sort(), ['execute', 'search']);
   const answer = await agent.value(`
-    const text = await filesystem.read_text_file.text({path: ${JSON.stringify(join(folder, 'people.json'))}});
-    const people = JSON.parse(text);
+    const text = await filesystem.read_text_file.text({path: ${JSON.stringify(join(folder, 'animals.json'))}});
+    const animals = JSON.parse(text);
     const [sum, env] = await Promise.all([
-      everything.get_sum({a: people[0].age, b: people[1].age}),
+      everything.get_sum({a: animals[0].age, b: animals[1].age}),
       everything.get_env(),
-      memory.create_entities({entities: people.map(p => ({name: p.name, entityType: 'person', observations: []}))}),
+      memory.create_entities({entities: animals.map(a => ({name: a.name, entityType: 'animal', observations: []}))}),
       filesystem.write_file({path: ${JSON.stringify(join(folder, 'copy.json'))}, content: text}),
     ]);
     return {sum, env: [env.GIVEN, env.ONLY_FOR_CODEMODE ?? null], names: (await memory.read_graph()).entities.map(e => e.name)};`);
   assert.match(answer.sum, /42/);
   assert.deepEqual(answer.env, ['yes', null]);
-  assert.deepEqual(answer.names, ['Ada', 'Ёжик']);
-  assert.equal(readFileSync(join(folder, 'copy.json'), 'utf8'), people);
+  assert.deepEqual(answer.names, ['Otter', 'Ёжик']);
+  assert.equal(readFileSync(join(folder, 'copy.json'), 'utf8'), animals);
 
   assert.ok((await agent.search({ query: 'create a folder' }))._meta['codemode/hits'].includes('filesystem/create_directory'));
   assert.match((await agent.search({ server: 'everything' })).text, /Instructions/i);

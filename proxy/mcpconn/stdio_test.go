@@ -101,6 +101,8 @@ func TestAChildThatStopsReadingIsReplaced(t *testing.T) {
 			defer cancel()
 			_, err := c.Call(ctx, downstream.Call{Tool: "wedge"})
 			expectFailure(t, err, true)
+			// A call that overtook the check on the child would excuse it until that call timed out.
+			time.Sleep(100 * time.Millisecond)
 			_, err = try(t, c, "echo", args)
 			if args != "" && err == nil {
 				t.Error("a call that was written in part succeeded")
