@@ -106,7 +106,6 @@ func (e *NeedsApproval) Error() string {
 // secret. It wraps the cause, so errors.Is finds downstream.ErrNotSent, downstream.ErrTooLarge and
 // a context's error.
 type Failure struct {
-	Server string
 	// Skill names a skill whose description mentions a code in the error. The text names it too.
 	Skill string
 
@@ -115,7 +114,7 @@ type Failure struct {
 }
 
 func (h *Hub) failure(server string, cause error) *Failure {
-	return &Failure{Server: server, message: h.Redact(server + ": " + cause.Error()), cause: cause}
+	return &Failure{message: h.Redact(server + ": " + cause.Error()), cause: cause}
 }
 
 func (e *Failure) Error() string {

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"codemode/catalog"
 	"codemode/proxy/downstream"
@@ -26,14 +25,12 @@ type ServerState struct {
 	Kind        string
 	Description string
 	Disabled    bool
-	Shared      bool
 	// ByTenant is set when the settings differ by tenant, so that only a tenant's state has a listing.
 	ByTenant bool
 	Status   downstream.Status
 	// Listing is nil when the tools are not known. Cached is set unless a running server has confirmed it.
 	Listing *downstream.Listing
 	Cached  bool
-	Listed  time.Time
 	// Tools holds those that the tenant's globs match, the disabled ones too.
 	Tools []ToolState
 	// Unlisted holds the entries of disabledTools, enabledTools and budgets that match no tool.
@@ -68,7 +65,7 @@ func (h *Hub) Inspect(tenant string) []ServerState {
 func (h *Hub) describe(p *policy, entry *entry, tenant string) ServerState {
 	state := ServerState{
 		Name: entry.Name, Tenant: tenant, Own: entry.own, Key: entry.key, Kind: kindOf(entry.Spec),
-		Description: entry.Description, Disabled: entry.Disabled, Shared: entry.Shared, ByTenant: entry.byTenant,
+		Description: entry.Description, Disabled: entry.Disabled, ByTenant: entry.byTenant,
 	}
 	source := h.source(entry, tenant)
 	state.Status = source.status()
@@ -135,7 +132,7 @@ func (s *source) describe(state *ServerState) *listing {
 	s.loaded()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	state.Cached, state.Listed = s.listing != nil && !s.live, s.listed
+	state.Cached = s.listing != nil && !s.live
 	return s.listing
 }
 
