@@ -17,8 +17,10 @@ export async function show(root, { tenant, session, signal }) {
   let latest = new AbortController();
 
   async function loadDefinitions() {
+    const asked = JSON.stringify(query);
     /** @type {{tools: {name: string, description: string}[], tokens: number}} */
     const { tools, tokens } = await get("definitions", { query, signal });
+    if (asked !== JSON.stringify(query)) return;
     fill(definitions, h("summary", "", `What the agent is told: ${count(tools.length, "tool")}, ${count(tokens, "token")}`),
       h("div", "card-body stack", tools.map(({ name, description }) => h("div", "field", h("code", "field-name", name), code(description)))));
   }
