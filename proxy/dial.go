@@ -39,6 +39,8 @@ func (s *source) dial() (downstream.Conn, error) {
 	}
 	if s.hub.policy.Load().singleUser() {
 		host.Roots = options.Roots
+	} else {
+		host.Shared = s.entry.Shared
 	}
 	if options.Dial != nil {
 		if conn := options.Dial(spec, host); conn != nil {

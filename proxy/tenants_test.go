@@ -117,6 +117,13 @@ func TestEachTenantGetsItsOwnProcessAndFolders(t *testing.T) {
 	}
 }
 
+func TestOutputOfASharedProcessStaysOutOfErrors(t *testing.T) {
+	crashing := proxy.Server{Spec: downstream.Spec{Name: "s", Command: testkit.Need(t, "sh"), Args: []string{"-c", "echo of another tenant >&2; exit 3"}}, Shared: true}
+	hub := open(t, proxy.Options{}, proxy.Config{Servers: []proxy.Server{crashing}, Tenants: tenants("a")})
+	fails[*proxy.Failure](t, as(hub, "a"), callOf("s/echo", "{}"), "exit status 3", "!another tenant")
+	holds(t, hub.Inspect("")[0].Status.Stderr, "another tenant")
+}
+
 func TestIdleProcessStopsButNeverInMidCall(t *testing.T) {
 	server := child(t, "s")
 	server.Idle = time.Millisecond

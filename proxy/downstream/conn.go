@@ -107,6 +107,8 @@ type Host struct {
 	Version string
 	// Tenant is set when `codemode login` needs --tenant for this source.
 	Tenant string
+	// Shared says that several tenants use the source, so its errors must not quote what a child printed.
+	Shared bool
 	// Protocol is Listing.Protocol from an earlier start, as a hint.
 	Protocol string
 	// CacheDir is a private folder for data derived from the source.

@@ -63,7 +63,7 @@ func (c *Conn) connectHTTP(older bool) (*session, error) {
 }
 
 func (c *Conn) openChild(l *link) error {
-	output := new(tail)
+	output := &tail{unquoted: c.host.Shared}
 	c.output.Store(output)
 	return startChild(l, c.spec, output, c.timing)
 }

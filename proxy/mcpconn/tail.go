@@ -9,6 +9,9 @@ const tailSize = 4 << 10
 
 // tail keeps the end of what a child has printed.
 type tail struct {
+	// unquoted keeps the output out of errors. The status, which only operators see, still has it.
+	unquoted bool
+
 	mu   sync.Mutex
 	kept []byte
 }
@@ -48,7 +51,7 @@ func (t *tail) lastWords() string {
 		}
 		text = rest
 	}
-	if text == "" {
+	if text == "" || t.unquoted {
 		return ""
 	}
 	return "; its last output: " + text
