@@ -72,7 +72,7 @@ func (v *View) Call(ctx context.Context, call Call) (*Reply, error) {
 		}
 		reply := &Reply{Tool: r.tool, Budget: r.budget, BudgetSet: r.budgetSet}
 		if err := r.schema().Check(call.Args); err != nil {
-			return reply, &BadArguments{Tool: r.id, Problem: err.Error(), Signature: s.current().catalog.Signature(r.tool)}
+			return reply, &BadArguments{Tool: r.id, Problem: s.hub.Redact(err.Error()), Signature: s.current().catalog.Signature(r.tool)}
 		}
 		spent, err := v.pass(ctx, r, call)
 		if err != nil {

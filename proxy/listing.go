@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"reflect"
@@ -20,6 +21,9 @@ import (
 type listing struct {
 	downstream.Listing
 	all *toolSet
+	// unredacted holds, by tool, each input schema that had a secret. Calls are checked against it.
+	// It is never stored, and need not be: a call takes the live list.
+	unredacted map[string][]byte
 	// schemas holds a func() *validate.Schema for each *catalog.Tool that has been called.
 	schemas sync.Map
 }
@@ -29,7 +33,12 @@ func newListing(listed downstream.Listing) *listing {
 }
 
 func (l *listing) schema(tool *catalog.Tool) *validate.Schema {
-	compiled, _ := l.schemas.LoadOrStore(tool, sync.OnceValue(func() *validate.Schema { return validate.Compile(tool.InputSchema) }))
+	compiled, _ := l.schemas.LoadOrStore(tool, sync.OnceValue(func() *validate.Schema {
+		if original, ok := l.unredacted[tool.Name]; ok {
+			return validate.Compile(original)
+		}
+		return validate.Compile(tool.InputSchema)
+	}))
 	return compiled.(func() *validate.Schema)()
 }
 
@@ -106,14 +115,19 @@ func (p *listingPool) forget(digest [sha256.Size]byte) {
 // pointers, which spares the index its work on them.
 func (h *Hub) adopt(server string, answer *downstream.Listing, previous *listing) (*listing, []byte, error) {
 	listed := *answer
-	listed.Description, listed.Instructions = h.Redact(listed.Description), h.Redact(listed.Instructions)
+	listed.Version, listed.Description, listed.Instructions = h.Redact(listed.Version), h.Redact(listed.Description), h.Redact(listed.Instructions)
 	listed.Flaws, listed.Tools = nil, make([]*catalog.Tool, len(answer.Tools))
 	for _, flaw := range answer.Flaws {
 		listed.Flaws = append(listed.Flaws, h.Redact(flaw))
 	}
+	unredacted := map[string][]byte{}
 	for i, given := range answer.Tools {
 		tool := *given
-		tool.Server, tool.Description = server, h.Redact(tool.Description)
+		tool.Server, tool.Title, tool.Description = server, h.Redact(tool.Title), h.Redact(tool.Description)
+		tool.InputSchema, tool.OutputSchema = h.redactSchema(tool.InputSchema), h.redactSchema(tool.OutputSchema)
+		if !bytes.Equal(tool.InputSchema, given.InputSchema) {
+			unredacted[tool.Name] = given.InputSchema
+		}
 		listed.Tools[i] = &tool
 		if previous != nil && reflect.DeepEqual(previous.all.byName()[tool.Name], &tool) {
 			listed.Tools[i] = previous.all.byName()[tool.Name]
@@ -123,7 +137,16 @@ func (h *Hub) adopt(server string, answer *downstream.Listing, previous *listing
 	if err != nil {
 		return nil, nil, fmt.Errorf("the list of tools is not valid JSON: %w", err)
 	}
-	shared, err := h.listings.share(encoded, func() (*listing, error) { return newListing(listed), nil })
+	content := encoded
+	if len(unredacted) > 0 {
+		// Lists that differ only in their secrets accept different calls.
+		content = []byte(hashOf(encoded, unredacted))
+	}
+	shared, err := h.listings.share(content, func() (*listing, error) {
+		built := newListing(listed)
+		built.unredacted = unredacted
+		return built, nil
+	})
 	return shared, encoded, err
 }
 

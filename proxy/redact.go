@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -59,6 +60,52 @@ func (h *Hub) Redact(text string) string {
 		return clean
 	}
 	return text // not the copy, which would double a listing's memory
+}
+
+// redactSchema takes the secrets out of a schema's names and values, however they are escaped, and
+// leaves it JSON. A schema without one is returned as it is.
+func (h *Hub) redactSchema(schema []byte) []byte {
+	if len(h.redactor.Load().forms) == 0 {
+		return schema
+	}
+	if text := string(schema); !strings.Contains(text, `\`) && h.Redact(text) == text {
+		return schema
+	}
+	var clean []byte
+	copied := 0
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(schema), downstream.Lenient())
+	for err := error(nil); err == nil; {
+		if kind := decoder.PeekKind(); kind != '"' && kind != '0' {
+			_, err = decoder.ReadToken()
+			continue
+		}
+		var written jsontext.Value
+		written, err = decoder.ReadValue()
+		if replacement := h.redactScalar(written); replacement != nil {
+			end := int(decoder.InputOffset())
+			clean = append(append(clean, schema[copied:end-len(written)]...), replacement...)
+			copied = end
+		}
+	}
+	if clean == nil {
+		return schema
+	}
+	return append(clean, schema[copied:]...)
+}
+
+// redactScalar returns the JSON to put in place of a string or number, or nil if it holds no secret.
+func (h *Hub) redactScalar(written jsontext.Value) []byte {
+	text := []byte(written)
+	if written.Kind() == '"' {
+		text, _ = jsontext.AppendUnquote(nil, written) // invalid UTF-8 is replaced
+	}
+	clean := h.Redact(string(text))
+	// A number that only has a secret's digits among its own is another number.
+	if clean == string(text) || written.Kind() == '0' && clean != redacted {
+		return nil
+	}
+	quoted, _ := jsontext.AppendQuote(nil, clean)
+	return quoted
 }
 
 // redactResult takes the secrets out of a tool's error, which often quotes the credentials that it refused.

@@ -129,7 +129,7 @@ func (c *Console) describeServer(state proxy.ServerState, file proxy.Server) ser
 	}
 	if listing := state.Listing; listing != nil {
 		view.Listed, view.Resources = true, listing.Resources
-		view.Version, view.Flaws = c.app.Hub.Redact(listing.Version), c.redactAll(slices.Clone(listing.Flaws))
+		view.Version, view.Flaws = listing.Version, listing.Flaws
 	}
 	return view
 }

@@ -50,7 +50,7 @@ func (c *Console) describeTool(r *request) (any, error) {
 	}
 	tool := state.Tool
 	// The schema goes as text, which keeps its large numbers exact.
-	return map[string]any{"description": tool.Description, "schema": c.app.Hub.Redact(string(tool.InputSchema)),
+	return map[string]any{"description": tool.Description, "schema": string(tool.InputSchema),
 		"readOnly": tool.ReadOnly, "destructive": tool.Destructive}, nil
 }
 
