@@ -36,7 +36,7 @@ func (s *source) readCache() (*StoredListing, *listing, error) {
 	defer func() { <-s.hub.turns.reads }()
 	ctx, cancel := context.WithTimeout(s.hub.ctx, storeTimeout)
 	defer cancel()
-	stored, err := s.hub.store.Listing(ctx, s.id.tenant, s.entry.key)
+	stored, err := s.hub.store.Listing(ctx, s.id.tenant, s.entry.identity)
 	if stored == nil {
 		return nil, nil, err
 	}
@@ -65,7 +65,7 @@ func (s *source) save(listed *listing, encoded []byte) {
 	ctx, cancel := storeContext()
 	defer cancel()
 	stored := StoredListing{Settings: s.id.settings, Listed: time.Now(), JSON: encoded}
-	if err := s.hub.store.SaveListing(ctx, s.id.tenant, s.entry.key, stored); err != nil {
+	if err := s.hub.store.SaveListing(ctx, s.id.tenant, s.entry.identity, stored); err != nil {
 		s.log().Warn("cannot cache the server's tools", "error", err)
 		return
 	}

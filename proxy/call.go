@@ -141,7 +141,7 @@ func (r *route) received(reply *Reply) {
 	reply.Opens = r.opens
 	s.hub.learner.offer(r.shape, reply.Result)
 	if !r.slot.whole {
-		s.state.links.note(r.slot.key, reply.Result)
+		s.state.links.note(r.slot.identity, reply.Result)
 	}
 }
 
@@ -218,7 +218,7 @@ func (s *slot) route(o *offer, spelling string) *route {
 		return nil
 	}
 	tool, p := o.byName()[name], s.scope.policy
-	r := &route{slot: s, tool: tool, id: tool.ID(), shape: s.scope.state.shapes.entry(shapeKey{s.key, name})}
+	r := &route{slot: s, tool: tool, id: tool.ID(), shape: s.scope.state.shapes.entry(shapeKey{s.identity, name})}
 	if r.budget, r.budgetSet = s.chosenBudget(tool); !r.budgetSet {
 		r.budget = p.defaultBudget(tool)
 	}

@@ -41,6 +41,8 @@ type Config struct {
 type Server struct {
 	downstream.Spec
 	Description string
+	// Secrets are those of Config.Secrets that stand in this server's settings. Key leaves them out.
+	Secrets []string
 	// Problem says why the server cannot be used, such as an unset variable.
 	Problem  string
 	Disabled bool

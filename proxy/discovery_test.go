@@ -47,7 +47,7 @@ func TestCachedCatalogServesSearchOnly(t *testing.T) {
 	holds(t, ids(discovered(t, hub.View(local)).Tools()), "s/other")
 	_ = hub.Close()
 
-	stored, err := kept.Listing(t.Context(), "", server.Key())
+	stored, err := kept.Listing(t.Context(), "", server.Identity())
 	if err != nil || strings.Contains(fmt.Sprintf("%s", stored), "a-private-value") {
 		t.Fatalf("got %s, %v", stored, err)
 	}

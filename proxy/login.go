@@ -32,7 +32,7 @@ func (h *Hub) StartLogin(ctx context.Context, tenant, server, redirectURL string
 		return "", err
 	}
 	err = source.sign(func(conn signer) error {
-		visit, err = conn.StartLogin(ctx, redirectURL, hashOf(source.id.tenant, source.entry.key))
+		visit, err = conn.StartLogin(ctx, redirectURL, hashOf(source.id.tenant, source.entry.identity))
 		return err
 	})
 	return visit, err
@@ -44,7 +44,7 @@ func (h *Hub) FinishLogin(ctx context.Context, query url.Values) error {
 	p := h.policy.Load()
 	for _, tenant := range append(p.levels(), DefaultTenant) {
 		for _, entry := range p.entriesOf(tenant) {
-			if entry.URL != "" && !entry.Disabled && label == hashOf(entry.sourceID(tenant).tenant, entry.key) {
+			if entry.URL != "" && !entry.Disabled && label == hashOf(entry.sourceID(tenant).tenant, entry.identity) {
 				return h.source(entry, tenant).sign(func(conn signer) error { return conn.FinishLogin(ctx, query) })
 			}
 		}
@@ -81,7 +81,7 @@ type vault struct{ source *source }
 
 func (v vault) Load(ctx context.Context) ([]byte, error) {
 	s := v.source
-	secret, err := s.hub.store.Credentials(ctx, s.id.tenant, s.entry.key)
+	secret, err := s.hub.store.Credentials(ctx, s.id.tenant, s.entry.identity)
 	if errors.Is(err, ErrOtherKey) {
 		// As good as none, so that a new sign-in can replace them.
 		s.warnOfKey.Do(func() { s.log().Warn(err.Error()) })
@@ -92,5 +92,5 @@ func (v vault) Load(ctx context.Context) ([]byte, error) {
 
 func (v vault) Swap(ctx context.Context, old, secret []byte) (bool, error) {
 	s := v.source
-	return s.hub.store.SwapCredentials(ctx, s.id.tenant, s.entry.key, old, secret)
+	return s.hub.store.SwapCredentials(ctx, s.id.tenant, s.entry.identity, old, secret)
 }

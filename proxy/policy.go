@@ -38,7 +38,7 @@ type tenantPolicy struct {
 // entry is one configured server.
 type entry struct {
 	Server
-	key                         string
+	key, identity               string
 	disabledTools, enabledTools nameList
 	// settings is a hash of all that shapes the connection.
 	settings string
@@ -86,7 +86,7 @@ func (p *policy) entries(servers []Server, own bool) map[string]*entry {
 			stamp = fileStamp(server.OpenAPI)
 			p.documents[server.OpenAPI] = stamp
 		}
-		e := &entry{Server: server, key: server.Key(), settings: hashOf(server.Spec, server.Problem, stamp), own: own}
+		e := &entry{Server: server, key: server.Key(), identity: server.Identity(), settings: hashOf(server.Spec, server.Problem, stamp), own: own}
 		e.disabledTools, e.enabledTools = newNameList(server.DisabledTools, strings.ToLower), newNameList(server.EnabledTools, strings.Clone)
 		e.byTenant = own || !p.singleUser() && namesTenant(server.Spec)
 		// An OpenAPI service has no session, so tenants share the parsed document.
@@ -175,11 +175,6 @@ func (l nameList) has(name string) bool {
 	}
 	name = l.fold(name)
 	return l.exact[name] || catalog.MatchAny(l.globs, name)
-}
-
-// Key names what is stored about the server: a hash of its name with its command or URL.
-func (s Server) Key() string {
-	return hashOf(s.Name, s.Command, append([]string{}, s.Args...), s.URL, s.OpenAPI, s.BaseURL)
 }
 
 func kindOf(spec downstream.Spec) string {

@@ -41,7 +41,7 @@ func TestSecretsInSchemasAreHiddenAndCallsStillChecked(t *testing.T) {
 			fails[*proxy.BadArguments](t, view, callOf("s/use", `{"key":"wrong"}`), "!unter", "other")
 			fails[*proxy.BadArguments](t, view, callOf("s/use", `{}`), "key")
 			_ = hub.Close()
-			stored, err := kept.Listing(t.Context(), "", config.Servers[0].Key())
+			stored, err := kept.Listing(t.Context(), "", config.Servers[0].Identity())
 			expect.NoError(t, err)
 			holds(t, string(stored.JSON), "!unter")
 		})

@@ -19,7 +19,7 @@ func (v *View) Read(ctx context.Context, server, uri string) (json.RawMessage, e
 		if err != nil {
 			return nil, err
 		}
-		if !slot.whole && !s.state.links.has(slot.key, uri) {
+		if !slot.whole && !s.state.links.has(slot.identity, uri) {
 			return nil, slot.unsent(fmt.Errorf("no tool has linked to %.200q lately; call the tool that gives this link, then read it", uri))
 		}
 		conn, err := slot.use(ctx)

@@ -136,7 +136,7 @@ func matching(servers []*catalog.Server, glob string) iter.Seq[*catalog.Tool] {
 func (s *scope) observed(toolID string) *catalog.Shape {
 	server, tool, _ := strings.Cut(toolID, "/")
 	if slot := s.byName[server]; slot != nil {
-		return s.state.shapes.shape(shapeKey{slot.key, tool})
+		return s.state.shapes.shape(shapeKey{slot.identity, tool})
 	}
 	return nil
 }

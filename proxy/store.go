@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Store keeps what outlives a process. server is always a Server.Key, and the tenant of a top-level
+// Store keeps what outlives a process. server is always a Server.Identity, and the tenant of a top-level
 // connection is "". It is used concurrently, also by other processes.
 type Store interface {
 	// Listing returns nil when none is kept.

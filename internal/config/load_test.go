@@ -74,7 +74,7 @@ tenants:
 			Name: "My.Files", Command: "npx", Args: []string{"-y", "007", "1.10", "${TENANT}"},
 			Env: map[string]string{"Api.Token": "t0ken-of-files", "PORT": "80"}, Dir: "/project/work",
 		},
-		DisabledTools: []string{"rm"}, Budgets: map[string]proxy.Budget{"get_log": 10000, "fetch": proxy.NoBudget},
+		Secrets: []string{"t0ken-of-files"}, DisabledTools: []string{"rm"}, Budgets: map[string]proxy.Budget{"get_log": 10000, "fetch": proxy.NoBudget},
 	}, {
 		Spec:   downstream.Spec{Name: "billing", OpenAPI: "/project/billing.yaml", BaseURL: "https://billing.example"},
 		Shared: true, Idle: 2 * time.Minute,

@@ -75,6 +75,9 @@ func (r *reader) server(name string, v value) proxy.Server {
 	for _, variable := range document.Entries(document.Get(v.Node, "env")) {
 		e.envNames = append(e.envNames, variable.Key.Value)
 	}
+	// The server's secrets are collected apart, so that its key does not depend on the rest of the file.
+	others := r.secrets
+	r.secrets = secretSet{}
 	before := len(r.mistakes)
 	if ignored := r.sharedSection(v, r.serverFields(e), clientServerKeys, misplacedInServer); len(ignored) > 0 {
 		r.note(v, "ignored keys that are not codemode's: %s", strings.Join(ignored, ", "))
@@ -96,6 +99,9 @@ func (r *reader) server(name string, v value) proxy.Server {
 		}
 	}
 	r.secrets.addServer(e.Spec)
+	e.Secrets = r.secrets.list()
+	maps.Copy(others, r.secrets)
+	r.secrets = others
 	return e.Server
 }
 

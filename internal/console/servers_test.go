@@ -79,7 +79,7 @@ func TestNoAnswerOfTheAPIHoldsASecret(t *testing.T) {
 
 func TestAnOldCacheIsTrustedWhenAskedFor(t *testing.T) {
 	f := serve(t, oneServer)
-	key := f.app.Hub.Inspect("")[0].Key
+	key := f.app.Policy().Servers[0].Identity()
 	var cached *proxy.StoredListing
 	testkit.Eventually(t, "the tools are cached", func() bool {
 		cached, _ = f.app.Store.Listing(t.Context(), "", key)

@@ -39,6 +39,21 @@ func TestADisabledToolDoesNotExist(t *testing.T) {
 	wantText(t, f.agent("").Execute(t, "return mock.weather()").Text(), "21")
 }
 
+func TestSwitchesOutlastANewToken(t *testing.T) {
+	f := serve(t, "mcpServers: {mock: {url: 'MOCK?token=the-first-one'}}")
+	b := f.open()
+	b.click(b.find("mock/weather") + " .switch")
+	b.see("#status | Saved: mock/weather is off")
+
+	f.configure("mcpServers: {mock: {url: 'MOCK?token=the-second-one'}}")
+	b.click("button | Refresh")
+	b.see("#status | up to date", row("mock/weather")+".off | off in console")
+	wantText(t, f.replica().agent("").Execute(t, "return mock.weather()").Text(), "weather")
+	if calls := f.mock.Called("weather"); len(calls) > 0 {
+		t.Errorf("the tool was called: %v", calls)
+	}
+}
+
 func TestASwitchReachesOneToolAndNoOther(t *testing.T) {
 	f := prepare(t)
 	f.addTool("*", "A star.", `{"type":"object"}`, "")

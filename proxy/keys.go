@@ -1,0 +1,46 @@
+package proxy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Identity names what came from the server, such as its tools and OAuth tokens: a hash of its name
+// with its command or URL. It covers the secrets in those, since another token may be another account.
+func (s Server) Identity() string { return s.addressHash(strings.Clone) }
+
+// Key names what a person has set on the server. It is Identity without the secrets, so that a new
+// token turns no tool back on. A variable that is not set counts as a secret too: the console's
+// process often lacks the tokens that a client gives to its own.
+func (s Server) Key() string {
+	secrets := slices.SortedFunc(slices.Values(s.Secrets), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return s.addressHash(func(text string) string {
+		for _, secret := range secrets {
+			text = strings.ReplaceAll(text, secret, redacted)
+		}
+		return withoutVariables(text)
+	})
+}
+
+func (s Server) addressHash(shown func(string) string) string {
+	args := make([]string, len(s.Args))
+	for i, arg := range s.Args {
+		args[i] = shown(arg)
+	}
+	return hashOf(s.Name, shown(s.Command), args, shown(s.URL), shown(s.OpenAPI), shown(s.BaseURL))
+}
+
+// withoutVariables blots out each "${…}".
+func withoutVariables(text string) string {
+	var clean strings.Builder
+	for {
+		before, rest, _ := strings.Cut(text, "${")
+		_, after, closed := strings.Cut(rest, "}")
+		if !closed {
+			return clean.String() + text
+		}
+		clean.WriteString(before + redacted)
+		text = after
+	}
+}
