@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,13 +68,13 @@ func TestConfigurationThatListsItselfDoesNotRecurse(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			home := testkit.NewHome(t, "")
 			starts := filepath.Join(home.Dir, "starts")
-			// The count stops a fault here from filling the machine with processes.
-			testkit.WriteFiles(t, home.Dir, map[string]string{"wrapper": fmt.Sprintf("echo >>%s\n[ $(wc -l <%[1]s) -lt 9 ] && exec %s %s\n",
+			// A second parent means recursion, which must not fill the machine with processes.
+			testkit.WriteFiles(t, home.Dir, map[string]string{"wrapper": fmt.Sprintf("echo $PPID >>%s\n[ $(sort -u %[1]s | wc -l) = 1 ] && exec %s %s\n",
 				starts, prefix, strings.Join(home.Command("serve").Args, " "))})
 			home.Configure(fmt.Sprintf("mcpServers: {self: {command: sh, args: [%q]}}", filepath.Join(home.Dir, "wrapper")))
 			expect.Contains(t, failure(t, home, "check"), "leads back to codemode")
-			if lines, _ := os.ReadFile(starts); len(lines) > 3 {
-				t.Errorf("started %d times", len(lines))
+			if parents := slices.Compact(strings.Fields(testkit.ReadFile(t, starts))); len(parents) != 1 {
+				t.Errorf("started by %v", parents)
 			}
 		})
 	}

@@ -110,7 +110,12 @@ func (h *Home) ListenOn(address string) *Process {
 		_ = command.Wait()
 		close(p.ended)
 	}()
-	h.t.Cleanup(p.Stop)
+	h.t.Cleanup(func() {
+		p.Stop()
+		if _, race, found := strings.Cut(p.Log(), "WARNING: DATA RACE"); found {
+			h.t.Errorf("the binary has a data race:%s", race)
+		}
+	})
 	Eventually(h.t, "codemode is ready", func() bool {
 		select {
 		case <-p.ended:
