@@ -96,7 +96,7 @@ func BenchmarkSkillsAndGates(b *testing.B) {
 
 func BenchmarkLearn(b *testing.B) {
 	for _, rows := range []int{10, 10_000, 500_000} {
-		result := []byte(`{"rows": [` + strings.Repeat(`{"id": 1, "title": "The export stops", "owner": {"login": "ann"}},`, rows) + `{}]}`)
+		result := []byte(`{"rows": [` + strings.Repeat(`{"id": 1, "title": "The export stops", "owner": {"login": "admin"}},`, rows) + `{}]}`)
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			for b.Loop() {
 				catalog.Learn(nil, result)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"codemode/catalog"
+	"codemode/internal/testkit/expect"
 )
 
 func TestDirectoryStaysInTheBudget(t *testing.T) {
@@ -20,10 +21,10 @@ func TestDirectoryStaysInTheBudget(t *testing.T) {
 				t.Errorf("%v, %+v: %d tokens", size, budget, count(string(quoted)))
 			}
 			if budget.Servers == 600 {
-				contains(t, text, catalog.Identifier(servers[0].Name))
+				expect.Contains(t, text, catalog.Identifier(servers[0].Name))
 			}
 			if budget.Servers == 600 && size[0] == 600 {
-				contains(t, text, "600 servers with 15000 tools", "search({})", skills[0].Name)
+				expect.Contains(t, text, "600 servers with 15000 tools", "search({})", skills[0].Name)
 			}
 		}
 	}
@@ -33,5 +34,5 @@ func TestSmallDirectoryNeedsNoTokenizer(t *testing.T) {
 	servers := append(newWriter(4).servers(11*25), server("chrome-devtools", "take_screenshot", "navigate_page", "close_page"))
 	c := catalog.New(catalog.Source{Servers: servers, Skills: []*catalog.Skill{{Name: "release", Description: "Выпуск\nверсии"}}})
 	text := c.Directory(catalog.DirectoryBudget{Servers: 600, Skills: 500}, func(string) int { t.Fatal("tokens were counted"); return 0 })
-	contains(t, text, "chrome_devtools (3): page", "screenshot", "release: Выпуск версии")
+	expect.Contains(t, text, "chrome_devtools (3): page", "screenshot", "release: Выпуск версии")
 }

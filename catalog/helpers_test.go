@@ -39,24 +39,6 @@ func withSchema(schema string) (*catalog.Catalog, *catalog.Tool) {
 	return of(s), s.Tools[0]
 }
 
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("missing %q in:\n%.3000s", part, text)
-		}
-	}
-}
-
-func lacks(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			t.Errorf("unwanted %q in:\n%.3000s", part, text)
-		}
-	}
-}
-
 func equal(t *testing.T, got []string, want ...string) {
 	t.Helper()
 	if !slices.Equal(got, want) {

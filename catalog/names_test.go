@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"codemode/catalog"
+	"codemode/internal/testkit/expect"
 )
 
 func TestSpelling(t *testing.T) {
@@ -23,7 +24,7 @@ func TestSpelling(t *testing.T) {
 		`chrome_devtools["a.b"]`, `chrome_devtools["a-b"]`, "chrome_devtools._2fa", "chrome_devtools.delete",
 		"chrome_devtools.查询", "chrome_devtools.issues_create", "console_.log", "class_.list",
 		`codemode.call("x-y/one"`, `codemode.call("x.y/one"`)
-	contains(t, c.Signature(c.Tool("x-y", "one")), `codemode.call("x-y/one"): Promise`)
+	expect.Contains(t, c.Signature(c.Tool("x-y", "one")), `codemode.call("x-y/one"): Promise`)
 	if c.Tool("chrome_devtools", "a_b") != nil || c.Server("x_y") != nil {
 		t.Error("a spelling that two names share reached one of them")
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"codemode/catalog"
+	"codemode/internal/testkit/expect"
 )
 
 func workplace() *catalog.Catalog {
@@ -66,8 +67,8 @@ func TestExactNames(t *testing.T) {
 	for _, query := range []string{"git_hub.push files.read_file", "git-hub/push, `files.read_file`", `git_hub["push"] files.read_file.text() git_hub.push`} {
 		equal(t, c.Search(catalog.Query{Text: query, Limit: 1}).Hits, "git-hub/push", "files/read_file")
 	}
-	contains(t, c.Search(catalog.Query{Text: "files.raed_file"}).Text, `There is no tool "files.raed_file". Nearest: read_file`)
-	lacks(t, c.Search(catalog.Query{Text: "open chat.example.com"}).Text, "There is no tool")
+	expect.Contains(t, c.Search(catalog.Query{Text: "files.raed_file"}).Text, `There is no tool "files.raed_file". Nearest: read_file`)
+	expect.Lacks(t, c.Search(catalog.Query{Text: "open chat.example.com"}).Text, "There is no tool")
 }
 
 func TestServerFilter(t *testing.T) {
@@ -77,7 +78,7 @@ func TestServerFilter(t *testing.T) {
 	}
 	equal(t, c.Search(catalog.Query{Text: "browser.take_screenshot", Server: "chat"}).Hits)
 	answer := c.Search(catalog.Query{Text: "read", Server: "flies"})
-	if contains(t, answer.Text, "Nearest: files", "browser"); !answer.Failed {
+	if expect.Contains(t, answer.Text, "Nearest: files", "browser"); !answer.Failed {
 		t.Error("an unknown server is no failure")
 	}
 }
@@ -86,15 +87,15 @@ func TestMissesSaySo(t *testing.T) {
 	c := of(server("git", "push: Push a branch to the remote."), &catalog.Server{Name: "slow", Unavailable: "still starting"})
 	for query, want := range map[string]string{"zygote horticulture": "Nothing matches", "the": "Nothing matches", "repair a remote control car": "weak"} {
 		answer := c.Search(catalog.Query{Text: query})
-		if contains(t, answer.Text, want, "Servers: git, slow", "slow (still starting)"); !answer.Miss || answer.Failed {
+		if expect.Contains(t, answer.Text, want, "Servers: git, slow", "slow (still starting)"); !answer.Miss || answer.Failed {
 			t.Errorf("%s: %+v", query, answer)
 		}
 	}
 	answer := c.Search(catalog.Query{Text: "push my branch"})
-	if lacks(t, answer.Text, "weak", "Servers:"); answer.Miss {
+	if expect.Lacks(t, answer.Text, "weak", "Servers:"); answer.Miss {
 		t.Error("a good match counts as a miss")
 	}
-	contains(t, of().Search(catalog.Query{Text: "anything"}).Text, "No servers")
+	expect.Contains(t, of().Search(catalog.Query{Text: "anything"}).Text, "No servers")
 	for _, query := range []catalog.Query{{Text: "a", Limit: -1}, {Text: strings.Repeat("a", 1<<17)}} {
 		if answer := c.Search(query); !answer.Failed || !strings.Contains(answer.Text, "limit") {
 			t.Errorf("bad input: %.200s", answer.Text)
@@ -110,11 +111,11 @@ func TestOverviewAndServer(t *testing.T) {
 		Skills:  []*catalog.Skill{{Name: "release", Description: "Ship it."}},
 		Rules:   []catalog.Rule{{Tools: []string{"git/*"}, Text: "Closed on Fridays.", Code: "frozen"}},
 	})
-	contains(t, c.Search(catalog.Query{}).Text, "git (1 tool)", "dead (exited with 1)", "release: Ship it.", "git/*: Closed on Fridays.", "frozen")
-	contains(t, c.Search(catalog.Query{Server: "git"}).Text, "Never force.", "push: Push a branch.", "Closed on Fridays.")
-	contains(t, c.Search(catalog.Query{Text: "push"}).Text, "instructions for git")
-	lacks(t, c.Search(catalog.Query{Server: "chat"}).Text, "Fridays")
-	contains(t, c.Search(catalog.Query{Server: "dead"}).Text, "exited with 1")
+	expect.Contains(t, c.Search(catalog.Query{}).Text, "git (1 tool)", "dead (exited with 1)", "release: Ship it.", "git/*: Closed on Fridays.", "frozen")
+	expect.Contains(t, c.Search(catalog.Query{Server: "git"}).Text, "Never force.", "push: Push a branch.", "Closed on Fridays.")
+	expect.Contains(t, c.Search(catalog.Query{Text: "push"}).Text, "instructions for git")
+	expect.Lacks(t, c.Search(catalog.Query{Server: "chat"}).Text, "Fridays")
+	expect.Contains(t, c.Search(catalog.Query{Server: "dead"}).Text, "exited with 1")
 }
 
 // readPages follows the notes from page 1 to the last, and joins what is between them.
@@ -135,7 +136,7 @@ func readPages(t *testing.T, c *catalog.Catalog, budget int, query func(page str
 			}
 			return whole
 		}
-		contains(t, note, fmt.Sprintf(`#%d"})`, number+1))
+		expect.Contains(t, note, fmt.Sprintf(`#%d"})`, number+1))
 	}
 }
 
@@ -143,10 +144,10 @@ func TestLongListsArePaged(t *testing.T) {
 	servers := newWriter(1).servers(2000)
 	overview := readPages(t, of(servers...), 200, func(page string) catalog.Query { return catalog.Query{Server: page} })
 	for _, s := range servers {
-		contains(t, overview, catalog.Identifier(s.Name)+" (25 tools)")
+		expect.Contains(t, overview, catalog.Identifier(s.Name)+" (25 tools)")
 	}
 	tools := readPages(t, of(servers...), 100, func(page string) catalog.Query { return catalog.Query{Server: servers[0].Name + page} })
-	contains(t, tools, servers[0].ToolNames()...)
+	expect.Contains(t, tools, servers[0].ToolNames()...)
 }
 
 func TestAnswersStayInTheBudget(t *testing.T) {
@@ -168,7 +169,7 @@ func TestAnswersStayInTheBudget(t *testing.T) {
 		}
 		for _, id := range answer.Hits {
 			if _, name, _ := strings.Cut(id, "/"); q.Text != "" && q.Budget > 100 {
-				contains(t, answer.Text, name+"(")
+				expect.Contains(t, answer.Text, name+"(")
 			}
 		}
 	}

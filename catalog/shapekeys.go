@@ -25,7 +25,7 @@ func keysAreData(fields []Field) bool {
 	numbered := count(func(f Field) bool { return strings.ContainsAny(f.Name, "0123456789") })
 	switch first := fields[0]; {
 	case len(fields) == 1:
-		// One key says little, so it is kept unless it is like user_42, Ann or ann7.
+		// One key says little, so it is kept unless it is like user_42, Oslo or oslo7.
 		return numbered == 1 && strings.HasSuffix(strings.TrimRight(first.Name, "0123456789"), "_") ||
 			!isFamiliar(first.Name) && (numbered == 1 || first.Name != strings.ToLower(first.Name))
 	case numbered == len(fields), 2*count(func(f Field) bool { return isFamiliar(f.Name) }) < len(fields):

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"codemode/catalog"
+	"codemode/internal/testkit/expect"
 )
 
 var update = flag.Bool("update", false, "rewrite the signatures in testdata")
@@ -40,9 +41,7 @@ func TestSignatures(t *testing.T) {
 		data, _ := os.ReadFile(path)
 		definition, want, _ := strings.Cut(string(data), goldenMark)
 		if *update {
-			if err := os.WriteFile(path, []byte(definition+goldenMark+got), 0o644); err != nil {
-				t.Fatal(err)
-			}
+			expect.NoError(t, os.WriteFile(path, []byte(definition+goldenMark+got), 0o644))
 		} else if got != want {
 			t.Errorf("%s: got\n%s\nwant\n%s", path, got, want)
 		}
@@ -59,12 +58,12 @@ func TestSignatureTellsRulesSkillsAndShapes(t *testing.T) {
 		Rules:    []catalog.Rule{{Tools: []string{"git/p*"}, Text: "Call git.diff first.", Code: "unread", Skill: "release"}},
 		Observed: func(string) *catalog.Shape { return shape },
 	})
-	contains(t, c.Signature(git.Tools[0]), "Rule: Call git.diff first.", "unread", `search({skill: "release"})`,
+	expect.Contains(t, c.Signature(git.Tools[0]), "Rule: Call git.diff first.", "unread", `search({skill: "release"})`,
 		"Used in skills: release", "observed", "Promise<{sha: string}>")
 	if got := c.Signature(git.Tools[1]); got != "git.log(): Promise<unknown[]>" {
 		t.Errorf("a tool with a declared result and no rule: %s", got)
 	}
-	contains(t, c.Signature(&catalog.Tool{Server: "git", Name: "brand-new"}), `git["brand-new"](`)
+	expect.Contains(t, c.Signature(&catalog.Tool{Server: "git", Name: "brand-new"}), `git["brand-new"](`)
 }
 
 func wideSchema(properties int) string {
@@ -77,12 +76,12 @@ func wideSchema(properties int) string {
 
 func TestFoldedTypeOpens(t *testing.T) {
 	c, tool := withSchema(wideSchema(150))
-	contains(t, c.Signature(tool), `In full: search({query: "srv.tool"})`, "field149: string", "more optional")
+	expect.Contains(t, c.Signature(tool), `In full: search({query: "srv.tool"})`, "field149: string", "more optional")
 	whole := c.Search(catalog.Query{Text: "srv.tool", Count: count}).Text
-	contains(t, whole, "field148?: string // What field 148 is for")
-	lacks(t, whole, "In full")
+	expect.Contains(t, whole, "field148?: string // What field 148 is for")
+	expect.Lacks(t, whole, "In full")
 
-	contains(t, c.Search(catalog.Query{Text: "srv.tool", Budget: 400, Count: count}).Text, `search({query: "srv.tool#1"})`)
+	expect.Contains(t, c.Search(catalog.Query{Text: "srv.tool", Budget: 400, Count: count}).Text, `search({query: "srv.tool#1"})`)
 	if pages := readPages(t, c, 400, func(page string) catalog.Query { return catalog.Query{Text: "srv.tool" + page} }); pages != whole {
 		t.Errorf("the pages do not add up to the signature:\n%s", pages)
 	}

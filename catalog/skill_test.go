@@ -10,6 +10,7 @@ import (
 
 	"codemode/catalog"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func withSkills(skills ...*catalog.Skill) *catalog.Catalog {
@@ -40,11 +41,11 @@ func TestSkillAnswer(t *testing.T) {
 	c := withSkills(release, &catalog.Skill{Name: "review", Requires: []string{"basics", "release"}}, &catalog.Skill{Name: "basics"}, &catalog.Skill{Name: "announce"})
 	answer := c.Search(catalog.Query{Skill: "release"})
 	equal(t, answer.Skills, "release")
-	contains(t, answer.Text, `search({skill: "basics"}), search({skill: "review"})`+"\n", "NAME}): announce\n", "not available now: git_mcp.tag", "git_mcp.push(): Promise")
-	lacks(t, answer.Text, "hidden", "Used in skills")
+	expect.Contains(t, answer.Text, `search({skill: "basics"}), search({skill: "review"})`+"\n", "NAME}): announce\n", "not available now: git_mcp.tag", "git_mcp.push(): Promise")
+	expect.Lacks(t, answer.Text, "hidden", "Used in skills")
 
-	contains(t, c.Prompt(release, "v2"), "Ship v2 with", "git_mcp.push(): Promise")
-	contains(t, c.Prompt(c.Skill("basics"), "v2"), "ARGUMENTS: v2")
+	expect.Contains(t, c.Prompt(release, "v2"), "Ship v2 with", "git_mcp.push(): Promise")
+	expect.Contains(t, c.Prompt(c.Skill("basics"), "v2"), "ARGUMENTS: v2")
 	if answer = c.Search(catalog.Query{Skill: "relaese"}); !answer.Failed || !strings.Contains(answer.Text, "Nearest: release") {
 		t.Errorf("an unknown skill: %+v", answer)
 	}
@@ -53,7 +54,7 @@ func TestSkillAnswer(t *testing.T) {
 func TestLongSkillIsPaged(t *testing.T) {
 	body := strings.Repeat("Шаг за шагом, step by step.\n", 300) + strings.Repeat("无", 3000) + " git_mcp.push"
 	c := withSkills(&catalog.Skill{Name: "long", Body: body})
-	contains(t, readPages(t, c, 1000, func(page string) catalog.Query { return catalog.Query{Skill: "long" + page} }), body, "git_mcp.push(): Promise")
+	expect.Contains(t, readPages(t, c, 1000, func(page string) catalog.Query { return catalog.Query{Skill: "long" + page} }), body, "git_mcp.push(): Promise")
 }
 
 func TestSkillsAreFoundByDescription(t *testing.T) {
@@ -93,12 +94,12 @@ func TestFilesStayInTheFolder(t *testing.T) {
 		if _, err := skill.ReadFile(name); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s: %v", name, err)
 		}
-		lacks(t, c.Search(catalog.Query{Skill: "s/" + name}).Text, "SECRET", skill.Dir+"/")
+		expect.Lacks(t, c.Search(catalog.Query{Skill: "s/" + name}).Text, "SECRET", skill.Dir+"/")
 	}
 	if got := c.Search(catalog.Query{Skill: "s/ref/a b.md"}).Text; got != "Tag it." {
 		t.Errorf("got %q", got)
 	}
-	contains(t, c.Search(catalog.Query{Skill: "s"}).Text, "ref/a b.md")
-	contains(t, c.Search(catalog.Query{Skill: "s/logo.png"}).Text, "skill://s/logo.png")
-	contains(t, c.Search(catalog.Query{Skill: "s/big.txt"}).Text, "the limit is")
+	expect.Contains(t, c.Search(catalog.Query{Skill: "s"}).Text, "ref/a b.md")
+	expect.Contains(t, c.Search(catalog.Query{Skill: "s/logo.png"}).Text, "skill://s/logo.png")
+	expect.Contains(t, c.Search(catalog.Query{Skill: "s/big.txt"}).Text, "the limit is")
 }

@@ -14,6 +14,7 @@ import (
 	"codemode/bench/search"
 	"codemode/catalog"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 	"codemode/proxy/mcpconn"
 	"codemode/proxy/openapi"
@@ -93,9 +94,7 @@ func TestTypeScriptAcceptsSignatures(t *testing.T) {
 	paths, _ := filepath.Glob(*catalogFiles)
 	for _, path := range paths {
 		servers, err := search.LoadCatalog(path)
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		catalogs = append(catalogs, of(servers...))
 	}
 	paths, _ = filepath.Glob(*openAPIFiles)

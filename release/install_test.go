@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 var install = flag.Bool("install", false, "install from dist/ and from a clone of HEAD, as make test-install does")
@@ -24,16 +25,16 @@ func TestArchiveWorksElsewhere(t *testing.T) {
 		t.Fatalf("want one archive for this platform in dist, found %v; run make dist", archives)
 	}
 	name := filepath.Base(archives[0])
-	wantText(t, read(t, dist, "SHA256SUMS"), fmt.Sprintf("%x  %s", sha256.Sum256([]byte(read(t, dist, name))), name))
+	expect.Contains(t, testkit.ReadFile(t, dist, "SHA256SUMS"), fmt.Sprintf("%x  %s", sha256.Sum256([]byte(testkit.ReadFile(t, dist, name))), name))
 
 	dir := t.TempDir()
 	output(t, command(dir, "tar", "--strip-components=1", "-xzf", archives[0]))
-	wantText(t, read(t, dir, "THIRD_PARTY_NOTICES.md"), "Fabrice Bellard")
-	wantText(t, read(t, dir, "licenses/github.com/tetratelabs/wazero/NOTICE"), "wazero")
+	expect.Contains(t, testkit.ReadFile(t, dir, "THIRD_PARTY_NOTICES.md"), "Fabrice Bellard")
+	expect.Contains(t, testkit.ReadFile(t, dir, "licenses/github.com/tetratelabs/wazero/NOTICE"), "wazero")
 	binary := filepath.Join(dir, "codemode")
-	wantText(t, output(t, command(dir, binary, "--version")), strings.Split(name, "_")[1])
+	expect.Contains(t, output(t, command(dir, binary, "--version")), strings.Split(name, "_")[1])
 	worksAlone(t, binary)
-	wantText(t, output(t, command(dir, binary, "check", "--config", "examples/codemode.yaml")), "ticket_mcp")
+	expect.Contains(t, output(t, command(dir, binary, "check", "--config", "examples/codemode.yaml")), "ticket_mcp")
 }
 
 func TestGoInstallWorksWithoutItsClone(t *testing.T) {
@@ -42,9 +43,7 @@ func TestGoInstallWorksWithoutItsClone(t *testing.T) {
 	output(t, command(clone, "git", "clone", "-q", "file://"+filepath.Clean(testkit.Root()), "."))
 	t.Setenv("GOBIN", bin)
 	output(t, command(clone, "go", "install", "./cmd/codemode"))
-	if err := os.RemoveAll(clone); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.RemoveAll(clone))
 	worksAlone(t, filepath.Join(bin, "codemode"))
 }
 
@@ -56,14 +55,14 @@ func worksAlone(t *testing.T, binary string) {
 	for _, variable := range []string{"HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"} {
 		t.Setenv(variable, dir)
 	}
-	wantText(t, output(t, command(dir, binary, "demo")), "diff_not_reviewed")
+	expect.Contains(t, output(t, command(dir, binary, "demo")), "diff_not_reviewed")
 
 	testkit.WriteFiles(t, dir, map[string]string{"note.txt": "installed"})
 	home := testkit.NewHome(t, fmt.Sprintf("mcpServers: {files: {command: %q, args: [%q]}}", testkit.NodeBin(t, "mcp-server-filesystem"), dir))
 	agent := testkit.Agent{URL: home.Listen().URL}
-	wantText(t, agent.Call(t, "search", map[string]any{"query": "read a text file"}).Text(), "files.read_text_file")
+	expect.Contains(t, agent.Call(t, "search", map[string]any{"query": "read a text file"}).Text(), "files.read_text_file")
 	typeScript := fmt.Sprintf("const path: string = %q; return (await files.read_text_file.text({path})).toUpperCase()", filepath.Join(dir, "note.txt"))
-	wantText(t, agent.Execute(t, typeScript).Text(), "INSTALLED")
+	expect.Contains(t, agent.Execute(t, typeScript).Text(), "INSTALLED")
 }
 
 func needInstall(t *testing.T) {
@@ -87,20 +86,4 @@ func output(t *testing.T, c *exec.Cmd) string {
 		t.Fatalf("%s: %v\n%s%s", c, err, stdout, &stderr)
 	}
 	return string(stdout)
-}
-
-func read(t *testing.T, dir, name string) string {
-	t.Helper()
-	content, err := os.ReadFile(filepath.Join(dir, name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(content)
-}
-
-func wantText(t *testing.T, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("want %q in:\n%.2000s", want, got)
-	}
 }

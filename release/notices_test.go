@@ -8,13 +8,12 @@ import (
 	"testing"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestNoticesNameExactlyTheLinkedModules(t *testing.T) {
 	notices, err := os.ReadFile(filepath.Join(testkit.Root(), "THIRD_PARTY_NOTICES.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	linked := map[string]bool{}
 	for _, system := range []string{"linux", "darwin", "windows"} {
 		list := command(testkit.Root(), "go", "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}}{{end}}{{end}}", "./cmd/codemode")

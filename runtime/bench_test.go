@@ -48,16 +48,11 @@ func (instantServer) Status() downstream.Status {
 }
 func (instantServer) Close() error { return nil }
 
-func textResult(text string) []byte {
-	quoted, _ := json.Marshal(text)
-	return fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}]}`, quoted)
-}
-
 var hog = proxy.Caller{Tenant: "hog"}
 
 // benchProcess has servers of ten tools each, named s0, s1…, and records its runs as a real one does.
 func benchProcess(b *testing.B, tools int, text string) *process {
-	source := instantServer{tools: 10, result: textResult(text)}
+	source := instantServer{tools: 10, result: testkit.TextResult(text)}
 	db := storetest.Open(b, store.Options{})
 	hub := proxy.New(proxy.Options{Store: db, DataDir: b.TempDir(), Dial: func(downstream.Spec, downstream.Host) downstream.Conn { return source }})
 	config := proxy.Config{Tenants: map[string]proxy.Tenant{local.Tenant: {Tools: []string{"*"}}, hog.Tenant: {}}}

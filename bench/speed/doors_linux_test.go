@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 // A door is one way to reach search and execute.
@@ -68,10 +69,10 @@ type stdioDoor struct {
 func openStdio(tb testing.TB, home *testkit.Home) *stdioDoor {
 	command := home.Command("serve")
 	in, err := command.StdinPipe()
-	check(tb, err)
+	expect.NoError(tb, err)
 	out, err := command.StdoutPipe()
-	check(tb, err)
-	check(tb, command.Start())
+	expect.NoError(tb, err)
+	expect.NoError(tb, command.Start())
 	d := &stdioDoor{tb: tb, pid: command.Process.Pid, in: in, out: bufio.NewReaderSize(out, 64<<10), close: sync.OnceFunc(func() {
 		_ = in.Close()
 		_ = command.Wait()
@@ -85,14 +86,14 @@ func openStdio(tb testing.TB, home *testkit.Home) *stdioDoor {
 
 func (d *stdioDoor) send(message map[string]any) {
 	message["jsonrpc"] = "2.0"
-	check(d.tb, json.NewEncoder(d.in).Encode(message))
+	expect.NoError(d.tb, json.NewEncoder(d.in).Encode(message))
 }
 
 func (d *stdioDoor) request(method string, params map[string]any) testkit.Reply {
 	d.send(map[string]any{"id": 1, "method": method, "params": params})
 	for {
 		line, err := d.out.ReadString('\n')
-		check(d.tb, err)
+		expect.NoError(d.tb, err)
 		if reply := (testkit.Reply{Body: line}); reply.Get("id").Exists() {
 			return reply
 		}
@@ -120,7 +121,7 @@ func (d *cliDoor) call(_, argument, value string) string {
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(value), &output, &output
 	command.Dir = d.home.Dir
 	command.Env = append(os.Environ(), "TMPDIR="+d.home.Dir)
-	check(d.tb, command.Start())
+	expect.NoError(d.tb, command.Start())
 
 	// The peak in a child's rusage starts at its parent's, so it is read while the child lives.
 	ended := make(chan error)

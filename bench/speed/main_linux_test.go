@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 const childArgument = "stdio-mock"
@@ -46,7 +47,7 @@ func newHome(tb testing.TB, s setup) *testkit.Home {
 	}
 	if s.child {
 		self, err := os.Executable()
-		check(tb, err)
+		expect.NoError(tb, err)
 		servers["child"] = map[string]any{"command": self, "args": []string{childArgument}}
 	}
 	if s.api {
@@ -62,23 +63,16 @@ func newHome(tb testing.TB, s setup) *testkit.Home {
 		config[key] = value
 	}
 	text, err := json.Marshal(config)
-	check(tb, err)
+	expect.NoError(tb, err)
 	home.Configure(string(text))
 	testkit.WriteFiles(tb, home.Dir, files)
 
 	// Compiling the engine for each home would take longer than the benchmarks.
 	cache, data := filepath.Join(testkit.EngineCache(tb), "speed"), filepath.Join(home.Dir, "data")
-	check(tb, os.MkdirAll(cache, 0o700))
-	check(tb, os.Mkdir(data, 0o700))
-	check(tb, os.Symlink(cache, filepath.Join(data, "cache")))
+	expect.NoError(tb, os.MkdirAll(cache, 0o700))
+	expect.NoError(tb, os.Mkdir(data, 0o700))
+	expect.NoError(tb, os.Symlink(cache, filepath.Join(data, "cache")))
 	home.Output("check")
 	home.Output("exec", "-e", "return 1")
 	return home
-}
-
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }

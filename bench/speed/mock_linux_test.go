@@ -3,7 +3,6 @@ package speed
 import (
 	"bufio"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -50,15 +49,10 @@ func payload(kind string, megabytes int) string {
 // rowsPerMegabyte is counted on the wire, where each quote is escaped and the limit applies.
 const rowsPerMegabyte = 9_000
 
-func textResult(text string) []byte {
-	quoted, _ := json.Marshal(text)
-	return fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}]}`, quoted)
-}
-
 func (m *mock) call(tool string, args gjson.Result) []byte {
 	switch tool {
 	case "measure":
-		return textResult(strconv.Itoa(len(args.Get("content").String())))
+		return testkit.TextResult(strconv.Itoa(len(args.Get("content").String())))
 	case "data":
 		result, ok := m.results.Load(args.Raw)
 		if !ok {
@@ -66,13 +60,13 @@ func (m *mock) call(tool string, args gjson.Result) []byte {
 			if data := payload(kind, int(args.Get("mb").Int())); kind == "image" {
 				result = fmt.Appendf(nil, `{"content":[{"type":"image","mimeType":"image/png","data":"%s"}]}`, data)
 			} else {
-				result = textResult(data)
+				result = testkit.TextResult(data)
 			}
 			m.results.Store(args.Raw, result)
 		}
 		return result.([]byte)
 	}
-	return textResult(args.Raw)
+	return testkit.TextResult(args.Raw)
 }
 
 func listing(server string) []byte {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 // rest is how long a process is left alone before it counts as idle.
@@ -44,7 +45,7 @@ func BenchmarkStart(b *testing.B) {
 
 // forget makes the next start a first one.
 func forget(tb testing.TB, home *testkit.Home) {
-	check(tb, os.RemoveAll(filepath.Join(home.Dir, "data")))
+	expect.NoError(tb, os.RemoveAll(filepath.Join(home.Dir, "data")))
 }
 
 // BenchmarkIdleMemory reports the memory of a stdio server with a dozen servers behind it, at rest

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 const (
@@ -69,7 +70,7 @@ func (d *deployment) load(b *testing.B, code string) {
 			return nil
 		})
 	}
-	check(b, group.Wait())
+	expect.NoError(b, group.Wait())
 	d.runs += runs.Load()
 	d.elapsed += time.Since(began)
 	d.cpu += usageOf(d.process.Pid).cpu - before.cpu

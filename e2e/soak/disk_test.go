@@ -11,14 +11,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 // limitFiles stands in for a disk that fills up or is cleared: past the size, every write fails.
 func (p *process) limitFiles(t *testing.T, size uint64) {
 	t.Helper()
-	if err := unix.Prlimit(p.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, unix.Prlimit(p.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
 }
 
 func onFullDisk(t *testing.T, command *exec.Cmd) *exec.Cmd {

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 var recapLine = regexp.MustCompile(`(?m)^- (succeeded|not sent): \w+\.(write|push)\(\{"token":"([^"]+)"`)
@@ -43,9 +44,7 @@ func (e *effects) expectRecap(answer string) {
 func (e *effects) check(t *testing.T) {
 	t.Helper()
 	text, err := os.ReadFile(e.path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	happened := map[string]bool{}
 	for line := range strings.Lines(string(text)) {
 		effect := strings.TrimSpace(line)
@@ -73,9 +72,7 @@ type remote struct {
 
 func newRemote(t *testing.T, transport string, effects *effects) *remote {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	defer listener.Close()
 	r := &remote{url: "http://" + listener.Addr().String() + "/mcp", env: []string{transportVariable + "=" + transport, effectsVariable + "=" + effects.path}}
 	if r.socket, err = listener.(*net.TCPListener).File(); err != nil {
@@ -95,18 +92,14 @@ func (r *remote) start(t *testing.T) {
 	if _, err := r.command.StdinPipe(); err != nil {
 		t.Fatal(err)
 	}
-	if err := r.command.Start(); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, r.command.Start())
 }
 
 func (r *remote) kill() { _, _ = r.command.Process.Kill(), r.command.Wait() }
 
 func testBinary(t *testing.T) string {
 	path, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	return path
 }
 

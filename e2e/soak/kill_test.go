@@ -24,7 +24,7 @@ type killing struct {
 	// agent is the client of the present process.
 	agent client
 
-	mutex sync.Mutex
+	mu sync.Mutex
 	// made holds the promises of the present process.
 	made []promise
 }
@@ -45,8 +45,8 @@ func newKilling(t *testing.T, store string) *killing {
 
 func (k *killing) note(err error, p promise) error {
 	if err == nil {
-		k.mutex.Lock()
-		defer k.mutex.Unlock()
+		k.mu.Lock()
+		defer k.mu.Unlock()
 		k.made = append(k.made, p)
 	}
 	return err

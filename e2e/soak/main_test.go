@@ -47,13 +47,13 @@ func pick[T any](d dice, choices []T) T { return choices[d.IntN(len(choices))] }
 
 // tally counts what happened, by name.
 type tally struct {
-	mutex  sync.Mutex
+	mu     sync.Mutex
 	counts map[string]int
 }
 
 func (c *tally) add(name string) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if c.counts == nil {
 		c.counts = map[string]int{}
 	}
@@ -61,8 +61,8 @@ func (c *tally) add(name string) {
 }
 
 func (c *tally) String() string {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	var lines strings.Builder
 	total := 0
 	for _, name := range slices.Sorted(maps.Keys(c.counts)) {

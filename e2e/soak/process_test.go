@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 var (
@@ -33,7 +34,7 @@ type process struct {
 	url   string
 	ended chan struct{}
 
-	mutex  sync.Mutex
+	mu     sync.Mutex
 	stderr bytes.Buffer
 }
 
@@ -42,9 +43,7 @@ func launch(t *testing.T, home *testkit.Home) *process {
 	command := home.Command("serve", "--http", "127.0.0.1:0")
 	p := &process{ended: make(chan struct{})}
 	command.Stderr = p
-	if err := command.Start(); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, command.Start())
 	p.Process = command.Process
 	go func() {
 		_ = command.Wait()
@@ -60,14 +59,14 @@ func launch(t *testing.T, home *testkit.Home) *process {
 }
 
 func (p *process) Write(text []byte) (int, error) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	return p.stderr.Write(text)
 }
 
 func (p *process) log() string {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	return p.stderr.String()
 }
 

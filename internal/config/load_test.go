@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
 )
@@ -21,9 +22,7 @@ var testOptions = Options{Path: "/project/codemode.yaml", DataDir: "/data"}
 func parse(t *testing.T, text string) *Config {
 	t.Helper()
 	c, err := Parse([]byte(text), testOptions)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	return c
 }
 
@@ -36,12 +35,8 @@ func equal[T any](t *testing.T, got, want T) {
 
 func write(t *testing.T, path, text string) string {
 	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	expect.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -184,9 +179,7 @@ func TestVariables(t *testing.T) {
 				"${SET}", "${env:SET}", "${UNSET:-else}", "$${SET}", "${1}", "${OWN}", "${input:api-key}", "${input:region}", "${userHome}"]},
 			"unset": {"url": "${NOT_SET_ANYWHERE}"},
 			"socket": {"url": "unix:///run/a.sock"}}}`)})
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	equal(t, c.Proxy.Servers[0], proxy.Server{Spec: downstream.Spec{
 		Name: "org_a", Command: "/home/me/bin/a",
 		Args: []string{"a: ${b}", "a: ${b}", "else", "${SET}", "${1}", "${OWN}", "asked", "eu", "/home/me"},

@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/json"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,19 +10,12 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
+	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 )
 
 const schemaPath = "../../codemode.schema.json"
-
-func read(t *testing.T, path string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
 
 func TestSchemaAndDocsHaveTheLoadersKeys(t *testing.T) {
 	type section struct{ Properties map[string]any }
@@ -31,9 +23,7 @@ func TestSchemaAndDocsHaveTheLoadersKeys(t *testing.T) {
 		section
 		Defs map[string]section `json:"$defs"`
 	}
-	if err := json.Unmarshal(read(t, schemaPath), &schema); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, json.Unmarshal([]byte(testkit.ReadFile(t, schemaPath)), &schema))
 	schema.Defs["top"] = schema.section
 	r := newReader("", "")
 	loader := map[string]fields{
@@ -47,7 +37,7 @@ func TestSchemaAndDocsHaveTheLoadersKeys(t *testing.T) {
 	for _, name := range []string{"limits", "capacity", "retention", "oidc"} {
 		loader[name] = r.settingFields(name)
 	}
-	docs := string(read(t, "../../docs/configuration.md"))
+	docs := testkit.ReadFile(t, "../../docs/configuration.md")
 	for name, section := range schema.Defs {
 		equal(t, slices.Sorted(maps.Keys(section.Properties)), slices.Sorted(maps.Keys(loader[name])))
 		for key := range loader[name] {
@@ -60,25 +50,21 @@ func TestSchemaAndDocsHaveTheLoadersKeys(t *testing.T) {
 
 func TestSchemaAndLoaderAgreeOnFiles(t *testing.T) {
 	schema, err := jsonschema.NewCompiler().Compile(schemaPath)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	files := map[string]bool{
-		string(read(t, "../../examples/codemode.yaml")): true,
-		"limits: {cpu: soon}":                           false,
-		"limits: {cups: 1s}":                            false,
-		"defaultBudgets: {a: 0}":                        false,
-		"tenants: {a/b: {}}":                            false,
+		testkit.ReadFile(t, "../../examples/codemode.yaml"): true,
+		"limits: {cpu: soon}":                               false,
+		"limits: {cups: 1s}":                                false,
+		"defaultBudgets: {a: 0}":                            false,
+		"tenants: {a/b: {}}":                                false,
 	}
-	for _, block := range strings.Split(string(read(t, "../../docs/configuration.md")), "```yaml\n")[1:] {
+	for _, block := range strings.Split(testkit.ReadFile(t, "../../docs/configuration.md"), "```yaml\n")[1:] {
 		example, _, _ := strings.Cut(block, "```")
 		files[example] = true
 	}
 	for text, valid := range files {
 		var instance any
-		if err := yaml.Unmarshal([]byte(text), &instance); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, yaml.Unmarshal([]byte(text), &instance))
 		_, loadErr := Parse([]byte(text), testOptions)
 		if schemaErr := schema.Validate(instance); (schemaErr == nil) != valid || (loadErr == nil) != valid {
 			t.Errorf("%s\nschema: %v\nloader: %v", text, schemaErr, loadErr)

@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"codemode/internal/testkit/expect"
 )
 
 func TestWatch(t *testing.T) {
@@ -22,9 +24,7 @@ func TestWatch(t *testing.T) {
 	})
 	await := func(err error, want string) {
 		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		for timeout := time.After(20 * time.Second); ; {
 			select {
 			case got := <-seen:

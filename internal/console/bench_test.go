@@ -14,6 +14,7 @@ import (
 
 	"codemode/catalog"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 )
 
@@ -41,12 +42,12 @@ func largeCatalog(t testing.TB, servers int) map[string][]*catalog.Tool {
 	tools := map[string][]*catalog.Tool{}
 	if path := os.Getenv("CONSOLE_CATALOG"); path != "" {
 		file, err := os.Open(path)
-		check(t, err)
+		expect.NoError(t, err)
 		defer file.Close()
 		text, err := gzip.NewReader(file)
-		check(t, err)
+		expect.NoError(t, err)
 		var given manyTools
-		check(t, json.NewDecoder(text).Decode(&given))
+		expect.NoError(t, json.NewDecoder(text).Decode(&given))
 		for _, server := range given.Servers {
 			tools[strings.ReplaceAll(server.Name, "/", "_")] = server.Tools
 		}
@@ -90,8 +91,8 @@ func TestThousandsOfToolsAreDrawnAsTheyAreNeeded(t *testing.T) {
 	b.fill("input[type=search]", "")
 	b.click(`[aria-label="Off: all shown"]`)
 	b.see("#status | Saved: 5,000 tools switched off")
-	wantText(t, f.audited(), "and 4980 more")
-	wantNone(t, f.http(value[string](b, `localStorage["codemode.session"]`), http.MethodGet, "/api/servers", nil).Body, "breakfast")
+	expect.Contains(t, f.audited(), "and 4980 more")
+	expect.Lacks(t, f.http(value[string](b, `localStorage["codemode.session"]`), http.MethodGet, "/api/servers", nil).Body, "breakfast")
 }
 
 // BenchmarkServersPage reports, by the page's own clock, the time from a navigation until the cards

@@ -16,6 +16,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 // chromium is the one browser process of all tests.
@@ -35,7 +36,7 @@ func sharedChromium(t testing.TB) context.Context {
 		ctx, cancel := chromedp.NewContext(allocator)
 		chromium.ctx, chromium.err, chromium.close = ctx, chromedp.Do(ctx), func() { cancel(); stop() }
 	})
-	check(t, chromium.err)
+	expect.NoError(t, chromium.err)
 	return chromium.ctx
 }
 
@@ -96,13 +97,13 @@ func (f *fixture) open() *tab {
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	check(b.t, chromedp.Do(b.ctx, steps...))
+	expect.NoError(b.t, chromedp.Do(b.ctx, steps...))
 }
 
 func command[P, R any](b *tab, name cdp.Command[P, R], params P) {
 	b.t.Helper()
 	_, err := chromedp.Call(b.ctx, name, params)
-	check(b.t, err)
+	expect.NoError(b.t, err)
 }
 
 // script fills each %s of an expression with a value as JSON.
@@ -117,7 +118,7 @@ func script(expression string, args ...any) string {
 func value[T any](b *tab, expression string, args ...any) T {
 	b.t.Helper()
 	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script(expression, args...), chromedp.EvalAwaitPromise))
-	check(b.t, err)
+	expect.NoError(b.t, err)
 	return result
 }
 
@@ -194,7 +195,7 @@ func (b *tab) copied(within string) string {
 	for _, name := range []string{"clipboard-read", "clipboard-write"} {
 		_, err := chromedp.CallBrowser(b.ctx, browser.SetPermission, browser.SetPermissionParams{Permission: &browser.PermissionDescriptor{Name: name},
 			Setting: browser.PermissionSettingGranted, BrowserContextID: chromedp.FromContext(b.ctx).BrowserContextID})
-		check(b.t, err)
+		expect.NoError(b.t, err)
 	}
 	b.click(within + " button | Copy")
 	b.see(within + " button | Copied")

@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 var signInLink = regexp.MustCompile(`(http://\S+)/#link=\w+`)
@@ -21,8 +22,8 @@ var signInLink = regexp.MustCompile(`(http://\S+)/#link=\w+`)
 func launch(t *testing.T, home *testkit.Home, words ...string) (link, origin string) {
 	command := home.Command(words...)
 	stderr, err := command.StderrPipe()
-	check(t, err)
-	check(t, command.Start())
+	expect.NoError(t, err)
+	expect.NoError(t, command.Start())
 	t.Cleanup(func() {
 		_ = command.Process.Signal(os.Interrupt)
 		_ = command.Wait()
@@ -61,17 +62,17 @@ func TestTheConsoleBesideAProcessOnStdio(t *testing.T) {
 
 	agent := home.Command("serve")
 	in, err := agent.StdinPipe()
-	check(t, err)
+	expect.NoError(t, err)
 	out, err := agent.StdoutPipe()
-	check(t, err)
-	check(t, agent.Start())
+	expect.NoError(t, err)
+	expect.NoError(t, agent.Start())
 	defer func() { _, _ = in.Close(), agent.Wait() }()
 	lines := bufio.NewReader(out)
 	await := func(words string) {
 		t.Helper()
 		for line := ""; !strings.Contains(line, words); {
 			line, err = lines.ReadString('\n')
-			check(t, err)
+			expect.NoError(t, err)
 		}
 	}
 	fmt.Fprintln(in, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`)
@@ -102,6 +103,6 @@ func TestServeAndDemoOfferTheConsole(t *testing.T) {
 	b.see(row("git_mcp/push") + " | 6,000 tokens") // short lists start open
 
 	log := testkit.NewHome(t, "tenants: {}").Listen().Log()
-	wantText(t, log, "an admin key signs in")
-	wantNone(t, log, "link=")
+	expect.Contains(t, log, "an admin key signs in")
+	expect.Lacks(t, log, "link=")
 }

@@ -19,6 +19,7 @@ import (
 	"codemode/internal/server"
 	"codemode/internal/store"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestMain(m *testing.M) {
@@ -67,13 +68,13 @@ func (f *fixture) replica() *fixture {
 	f.t.Helper()
 	r := &fixture{t: f.t, dir: f.dir, mock: f.mock, options: f.options, links: make(chan string, 8)}
 	loaded, err := config.Load(config.Options{Path: filepath.Join(f.dir, "codemode.yaml"), DataDir: filepath.Join(f.dir, "data")})
-	check(f.t, err)
+	expect.NoError(f.t, err)
 	r.options.CacheDir, r.options.Version = testkit.EngineCache(f.t), "1.2.3"
 	r.app, err = app.Open(f.t.Context(), loaded, r.options)
-	check(f.t, err)
+	expect.NoError(f.t, err)
 	s := server.New(r.app)
 	listener, err := s.Listen("127.0.0.1:0")
-	check(f.t, err)
+	expect.NoError(f.t, err)
 	r.url = listener.URL
 	r.console = console.New(r.app, console.Options{URL: r.url, ShowLink: func(link string) { r.links <- link }})
 	ctx, cancel := context.WithCancel(context.Background())
@@ -81,7 +82,7 @@ func (f *fixture) replica() *fixture {
 	go func() { served <- s.Serve(ctx, listener, server.Routes{MCP: true, Console: r.console}) }()
 	f.t.Cleanup(func() {
 		cancel()
-		check(f.t, errors.Join(<-served, r.app.Close()))
+		expect.NoError(f.t, errors.Join(<-served, r.app.Close()))
 	})
 	local, _ := r.app.Local("")
 	r.app.Hub.View(local).Catalog(f.t.Context(), testkit.Patience)
@@ -99,14 +100,14 @@ func (f *fixture) addTool(name, description, schema, answer string) {
 
 func (f *fixture) link() string {
 	f.t.Helper()
-	check(f.t, f.console.OfferLink(f.t.Context()))
+	expect.NoError(f.t, f.console.OfferLink(f.t.Context()))
 	return <-f.links
 }
 
 func (f *fixture) key(wanted auth.NewKey) string {
 	f.t.Helper()
 	token, _, err := f.app.Auth.Create(f.t.Context(), wanted, "test")
-	check(f.t, err)
+	expect.NoError(f.t, err)
 	return token
 }
 
@@ -118,7 +119,7 @@ func (f *fixture) agent(key string) testkit.Agent { return testkit.Agent{URL: f.
 func (f *fixture) http(token, method, path string, body any) testkit.Reply {
 	f.t.Helper()
 	reply, err := f.agent(token).HTTP(f.t.Context(), method, path, body, nil)
-	check(f.t, err)
+	expect.NoError(f.t, err)
 	return reply
 }
 
@@ -140,35 +141,10 @@ func tokenOf(link string) object {
 // audited returns the admin changes, one a line.
 func (f *fixture) audited() string {
 	entries, err := f.app.Store.AuditLog(f.t.Context(), store.AuditQuery{Kind: store.AuditAdmin})
-	check(f.t, err)
+	expect.NoError(f.t, err)
 	var lines []string
 	for _, entry := range entries {
 		lines = append(lines, strings.Join([]string{entry.Actor, entry.Action, entry.Subject, entry.Detail}, " "))
 	}
 	return strings.Join(lines, "\n")
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantText(t testing.TB, got string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if !strings.Contains(got, word) {
-			t.Errorf("%q is not in %q", word, got)
-		}
-	}
-}
-
-func wantNone(t testing.TB, got string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if strings.Contains(got, word) {
-			t.Errorf("%q is in %q", word, got)
-		}
-	}
 }

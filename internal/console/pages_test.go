@@ -13,6 +13,7 @@ import (
 	"codemode/internal/auth"
 	"codemode/internal/store"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 const needsApproval = "gates: [{tools: [mock/write], action: approve, code: needs_a_look, reason: Stock changes are checked., skill: stock}]\n"
@@ -129,9 +130,9 @@ func TestApprovals(t *testing.T) {
 	b.click(".question button | Yes")
 	b.see(".answer | Waits for approval")
 	waiting, err := f.app.Runtime.Approvals(t.Context())
-	check(t, err)
+	expect.NoError(t, err)
 	_, err = f.app.Runtime.Decide(t.Context(), waiting[0].ID, true, "test")
-	check(t, err)
+	expect.NoError(t, err)
 	b.click("dialog button | Resume")
 	b.see(".answer dd | trial")
 }
@@ -147,7 +148,7 @@ func TestTenantsAndKeys(t *testing.T) {
 	b.choose("Expires", "30d")
 	b.fill("[name=label]", "<b>ci</b>\r")
 	key := b.text("dialog .url")
-	wantText(t, f.agent(key).Execute(t, "return mock.echo({n: 7})").Text(), "7")
+	expect.Contains(t, f.agent(key).Execute(t, "return mock.echo({n: 7})").Text(), "7")
 	b.click("dialog button | Done")
 	id := strings.Split(key, "_")[1]
 	line := fmt.Sprintf("[data-key=%q]", id)
@@ -160,7 +161,7 @@ func TestTenantsAndKeys(t *testing.T) {
 	if reply := f.agent(key).Execute(t, "return 1"); reply.Status != http.StatusUnauthorized {
 		t.Errorf("the revoked key: %d", reply.Status)
 	}
-	wantText(t, f.audited(), "key.create "+id, "key.revoke "+id, "console:")
+	expect.Contains(t, f.audited(), "key.create "+id, "key.revoke "+id, "console:")
 }
 
 func TestByKeyboardAlone(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 )
 
@@ -32,10 +33,10 @@ func TestTheHeaderAndTheCards(t *testing.T) {
 	b.see(".stat | Servers on21 failing", fmt.Sprintf(".stat | Tools on%d1 off", tools-1), ".stat | Servers off1", ".stat | as a flat list")
 	local, _ := f.app.Local("")
 	b.see(fmt.Sprintf(".stat | Always-on tokens%d against", f.app.Tokenizer.Count(f.app.AlwaysOn(local))))
-	wantText(t, b.text(card("mock")), "Connected", "A mock of many uses", fmt.Sprint(tools, " tools, 1 off"), "1 resource", "version 1", "no sign-in needed")
+	expect.Contains(t, b.text(card("mock")), "Connected", "A mock of many uses", fmt.Sprint(tools, " tools, 1 off"), "1 resource", "version 1", "no sign-in needed")
 	b.see(card("broken")+" .badge.bad | Failed", card("broken")+" .notice.bad .stderr | cannot use [redacted]")
 	b.miss("button | Sign in")
-	wantNone(t, value[string](b, "document.documentElement.outerHTML"), secret)
+	expect.Lacks(t, value[string](b, "document.documentElement.outerHTML"), secret)
 
 	// A long list starts folded, and the servers that were off are out of the way.
 	b.miss(".tool", card("archive"))
@@ -58,9 +59,9 @@ func TestCopyHasEverySettingAndNoSecret(t *testing.T) {
 	b.click(b.find("mock/sleep") + " .switch")
 	b.see(switchOf("mock/sleep") + isOff)
 	text := b.copied(".heading")
-	wantText(t, text, "codemode 1.2.3", "2 servers on", "1 off", "mock: on, connected, no sign-in needed", "sleep: off (console)", "push: off (file)",
+	expect.Contains(t, text, "codemode 1.2.3", "2 servers on", "1 off", "mock: on, connected, no sign-in needed", "sleep: off (console)", "push: off (file)",
 		"rows = 700", "archive: off (file)", "broken: on, failed", "limits.cpu: 9s", "pinned: mock/echo", "mock/write needs approval")
-	wantNone(t, text, secret, f.mock.URL, "limits.wall")
+	expect.Lacks(t, text, secret, f.mock.URL, "limits.wall")
 }
 
 func TestNoAnswerOfTheAPIHoldsASecret(t *testing.T) {
@@ -72,8 +73,8 @@ func TestNoAnswerOfTheAPIHoldsASecret(t *testing.T) {
 	token := f.session(tokenOf(f.link()))
 	for _, path := range []string{"servers", "tool?server=mock&tool=leak", "definitions", "runs", "runs/" + run, "approvals"} {
 		body := f.http(token, http.MethodGet, "/api/"+path, nil).Body
-		wantText(t, body, "[redacted]")
-		wantNone(t, body, secret)
+		expect.Contains(t, body, "[redacted]")
+		expect.Lacks(t, body, secret)
 	}
 }
 
@@ -86,7 +87,7 @@ func TestAnOldCacheIsTrustedWhenAskedFor(t *testing.T) {
 		return cached != nil
 	})
 	cached.Listed = time.Now().AddDate(0, 0, -3)
-	check(t, f.app.Store.SaveListing(t.Context(), "", key, *cached))
+	expect.NoError(t, f.app.Store.SaveListing(t.Context(), "", key, *cached))
 	f.options.TrustCache = true
 	f.replica().open().see(".stat | as a flat list", card("mock")+" | Not started", card("mock")+" | tools from the cache")
 }
@@ -183,10 +184,10 @@ func TestSignInToAServer(t *testing.T) {
 	if copied := b.copied("dialog"); copied != address {
 		t.Errorf("copied %q, and shows %q", copied, address)
 	}
-	wantText(t, testkit.Visit(t, address), "Signed in")
+	expect.Contains(t, testkit.Visit(t, address), "Signed in")
 	b.see(card("guarded")+" | signed in", card("guarded")+" | Connected", "#status | Signed in to guarded")
 	b.miss("dialog", card("guarded")+" button | Sign in")
-	wantText(t, f.audited(), "console server.login guarded")
+	expect.Contains(t, f.audited(), "console server.login guarded")
 	if reply := f.http("", http.MethodGet, "/oauth/callback?state=made.up&code=1", nil); reply.Status != http.StatusBadRequest {
 		t.Errorf("a made-up callback: %d", reply.Status)
 	}
@@ -214,7 +215,7 @@ func TestToolsThatComeAndGo(t *testing.T) {
 	b.see(switchOf("mock/weather") + isOff)
 	f.mock.MCP.DeleteTools("weather")
 	f.mock.MCP.AddTool(mcp.NewTool("weather_2"), func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) { return nil, nil })
-	check(t, f.app.Hub.Refresh(t.Context(), "", "mock"))
+	expect.NoError(t, f.app.Hub.Refresh(t.Context(), "", "mock"))
 	b.see(row("mock/weather")+".off | no longer listed", row("mock/weather_2"))
 	b.click(row("mock/weather") + " button | off in console")
 	b.miss(row("mock/weather"))

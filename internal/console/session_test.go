@@ -11,17 +11,18 @@ import (
 	"codemode/internal/auth"
 	"codemode/internal/store"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestALinkSignsInOnce(t *testing.T) {
 	f := serve(t, oneServer)
 	link := f.link()
-	wantNone(t, testkit.Visit(t, link), tokenOf(link)["link"].(string)) // as a preview would
+	expect.Lacks(t, testkit.Visit(t, link), tokenOf(link)["link"].(string)) // as a preview would
 
 	first := newTab(t)
 	first.do(chromedp.Navigate(link))
 	first.see("h1 | Servers")
-	wantNone(t, value[string](first, "location.href"), "link=")
+	expect.Lacks(t, value[string](first, "location.href"), "link=")
 	if cookies := value[int](first, "cookieStore.getAll().then((all) => all.length)"); cookies != 0 {
 		t.Errorf("%d cookies, which other ports would get too", cookies)
 	}
@@ -57,7 +58,7 @@ func TestAnyReplicaServesALinkAndItsSession(t *testing.T) {
 
 func TestWithTenantsOnlyAnAdminKeySignsIn(t *testing.T) {
 	f := serve(t, twoTenants)
-	check(t, f.console.OfferLink(t.Context()))
+	expect.NoError(t, f.console.OfferLink(t.Context()))
 	if reply := f.http("", http.MethodPost, "/api/link", nil); reply.Status != http.StatusForbidden || len(f.links) > 0 {
 		t.Errorf("a link was offered: %d", reply.Status)
 	}
@@ -68,10 +69,10 @@ func TestWithTenantsOnlyAnAdminKeySignsIn(t *testing.T) {
 	admin := f.adminKey()
 	b.fill("input[type=password]", admin+"\r")
 	b.see("h1 | Servers")
-	wantNone(t, value[string](b, "JSON.stringify(localStorage)"), admin)
+	expect.Lacks(t, value[string](b, "JSON.stringify(localStorage)"), admin)
 
 	_, err := f.app.Auth.Revoke(t.Context(), admin, "test")
-	check(t, err)
+	expect.NoError(t, err)
 	b.see("h1 | Sign in")
 }
 
@@ -79,7 +80,7 @@ func TestALinksSessionEndsWhenTenantsArrive(t *testing.T) {
 	f := serve(t, oneServer)
 	b, unused := f.open(), f.link()
 	f.configure(twoTenants)
-	check(t, f.app.Reload())
+	expect.NoError(t, f.app.Reload())
 	b.see("label | Admin key")
 	if reply := f.http("", http.MethodPost, "/api/session", tokenOf(unused)); reply.Status != http.StatusUnauthorized {
 		t.Errorf("an earlier link: %d", reply.Status)
@@ -108,7 +109,7 @@ func TestTheAPINeedsASession(t *testing.T) {
 					}
 				}
 			}
-			wantNone(t, f.http(token, http.MethodGet, "/api/session", nil).Body, "acme", "1.2.3")
+			expect.Lacks(t, f.http(token, http.MethodGet, "/api/session", nil).Body, "acme", "1.2.3")
 		}
 	}
 }
@@ -123,8 +124,8 @@ func TestOtherSitesAreRefused(t *testing.T) {
 		}
 	}
 	policy := f.http("", http.MethodGet, "/", nil).Header.Get("Content-Security-Policy")
-	wantText(t, policy, "default-src 'none'", "frame-ancestors 'none'", "require-trusted-types-for 'script'")
-	wantNone(t, policy, "unsafe", "http")
+	expect.Contains(t, policy, "default-src 'none'", "frame-ancestors 'none'", "require-trusted-types-for 'script'")
+	expect.Lacks(t, policy, "unsafe", "http")
 
 	// A page on another port of this host can neither use the session nor burn a link.
 	link := f.link()

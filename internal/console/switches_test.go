@@ -10,6 +10,7 @@ import (
 	"codemode/internal/auth"
 	"codemode/internal/store"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 )
 
 func TestADisabledToolDoesNotExist(t *testing.T) {
@@ -26,17 +27,17 @@ func TestADisabledToolDoesNotExist(t *testing.T) {
 	b := f.open()
 	b.click(b.find("mock/weather") + " .switch")
 	b.see("#status | Saved: mock/weather is off", row("mock/weather")+".off | off in console", row("mock/weather")+" .try:disabled")
-	wantText(t, <-ended, "stopped: ", "weather")
-	wantNone(t, other.agent("").Call(t, "search", object{"query": "temperature"}).Text(), "weather")
-	wantText(t, f.audited(), "console tool.off mock/weather")
+	expect.Contains(t, <-ended, "stopped: ", "weather")
+	expect.Lacks(t, other.agent("").Call(t, "search", object{"query": "temperature"}).Text(), "weather")
+	expect.Contains(t, f.audited(), "console tool.off mock/weather")
 
-	check(t, f.app.Reload())
+	expect.NoError(t, f.app.Reload())
 	if policy := f.replica().app.Policy(); !policy.Servers[0].SwitchedOff["weather"] {
 		t.Errorf("a new process has %v", policy.Servers[0].SwitchedOff)
 	}
 	b.click(row("mock/weather") + " button | off in console")
 	b.see(switchOf("mock/weather") + isOn)
-	wantText(t, f.agent("").Execute(t, "return mock.weather()").Text(), "21")
+	expect.Contains(t, f.agent("").Execute(t, "return mock.weather()").Text(), "21")
 }
 
 func TestSwitchesOutlastANewToken(t *testing.T) {
@@ -203,7 +204,7 @@ func TestSwitchesBelongToOneServerOfOneTenant(t *testing.T) {
 	b.click(switchOf("mock"))
 	b.see(switchOf("mock") + isOff)
 	f.configure("mcpServers: {mock: {url: 'MOCK?another'}}\ntenants: {acme: {tools: ['*']}}")
-	check(t, f.app.Reload())
+	expect.NoError(t, f.app.Reload())
 	b.see(switchOf("mock") + isOn)
 }
 
@@ -244,5 +245,5 @@ func TestBudgets(t *testing.T) {
 	b.click(chip)
 	b.click("dialog button | Restore default")
 	b.see(chip + " | 30,000 tokens · default")
-	wantText(t, f.audited(), "budget.set mock/rows 20000", "budget.set mock/rows none", "budget.reset mock/rows")
+	expect.Contains(t, f.audited(), "budget.set mock/rows 20000", "budget.set mock/rows none", "budget.reset mock/rows")
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"codemode/internal/testkit/expect"
 )
 
 const bookingSchema = `{"type":"object","required":["guest","nights","room"],"$defs":{"room":{"type":"string","enum":["single","double"]}},"properties":{
@@ -34,7 +36,7 @@ func TestTheFormFollowsTheSchema(t *testing.T) {
 	b.until(`all(".star").map((e) => e.closest(".field").dataset.field).sort().join() === "guest,nights,room"`)
 	b.see(".problems | guest is missing", ".problems | room is missing", "dialog button:disabled | Run", field("guest")+"| Who stays.")
 
-	b.fill(field("guest")+"textarea", `Ann "A"`)
+	b.fill(field("guest")+"textarea", `Guest "A"`)
 	b.click(field("room") + "button | single")
 	b.click(field("room") + "button | double")
 	for text, problem := range map[string]string{"1.5": "must be a whole number", "0": "must be at least 1", "1e": "is not a number"} {
@@ -52,8 +54,8 @@ func TestTheFormFollowsTheSchema(t *testing.T) {
 	b.click("dialog button | Run")
 	b.see(".answer .prose | Booked.")
 	calls := f.mock.Called("book")
-	wantText(t, fmt.Sprint(calls), `"guest":"Ann \"A\""`, `"nights":2`, `"room":"double"`, `"card":9007199254740993`, `"breakfast":true`, `"extras":["cot",3]`, `"address":{"city":"Oslo"}`)
-	wantNone(t, fmt.Sprint(calls), "parking")
+	expect.Contains(t, fmt.Sprint(calls), `"guest":"Guest \"A\""`, `"nights":2`, `"room":"double"`, `"card":9007199254740993`, `"breakfast":true`, `"extras":["cot",3]`, `"address":{"city":"Oslo"}`)
+	expect.Lacks(t, fmt.Sprint(calls), "parking")
 }
 
 func TestJSONModeSendsWhatIsTyped(t *testing.T) {
@@ -70,7 +72,7 @@ func TestJSONModeSendsWhatIsTyped(t *testing.T) {
 	if calls := f.mock.Called("echo"); len(calls) != 1 || calls[0] != typed {
 		t.Errorf("sent %q", calls)
 	}
-	wantText(t, b.copied(".answer"), "12345678901234567890")
+	expect.Contains(t, b.copied(".answer"), "12345678901234567890")
 }
 
 func TestAToolThatWritesAsksFirstAndGatesHold(t *testing.T) {

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"codemode/internal/config"
+	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
 )
@@ -23,42 +25,28 @@ func home(t *testing.T, files map[string]string) string {
 		t.Setenv(name, "")
 	}
 	settings, err := os.UserConfigDir()
-	must(t, err)
+	expect.NoError(t, err)
 	for name, text := range files {
 		path := strings.Replace(filepath.Join(dir, name), filepath.Join(dir, "SETTINGS"), settings, 1)
-		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(strings.ReplaceAll(text, "HOMEDIR", dir)), 0o644))
+		expect.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		expect.NoError(t, os.WriteFile(path, []byte(strings.ReplaceAll(text, "HOMEDIR", dir)), 0o644))
 	}
-	must(t, os.MkdirAll(filepath.Join(dir, "project"), 0o755))
+	expect.NoError(t, os.MkdirAll(filepath.Join(dir, "project"), 0o755))
 	t.Chdir(filepath.Join(dir, "project"))
 	return dir
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func imported(t *testing.T, options Options) (*Report, map[string]proxy.Server) {
 	t.Helper()
 	report, err := Run(options)
-	must(t, err)
+	expect.NoError(t, err)
 	loaded, err := config.Load(options.Config)
-	must(t, err)
+	expect.NoError(t, err)
 	servers := map[string]proxy.Server{}
 	for _, server := range loaded.Proxy.Servers {
 		servers[server.Name] = server
 	}
 	return report, servers
-}
-
-func content(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	must(t, err)
-	return string(data)
 }
 
 func TestEveryClientFromItsStandardPlace(t *testing.T) {
@@ -113,11 +101,11 @@ func TestEveryClientFromItsStandardPlace(t *testing.T) {
 			t.Errorf("of %d servers:\ngot  %+v\nwant %+v", len(got), got[want.Name], want)
 		}
 	}
-	written := content(t, report.Path)
+	written := testkit.ReadFile(t, report.Path)
 	if info, _ := os.Stat(report.Path); info.Mode().Perm() != 0o600 || strings.Contains(written, "s3cret") {
 		t.Errorf("mode %v:\n%s", info.Mode(), written)
 	}
-	if again, _ := imported(t, Options{}); again.Added != 0 || content(t, report.Path) != written {
+	if again, _ := imported(t, Options{}); again.Added != 0 || testkit.ReadFile(t, report.Path) != written {
 		t.Errorf("a second import added %d", again.Added)
 	}
 	for client, want := range map[Client]string{VSCode: `"INPUT_API_KEY": "${input:api-key}"`, Cursor: `"${env:TOKEN}"`, Codex: "'TOKEN']"} {
@@ -142,9 +130,9 @@ func TestKeepsWhatOursHolds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			const theirs = `{"mcpServers": {"a": {"command": "theirs"}, "b": {"command": "new", "args": [1, "true"]}}}`
 			dir := home(t, map[string]string{name: ours, "project/client.json": theirs})
-			must(t, os.Symlink(filepath.Join(dir, name), name))
+			expect.NoError(t, os.Symlink(filepath.Join(dir, name), name))
 			report, got := imported(t, Options{Files: []string{"client.json"}, Config: config.Options{Path: name}})
-			written := content(t, filepath.Join(dir, name))
+			written := testkit.ReadFile(t, filepath.Join(dir, name))
 			switch {
 			case strings.Contains(ours, "ours") && got["a"].Command != "ours", !slices.Equal(got["b"].Args, []string{"1", "true"}):
 				t.Errorf("got %+v", got)
@@ -152,7 +140,7 @@ func TestKeepsWhatOursHolds(t *testing.T) {
 				t.Errorf("wrote\n%s", written)
 			case strings.HasSuffix(name, ".json") && !strings.Contains(ours, "//") && !json.Valid([]byte(written)):
 				t.Errorf("no longer JSON:\n%s", written)
-			case !report.MadePrivate || content(t, "client.json") != theirs:
+			case !report.MadePrivate || testkit.ReadFile(t, "client.json") != theirs:
 				t.Error("the file is not private, or the client's has changed")
 			}
 		})
@@ -175,12 +163,12 @@ func TestRefusalsWriteNothing(t *testing.T) {
 		"missing.json":  {"missing.json", "ours.yaml"},
 	} {
 		_, err := Run(Options{Files: c[:1], Config: config.Options{Path: c[1]}})
-		if err == nil || !strings.Contains(err.Error(), want) || content(t, c[1]) != files["project/"+c[1]] {
+		if err == nil || !strings.Contains(err.Error(), want) || testkit.ReadFile(t, c[1]) != files["project/"+c[1]] {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 	report, err := Run(Options{Files: []string{"client.json"}, DryRun: true})
-	must(t, err)
+	expect.NoError(t, err)
 	if _, err := os.Stat(report.Path); err == nil || report.Added != 1 {
 		t.Errorf("a dry run wrote the file, or would add %d", report.Added)
 	}
@@ -206,14 +194,14 @@ func FuzzValuesSurvive(f *testing.F) {
 		}
 		entry, _ := json.Marshal(map[string]any{"command": "x", "args": []string{value}, "env": map[string]string{"A": value}})
 		source := &Source{}
-		must(t, source.parse([]byte(`{"mcpServers": {"a": `+string(entry)+`}}`)))
+		expect.NoError(t, source.parse([]byte(`{"mcpServers": {"a": `+string(entry)+`}}`)))
 		for _, path := range []string{"ours.yaml", "ours.json"} {
 			target, err := openTarget(path)
-			must(t, err)
+			expect.NoError(t, err)
 			data, err := target.with(source.Servers)
-			must(t, err)
+			expect.NoError(t, err)
 			loaded, err := config.Parse(data, config.Options{Path: path, DataDir: "."})
-			must(t, err)
+			expect.NoError(t, err)
 			if got := loaded.Proxy.Servers[0]; got.Args[0] != value || got.Env["A"] != value {
 				t.Errorf("%q became %q and %q in\n%s", value, got.Args[0], got.Env["A"], data)
 			}

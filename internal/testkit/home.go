@@ -93,12 +93,7 @@ type Process struct {
 // Listen starts serve --http on a free port and waits until it is ready.
 func (h *Home) Listen() *Process {
 	h.t.Helper()
-	return h.ListenOn(FreeAddress(h.t))
-}
-
-// ListenOn is Listen on a given address.
-func (h *Home) ListenOn(address string) *Process {
-	h.t.Helper()
+	address := FreeAddress(h.t)
 	log, err := os.CreateTemp(h.Dir, "log")
 	expect.NoError(h.t, err)
 	defer log.Close()

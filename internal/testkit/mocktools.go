@@ -64,6 +64,12 @@ func mockTools() []mockTool {
 	return tools
 }
 
+// TextResult is the JSON of a tool's result with one text block.
+func TextResult(text string) []byte {
+	quoted, _ := json.Marshal(text)
+	return fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}]}`, quoted)
+}
+
 // Rows is the JSON that the mock's rows tool returns.
 func Rows(count int) string {
 	rows := make([]string, count)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
+
+	"codemode/internal/testkit/expect"
 )
 
 // numbered is the items with the given keys. Reading those from 1,000 up waits for release.
@@ -28,13 +30,9 @@ func TestLargeChangeHoldsNoSearchUp(t *testing.T) {
 	items := numbered{keys: []uint64{1, 2, 3}, release: make(chan struct{}), read: &atomic.Int32{}}
 	found := func(view *View, err error) int {
 		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		hits, err := view.Search("thing", Span{To: 5000, Limit: 5000})
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		return len(hits[0])
 	}
 	found(pool.Open("owner", items).View())

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"codemode/internal/testkit/expect"
 )
 
 func TestLimits(t *testing.T) {
@@ -42,9 +44,7 @@ func FuzzJSONStringsSurvive(f *testing.F) {
 		_, _ = Parse([]byte(text))
 		data, _ := json.Marshal(map[string]string{"key": text})
 		root, err := Parse(data)
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		if value := Get(root, "key"); utf8.ValidString(text) && (value.Value != text || IsNull(value)) {
 			t.Errorf("got %q, want %q", value.Value, text)
 		}
