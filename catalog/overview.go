@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"codemode/catalog/internal/typescript"
 )
 
@@ -53,14 +55,7 @@ func (c *Catalog) serverEntry(server *Server, bytes int) string {
 	if server.Unavailable != "" {
 		return c.serverSpelling(server) + " (" + brief(server.Unavailable, max(bytes, 80)) + ")"
 	}
-	return entry(fmt.Sprintf("%s (%s)", c.serverSpelling(server), countTools(server)), c.servers[server.Name].about(bytes))
-}
-
-func countTools(server *Server) string {
-	if len(server.Tools) == 1 {
-		return "1 tool"
-	}
-	return fmt.Sprintf("%d tools", len(server.Tools))
+	return entry(fmt.Sprintf("%s (%s)", c.serverSpelling(server), english.Plural(len(server.Tools), "tool", "")), c.servers[server.Name].about(bytes))
 }
 
 func skillEntry(skill *Skill, bytes int) string {
@@ -91,7 +86,7 @@ func (c *Catalog) describeServer(server *Server, page int, b budget) Answer {
 		}
 	}
 	head := paragraphs(
-		entry(fmt.Sprintf("%s (%s)", global, countTools(server)), typescript.OneLine(server.Description)),
+		entry(fmt.Sprintf("%s (%s)", global, english.Plural(len(server.Tools), "tool", "")), typescript.OneLine(server.Description)),
 		section("The server's own instructions:", strings.FieldsFunc(server.Instructions, func(r rune) bool { return r == '\n' || r == '\r' })),
 		section("Rules in force:", c.ruleLines(rules)),
 	)

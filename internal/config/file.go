@@ -15,7 +15,6 @@ import (
 const (
 	clientTopKeys = "$schema inputs sandbox globalshortcut preferences projects hooks theme mcp"
 	misplacedTop  = "disabledtools enabledtools budgets cpu wall reply calls parallel output command url openapi action when after"
-	maxTenantName = 64
 )
 
 // file reads the top level. Servers and tenants come last, as they build on the rest.
@@ -136,50 +135,4 @@ func (r *reader) gateFields(gate *proxy.Gate) fields {
 			gate.CallerMayApprove = approver == "caller"
 		},
 	}
-}
-
-func (r *reader) tenant(name string, v value) {
-	if !isTenantName(name) {
-		r.fail(v, "a tenant's name is 1 to %d letters, digits, \"-\", \"_\" and \".\", and starts and ends with a letter or a digit", maxTenantName)
-	}
-	// A tenant's name is its folder's name too, and some file systems ignore case.
-	if other, taken := r.tenantNames[strings.ToLower(name)]; taken {
-		r.fail(v, "differs from tenant %q only in letter case; rename one", other)
-	}
-	r.tenantNames[strings.ToLower(name)] = name
-
-	var tenant proxy.Tenant
-	var servers []value
-	limits := r.config.Limits
-	if limits.Runs == 0 {
-		limits.Runs = defaultTenantRuns
-	}
-	r.section(v, r.tenantFields(&tenant, &limits, &servers))
-	tenant.Servers = r.servers(servers)
-	r.config.Proxy.Tenants[name] = tenant
-	r.config.TenantLimits[name] = limits
-}
-
-func (r *reader) tenantFields(tenant *proxy.Tenant, limits *runtime.Limits, servers *[]value) fields {
-	return fields{
-		"tools":      func(v value) { tenant.Tools = r.names(v) },
-		"skills":     func(v value) { tenant.Skills = r.names(v) },
-		"mcpServers": collect(servers),
-		"limits": func(v value) {
-			known := fields{}
-			for key, set := range limitSetters(limits) {
-				known[key] = r.parsed(set)
-			}
-			r.section(v, known)
-			if !document.IsNull(document.Get(v.Node, "output")) {
-				limits.OutputCeiling = limits.Output
-			}
-		},
-	}
-}
-
-func isTenantName(name string) bool {
-	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-	return name != "" && len(name) <= maxTenantName &&
-		strings.Trim(name, alphanumeric+"-_.") == "" && strings.Trim(name, "-_.") == name
 }

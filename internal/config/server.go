@@ -246,21 +246,3 @@ func (e *entry) checkForm() error {
 	}
 	return nil
 }
-
-// readEnvFile adds the NAME=value lines of a file to the environment, under the entry's own env.
-func (e *entry) readEnvFile(path string) error {
-	if path == "" {
-		return nil
-	}
-	data, err := document.ReadFile(path)
-	if err == nil {
-		data, err = document.Text(data)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot read envFile: %w", err)
-	}
-	env := parseEnvFile(string(data))
-	maps.Copy(env, e.Env)
-	e.Env = env
-	return nil
-}

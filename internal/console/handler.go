@@ -68,8 +68,8 @@ func (c *Console) serve(handle handler) http.HandlerFunc {
 }
 
 func (c *Console) fail(w http.ResponseWriter, r *http.Request, err error) {
-	var refused *refusal
-	if !errors.As(err, &refused) {
+	refused, ok := errors.AsType[*refusal](err)
+	if !ok {
 		refused = &refusal{http.StatusInternalServerError, "codemode could not do that, most likely because its store is out of reach; its log says why"}
 		if r.Context().Err() == nil {
 			c.app.Logger.Error("a request of the console failed", "request", r.Pattern, "error", c.app.Hub.Redact(err.Error()))

@@ -55,7 +55,7 @@ func (s *Source) parse(data []byte) error {
 	if here.project != "" && s.Client == ClaudeCode {
 		here.off = turnedOffIn(here.project)
 	}
-	// VS Code used to keep its servers in settings.json, under mcp.
+	// VS Code's settings.json holds its servers under mcp.
 	for _, top := range []*yaml.Node{root, document.Get(root, "mcp")} {
 		here.inputs = config.Inputs(top)
 		s.add(document.Get(top, "mcpServers"), here)

@@ -1,0 +1,68 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"codemode/internal/config/document"
+)
+
+// readEnvFile adds the NAME=value lines of a file to the environment, under the entry's own env.
+func (e *entry) readEnvFile(path string) error {
+	if path == "" {
+		return nil
+	}
+	data, err := document.ReadFile(path)
+	if err == nil {
+		data, err = document.Text(data)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read envFile: %w", err)
+	}
+	env := parseEnvFile(string(data))
+	maps.Copy(env, e.Env)
+	e.Env = env
+	return nil
+}
+
+// parseEnvFile reads NAME=value lines. A "$" in a value stays as it is, since passwords have them.
+func parseEnvFile(text string) map[string]string {
+	env := map[string]string{}
+	for text != "" {
+		line, rest, _ := strings.Cut(text, "\n")
+		name, raw, found := strings.Cut(line, "=")
+		name = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(name), "export "))
+		if found && IsVariableName(name) {
+			// A quoted value may go on past the end of its line.
+			start := text[len(line)-len(strings.TrimLeft(raw, " \t")):]
+			if quoted, after, ok := cutQuoted(start); ok {
+				env[name] = quoted
+				_, rest, _ = strings.Cut(after, "\n")
+			} else {
+				raw, _, _ = strings.Cut(raw, " #")
+				env[name] = strings.TrimSpace(raw)
+			}
+		}
+		text = rest
+	}
+	return env
+}
+
+func cutQuoted(text string) (quoted, rest string, ok bool) {
+	if text == "" || text[0] != '"' && text[0] != '\'' {
+		return "", "", false
+	}
+	for i := 1; i < len(text); i++ {
+		if text[0] == '"' && strings.HasPrefix(text[i:], `\"`) {
+			i++
+		} else if text[i] == text[0] {
+			quoted = strings.ReplaceAll(text[1:i], "\r\n", "\n")
+			if text[0] == '"' {
+				quoted = strings.ReplaceAll(strings.ReplaceAll(quoted, `\n`, "\n"), `\"`, `"`)
+			}
+			return quoted, text[i+1:], true
+		}
+	}
+	return "", "", false
+}
