@@ -49,7 +49,7 @@ func TestSwitchesOutlastANewToken(t *testing.T) {
 	f.configure("mcpServers: {mock: {url: 'MOCK?token=the-second-one'}}")
 	b.click("button | Refresh")
 	b.see("#status | up to date", row("mock/weather")+".off | off in console")
-	wantText(t, f.replica().agent("").Execute(t, "return mock.weather()").Text(), "weather")
+	expect.Contains(t, f.replica().agent("").Execute(t, "return mock.weather()").Text(), "weather")
 	if calls := f.mock.Called("weather"); len(calls) > 0 {
 		t.Errorf("the tool was called: %v", calls)
 	}
