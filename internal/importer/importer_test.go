@@ -44,6 +44,7 @@ func imported(t *testing.T, options Options) (*Report, map[string]proxy.Server) 
 	expect.NoError(t, err)
 	servers := map[string]proxy.Server{}
 	for _, server := range loaded.Proxy.Servers {
+		server.Secrets = nil // the loader works these out, and they are no part of what was imported
 		servers[server.Name] = server
 	}
 	return report, servers
