@@ -222,7 +222,7 @@ func (s *slot) route(o *offer, spelling string) *route {
 	if r.budget, r.budgetSet = s.chosenBudget(tool); !r.budgetSet {
 		r.budget = p.defaultBudget(tool)
 	}
-	r.schema = sync.OnceValue(func() *validate.Schema { return o.listing.schema(tool) })
+	r.schema = sync.OnceValue(func() *validate.Schema { return o.listing.schema(tool, s.scope.hub.Redact) })
 	for _, gate := range p.gates {
 		if catalog.MatchAny(gate.Tools, r.id) {
 			r.gates = append(r.gates, gate)

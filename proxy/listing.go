@@ -32,12 +32,17 @@ func newListing(listed downstream.Listing) *listing {
 	return &listing{Listing: listed, all: newToolSet(listed.Tools)}
 }
 
-func (l *listing) schema(tool *catalog.Tool) *validate.Schema {
+func (l *listing) schema(tool *catalog.Tool, redact func(string) string) *validate.Schema {
 	compiled, _ := l.schemas.LoadOrStore(tool, sync.OnceValue(func() *validate.Schema {
-		if original, ok := l.unredacted[tool.Name]; ok {
-			return validate.Compile(original)
+		original, ok := l.unredacted[tool.Name]
+		if !ok {
+			return validate.Compile(tool.InputSchema)
 		}
-		return validate.Compile(tool.InputSchema)
+		schema := validate.Compile(original)
+		if schema != nil {
+			schema.Redact = redact
+		}
+		return schema
 	}))
 	return compiled.(func() *validate.Schema)()
 }

@@ -30,14 +30,14 @@ func joinProblems(problems []string) error {
 }
 
 // explain words each fault in a tree of errors.
-func explain(e *jsonschema.ValidationError) (problems []string) {
+func (s *Schema) explain(e *jsonschema.ValidationError) (problems []string) {
 	switch fault := e.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
 		for _, cause := range e.Causes {
-			problems = append(problems, explain(cause)...)
+			problems = append(problems, s.explain(cause)...)
 		}
 	case *kind.AnyOf, *kind.OneOf:
-		return explainUnion(e)
+		return s.explainUnion(e)
 	case *kind.Required:
 		for _, name := range fault.Missing {
 			problems = append(problems, missing(path(e.InstanceLocation, name)))
@@ -49,14 +49,18 @@ func explain(e *jsonschema.ValidationError) (problems []string) {
 	case *kind.Type:
 		problems = append(problems, wrongType(path(e.InstanceLocation), fault.Got, fault.Want))
 	default:
-		problems = append(problems, fmt.Sprintf("%s %.400s", path(e.InstanceLocation), demand(fault)))
+		text := demand(fault)
+		if s.Redact != nil {
+			text = s.Redact(text)
+		}
+		problems = append(problems, fmt.Sprintf("%s %.400s", path(e.InstanceLocation), text))
 	}
 	return problems
 }
 
 // explainUnion speaks of the branches that the value has the type for. A value that fits several
 // branches of a oneOf has no causes and passes, since such schemas nearly always mean anyOf.
-func explainUnion(e *jsonschema.ValidationError) []string {
+func (s *Schema) explainUnion(e *jsonschema.ValidationError) []string {
 	var got string
 	var wanted []string
 	var branches [][]string
@@ -69,7 +73,7 @@ func explainUnion(e *jsonschema.ValidationError) []string {
 			got, wanted = fault.Got, append(wanted, fault.Want...)
 			continue
 		}
-		problems := explain(cause)
+		problems := s.explain(cause)
 		if len(problems) == 0 {
 			return nil
 		}

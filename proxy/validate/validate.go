@@ -23,6 +23,10 @@ const maxSubschemas = 2500
 
 // Schema is a compiled input schema. A nil *Schema accepts any object. It is safe for concurrent use.
 type Schema struct {
+	// Redact, if set before the first Check, is applied to what an error quotes of the schema. It comes
+	// before the quotation is shortened, which could leave half of a secret.
+	Redact func(string) string
+
 	root     *jsonschema.Schema
 	patterns patterns
 }
@@ -123,7 +127,7 @@ func (s *Schema) Check(args []byte) error {
 	doubts := s.patterns.doubts.Load()
 	var invalid *jsonschema.ValidationError
 	if errors.As(s.root.Validate(value), &invalid) && s.patterns.doubts.Load() == doubts {
-		return joinProblems(explain(invalid))
+		return joinProblems(s.explain(invalid))
 	}
 	return nil
 }
