@@ -58,8 +58,12 @@ func TestThePlaygroundAnswersAsTheTenantsAgentIsAnswered(t *testing.T) {
 	b.visit("Playground")
 	b.choose("Act as the tenant", "small")
 	told := agent.Request(t, "tools/list", nil).Get(`result.tools.#(name=="search").description`).String()
+	b.until(`[...document.querySelectorAll(".definitions pre")].some((e) => e.textContent === %s)`, told)
 	b.click(".definitions summary")
-	b.until(`all(".definitions pre").some((e) => e.textContent === %s)`, told)
+	b.see(".definitions pre")
+	// Left open, the next tenant's definitions would move the form from under the mouse when they arrive.
+	b.click(".definitions summary")
+	b.miss(".definitions pre")
 
 	b.fill("[name=query]", "return the arguments\r")
 	b.until(`all(".answer pre").map((e) => e.textContent).join("\n") === %s`, agent.Call(t, "search", object{"query": "return the arguments"}).Text())

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -46,6 +47,17 @@ func TestALinkSignsInOnce(t *testing.T) {
 	if reply := f.http(token, http.MethodGet, "/api/servers", nil); reply.Status != http.StatusUnauthorized {
 		t.Errorf("after signing out: %d", reply.Status)
 	}
+}
+
+func TestAnExpiredLinkDoesNotSignIn(t *testing.T) {
+	f := serve(t, oneServer)
+	token, err := f.app.Store.IssuePass(t.Context(), store.LinkPass, "", time.Now().Add(-time.Second))
+	if err != nil {
+		t.Fatal(err)
+	}
+	b := newTab(t)
+	b.do(chromedp.Navigate(f.url + "/#link=" + token))
+	b.see("h1 | Sign in", ".notice.bad | over ten minutes old")
 }
 
 func TestAnyReplicaServesALinkAndItsSession(t *testing.T) {
