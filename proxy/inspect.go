@@ -27,6 +27,8 @@ type ServerState struct {
 	Disabled    bool
 	// ByTenant is set when the settings differ by tenant, so that only a tenant's state has a listing.
 	ByTenant bool
+	// Isolated is set when each tenant has a connection of its own, whose Status only its own state has.
+	Isolated bool
 	Status   downstream.Status
 	// Listing is nil when the tools are not known. Cached is set unless a running server has confirmed it.
 	Listing *downstream.Listing
@@ -65,7 +67,7 @@ func (h *Hub) Inspect(tenant string) []ServerState {
 func (h *Hub) describe(p *policy, entry *entry, tenant string) ServerState {
 	state := ServerState{
 		Name: entry.Name, Tenant: tenant, Own: entry.own, Key: entry.key, Kind: kindOf(entry.Spec),
-		Description: entry.Description, Disabled: entry.Disabled, ByTenant: entry.byTenant,
+		Description: entry.Description, Disabled: entry.Disabled, ByTenant: entry.byTenant, Isolated: entry.isolated,
 	}
 	source := h.source(entry, tenant)
 	state.Status = source.status()

@@ -55,6 +55,8 @@ type serverView struct {
 	Authorization downstream.Authorization `json:"authorization"`
 	Error         string                   `json:"error,omitempty"`
 	Stderr        string                   `json:"stderr,omitempty"`
+	// PerTenant is set at the top level when only a tenant's view can show whether the server runs.
+	PerTenant bool `json:"perTenant,omitempty"`
 	// ByTenant is set at the top level when only a tenant's view can show the tools.
 	ByTenant  bool       `json:"byTenant,omitempty"`
 	Listed    bool       `json:"listed,omitempty"`
@@ -120,7 +122,7 @@ func (c *Console) describeServer(state proxy.ServerState, file proxy.Server) ser
 		Name: state.Name, Key: state.Key, Kind: state.Kind, Own: state.Own, Description: c.app.Hub.Redact(state.Description),
 		Off: originOf(state.Disabled, file.Disabled), State: state.Status.State, Authorization: state.Status.Authorization,
 		Error: state.Status.Error, Cached: state.Cached, ByTenant: state.ByTenant && state.Tenant == "",
-		Settings: c.serverSettings(file), Tools: describeTools(state, file, overlay),
+		PerTenant: state.Isolated && state.Tenant == "", Settings: c.serverSettings(file), Tools: describeTools(state, file, overlay),
 	}
 	if view.Error != "" && state.Status.Stderr != "" {
 		// The card has room of its own for the output, which the error quotes for those that have not.

@@ -10,6 +10,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"codemode/internal/auth"
+	"codemode/internal/store"
 	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
 	"codemode/proxy"
@@ -90,6 +92,17 @@ func TestAnOldCacheIsTrustedWhenAskedFor(t *testing.T) {
 	expect.NoError(t, f.app.Store.SaveListing(t.Context(), "", key, *cached))
 	f.options.TrustCache = true
 	f.replica().open().see(".stat | as a flat list", card("mock")+" | Not started", card("mock")+" | tools from the cache")
+}
+
+func TestTheTopLevelDoesNotCallATenantsConnectionNotStarted(t *testing.T) {
+	f := serve(t, twoTenants)
+	f.agent(f.key(auth.NewKey{Tenant: "acme", Role: store.RoleAgent})).Execute(t, "return mock.weather()")
+	b := f.open()
+	b.see(card("mock") + " .state | Runs per tenant")
+	b.choose("Tenant", "acme")
+	b.see(card("mock") + " .state | Connected")
+	b.choose("Tenant", "small")
+	b.see(card("mock") + " .state | Not started")
 }
 
 func TestRefreshRereadsTheFile(t *testing.T) {

@@ -40,6 +40,7 @@ interface Server {
   authorization: "not_needed" | "signed_in" | "missing";
   error?: string;
   stderr?: string;
+  perTenant?: boolean;
   byTenant?: boolean;
   listed?: boolean;
   cached?: boolean;

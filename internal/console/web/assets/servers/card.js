@@ -55,7 +55,7 @@ export function serverCard(model, server, currentFilter, unfolded) {
     if (server.off || server.byTenant) return undefined;
     if (server.authorization === "missing") return button("Sign in", signIn, "small primary");
     if (server.state === "failed") return button("Retry", connect, "small");
-    return server.state === "not_started" && button("Connect", connect, "small");
+    return server.state === "not_started" && button(server.perTenant ? "List again" : "Connect", connect, "small");
   }
 
   /** @param {import("./filter.js").Match} match */

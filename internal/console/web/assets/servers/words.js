@@ -6,6 +6,7 @@ import { noBudget } from "./model.js";
 export function stateOf(server) {
   if (server.off) return ["Off", ""];
   if (server.authorization === "missing") return ["Needs sign-in", "warn"];
+  if (server.perTenant && server.state === "not_started") return ["Runs per tenant", ""];
   /** @type {Record<Server["state"], [string, string]>} */
   const states = { not_started: ["Not started", ""], starting: ["Starting", "info"], connected: ["Connected", "good"], failed: ["Failed", "bad"] };
   return states[server.state];
