@@ -124,13 +124,16 @@ func (d *cliDoor) call(_, argument, value string) string {
 	expect.NoError(d.tb, command.Start())
 
 	// The peak in a child's rusage starts at its parent's, so it is read while the child lives.
-	ended := make(chan error)
-	go func() { ended <- command.Wait() }()
+	ended := make(chan struct{})
+	go func() {
+		_ = command.Wait() // the caller judges the output
+		close(ended)
+	}()
 	for tick := time.Tick(5 * time.Millisecond); ; {
 		select {
 		case <-tick:
 			d.total.peak = max(d.total.peak, usageOf(command.Process.Pid).peak)
-		case <-ended: // the caller judges the output
+		case <-ended:
 			d.total.cpu += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 			return output.String()
 		}

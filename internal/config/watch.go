@@ -77,7 +77,7 @@ func (w *watcher) run(ctx context.Context, started time.Time, hangup <-chan os.S
 			seen = w.look()
 			reported = seen
 			changed()
-		case <-w.errors:
+		case <-w.errors: //nolint:errcheck // a lost event is made up for by the next look
 		case event := <-w.events:
 			if !soon && w.concerns(event.Name) {
 				soon = true
