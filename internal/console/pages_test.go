@@ -73,8 +73,6 @@ func TestThePlaygroundAnswersAsTheTenantsAgentIsAnswered(t *testing.T) {
 	b.fill("[name=code]", code)
 	b.click("form button | Execute")
 	b.until(`one(".answer pre.bad")?.textContent === %s`, agent.Execute(t, code).Text())
-	// Open, the definitions would move the button from under the pointer when they change.
-	b.click(".definitions summary")
 	b.choose("Act as the tenant", "acme")
 	b.click("form button | Execute")
 	b.see(`.answer pre | "celsius":21`)
