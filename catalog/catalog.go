@@ -5,6 +5,7 @@ import (
 
 	"codemode/catalog/internal/rank"
 	"codemode/catalog/internal/typescript"
+	"codemode/catalog/texts"
 )
 
 // Source is what one caller may see. Nothing in it may be changed after New.
@@ -184,13 +185,13 @@ func (c *Catalog) serverNamed(name string) *Server {
 	if server := c.Server(name); server != nil {
 		return server
 	}
-	return c.looseServers()[bareLetters(name)]
+	return c.looseServers()[texts.Fold(name)]
 }
 
 func (c *Catalog) findLooseServers() map[string]*Server {
 	servers := map[string]*Server{"": nil}
 	for _, server := range c.source.Servers {
-		key := bareLetters(server.Name)
+		key := texts.Fold(server.Name)
 		if _, clash := servers[key]; clash {
 			server = nil
 		}
@@ -203,7 +204,7 @@ func (c *Catalog) findLooseServers() map[string]*Server {
 func (c *Catalog) findToolsByName() map[string][]*Tool {
 	tools := make(map[string][]*Tool, len(c.tools()))
 	for _, tool := range c.tools() {
-		key := bareLetters(tool.Name)
+		key := texts.Fold(tool.Name)
 		tools[key] = append(tools[key], tool)
 	}
 	return tools

@@ -9,6 +9,7 @@ import (
 
 	"codemode/catalog/internal/rank"
 	"codemode/catalog/internal/typescript"
+	"codemode/catalog/texts"
 )
 
 // DirectoryBudget says how many tokens the directory may take. Skills may also use what the
@@ -119,7 +120,7 @@ func (s *serverTools) about(bytes int) string {
 	}
 	summary, _ := firstSentence(brief(s.Description, 4*bytes))
 	if summary = strings.TrimRight(summary, ". "); len(s.Tools) == 0 {
-		return typescript.Clip(summary, bytes)
+		return texts.Clip(summary, bytes)
 	}
 	var about string
 	if summary != "" && len(summary) <= bytes*2/3 {
@@ -138,7 +139,7 @@ func (s *serverTools) findWords() {
 	const sample, most = 400, 24
 	var names []string
 	for i := 0; i < len(s.Tools); i += 1 + len(s.Tools)/sample {
-		names = append(names, typescript.Clip(s.Tools[i].Name, maxNameBytes))
+		names = append(names, texts.Clip(s.Tools[i].Name, texts.MaxNameBytes))
 	}
 	counts := rank.CountWords(names)
 	for word := range rank.CountWords([]string{s.Name, "get list set create update delete add remove read take tool"}) {

@@ -4,12 +4,14 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"codemode/catalog/texts"
 )
 
 // toolNamed resolves `server.tool`, `server/tool` or `server["tool"]`. Where only the server
 // exists, it returns that with the name that it lacks.
 func (c *Catalog) toolNamed(name string) (tool *Tool, server *Server, missing string) {
-	if len(name) > 2*maxNameBytes {
+	if len(name) > 2*texts.MaxNameBytes {
 		return nil, nil, ""
 	}
 	for at, r := range name {
@@ -60,7 +62,7 @@ func (c *Catalog) exactNames(text string, only *Server) exactNames {
 		case !slices.Contains(names.tools, tool):
 			names.tools = append(names.tools, tool)
 		}
-		if tool == nil && server != nil && server.Unavailable == "" && !isFileOrHost(missing) && len(names.notes) < maxNearest {
+		if tool == nil && server != nil && server.Unavailable == "" && !isFileOrHost(missing) && len(names.notes) < texts.MaxNearest {
 			names.notes = append(names.notes, "There is no tool "+quoteSome(word)+"."+suggest(missing, server.ToolNames()))
 		}
 	}

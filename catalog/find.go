@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"codemode/catalog/internal/rank"
+	"codemode/catalog/texts"
 )
 
 const maxSkillHits = 3
@@ -35,7 +36,7 @@ func (c *Catalog) find(text string, only *Server, limit int, b budget) Answer {
 	}
 
 	f := findings{before: names.notes, tools: names.tools, size: usualSize}
-	for _, tool := range c.toolsByName()[bareLetters(text)] {
+	for _, tool := range c.toolsByName()[texts.Fold(text)] {
 		if len(f.tools) < limit && (only == nil || tool.Server == only.Name) && !slices.Contains(f.tools, tool) {
 			// The name as it is written comes before its look-alikes.
 			if tool.Name == text {

@@ -7,6 +7,7 @@ import (
 
 	"codemode/catalog/internal/rank"
 	"codemode/catalog/internal/typescript"
+	"codemode/catalog/texts"
 )
 
 // Index holds indexed tools and skills for any number of catalogs, so that each is indexed once.
@@ -58,25 +59,25 @@ func (d documents) Document(i int) rank.Document {
 		skill := d.skills[i-len(d.tools)]
 		// All of a skill's description is written to be matched, not only its start.
 		return rank.Document{
-			rank.Name:    typescript.Clip(skill.Name, maxNameBytes),
-			rank.Summary: typescript.Clip(skill.Description, indexedDescription),
-			rank.Details: typescript.Clip(strings.Join(skill.outline().headings, " "), indexedDetails),
+			rank.Name:    texts.Clip(skill.Name, texts.MaxNameBytes),
+			rank.Summary: texts.Clip(skill.Description, indexedDescription),
+			rank.Details: texts.Clip(strings.Join(skill.outline().headings, " "), indexedDetails),
 		}
 	}
 	tool := d.tools[i]
-	summary, rest := firstSentence(typescript.Clip(strings.TrimSpace(tool.Description), indexedDescription))
+	summary, rest := firstSentence(texts.Clip(strings.TrimSpace(tool.Description), indexedDescription))
 	if len(summary) > indexedSummary {
-		cut := len(strings.TrimSuffix(typescript.Clip(summary, indexedSummary), "…"))
+		cut := len(strings.TrimSuffix(texts.Clip(summary, indexedSummary), "…"))
 		summary, rest = summary[:cut], summary[cut:]+" "+rest
 	}
-	if bareLetters(tool.Title) != bareLetters(tool.Name) && !strings.Contains(summary, tool.Title) {
-		summary += " " + typescript.Clip(tool.Title, indexedSummary)
+	if texts.Fold(tool.Title) != texts.Fold(tool.Name) && !strings.Contains(summary, tool.Title) {
+		summary += " " + texts.Clip(tool.Title, indexedSummary)
 	}
 	return rank.Document{
-		rank.Name:        typescript.Clip(tool.Name, maxNameBytes),
+		rank.Name:        texts.Clip(tool.Name, texts.MaxNameBytes),
 		rank.Summary:     summary,
 		rank.Description: rest,
-		rank.Group:       typescript.Clip(group(tool), indexedDetails),
+		rank.Group:       texts.Clip(group(tool), indexedDetails),
 		rank.Details:     parameterWords(tool),
 	}
 }
@@ -85,7 +86,7 @@ func group(tool *Tool) string {
 	// People write "git-hub" as one word too.
 	server := tool.Server
 	if strings.ContainsAny(server, "-_. ") {
-		server += " " + bareLetters(server)
+		server += " " + texts.Fold(server)
 	}
 	if tool.Operation == nil {
 		return server
@@ -97,7 +98,7 @@ func parameterWords(tool *Tool) string {
 	var words strings.Builder
 	typescript.Parameters(tool.InputSchema, func(name, description string, choices []string) bool {
 		for _, text := range []string{name, description, strings.Join(choices, " ")} {
-			words.WriteString(typescript.Clip(text, indexedParameter))
+			words.WriteString(texts.Clip(text, indexedParameter))
 			words.WriteByte(' ')
 		}
 		return words.Len() < indexedDetails

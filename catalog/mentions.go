@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"codemode/catalog/texts"
 )
 
 // Mention is a place where a skill names a tool of one of the catalog's servers.
@@ -67,7 +69,7 @@ func isToolLike(name string) bool {
 		return false
 	}
 	return name != "" && name[0] != '-' && name[0] != '.' && !strings.HasSuffix(name, "/") &&
-		!strings.ContainsFunc(name, func(r rune) bool { return !isWordRune(r) && !strings.ContainsRune("_-./", r) })
+		!strings.ContainsFunc(name, func(r rune) bool { return !texts.IsWordRune(r) && !strings.ContainsRune("_-./", r) })
 }
 
 func (c *Catalog) toolsOf(skill *Skill) []*Tool {
@@ -109,7 +111,7 @@ func (c *Catalog) findSkillsByCode() map[string]string {
 	for _, skill := range slices.Backward(c.source.Skills) {
 		for _, code := range codesIn(skill.Description) {
 			// Errors are full of the names of servers and tools, which are no codes.
-			if key := bareLetters(code); c.looseServers()[key] == nil && c.toolsByName()[key] == nil {
+			if key := texts.Fold(code); c.looseServers()[key] == nil && c.toolsByName()[key] == nil {
 				skills[code] = skill.Name
 			}
 		}
@@ -121,7 +123,7 @@ func (c *Catalog) findSkillsByCode() map[string]string {
 // ERR-17, AccessDeniedException, change-not-approved.
 func codesIn(text string) []string {
 	var codes []string
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !isWordRune(r) && r != '_' && r != '-' }) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !texts.IsWordRune(r) && r != '_' && r != '-' }) {
 		word = strings.Trim(word, "_-")
 		var capitals, digits, lower int
 		for _, r := range word {

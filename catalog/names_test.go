@@ -71,13 +71,3 @@ func FuzzMatch(f *testing.F) {
 		}
 	})
 }
-
-func TestNearest(t *testing.T) {
-	names := []string{"show_diff", "take_screenshot", "get_user", "push", "write"}
-	for slip, want := range map[string]string{
-		"show_difs": "show_diff", "takeScreenshot": "take_screenshot", "screenshot": "take_screenshot", "user_get": "get_user", "psuh": "push",
-	} {
-		equal(t, catalog.Nearest(slip, names), want)
-	}
-	equal(t, catalog.Nearest("horticulture", names))
-}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"codemode/catalog/internal/typescript"
+	"codemode/catalog/texts"
 )
 
 // MaxLimit is the most tools that one query returns.
@@ -91,10 +92,10 @@ func (c *Catalog) answer(q Query, b budget) Answer {
 }
 
 // quoteSome quotes the start of a caller's text.
-func quoteSome(text string) string { return typescript.Quote(typescript.Clip(text, 100)) }
+func quoteSome(text string) string { return typescript.Quote(texts.Clip(text, 100)) }
 
 func suggest(name string, names []string) string {
-	if nearest := Nearest(name, names); len(nearest) > 0 {
+	if nearest := texts.Nearest(name, names); len(nearest) > 0 {
 		return " Nearest: " + strings.Join(nearest, ", ") + "."
 	}
 	return ""

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"codemode/catalog/internal/typescript"
+	"codemode/catalog/texts"
 )
 
 // The sizes, in bytes, to which a signature's types are folded. Its description may take half as much again.
@@ -34,7 +35,7 @@ func (c *Catalog) signature(tool *Tool, s style) string {
 	size := s.size
 	types := c.types(tool, size)
 	full := strings.TrimSpace(cmp.Or(tool.Description, tool.Title))
-	description := typescript.Clip(full, size/2)
+	description := texts.Clip(full, size/2)
 	folded := types.Folded || description != full
 
 	remarks := traits(tool)

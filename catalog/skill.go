@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"codemode/catalog/internal/typescript"
+	"codemode/catalog/texts"
 )
 
 // Skill is a procedure in the Agent Skills format. It is never changed once it is in a catalog.
@@ -27,4 +28,4 @@ type Skill struct {
 func (s *Skill) Summary(bytes int) string { return brief(s.Description, bytes) }
 
 // brief puts a text from elsewhere on one line of about so many bytes.
-func brief(text string, bytes int) string { return typescript.OneLine(typescript.Clip(text, bytes)) }
+func brief(text string, bytes int) string { return typescript.OneLine(texts.Clip(text, bytes)) }

@@ -3,6 +3,8 @@ package catalog
 import (
 	"slices"
 	"strings"
+
+	"codemode/catalog/texts"
 )
 
 // Strays finds the tools that a skill names on a server that does not exist: the trace of one that
@@ -23,8 +25,8 @@ func (c *Catalog) Strays(skill *Skill) []Mention {
 				continue
 			}
 		}
-		stray, namesakes := Mention{Name: whole, Line: written.line}, c.toolsByName()[bareLetters(name)]
-		similar := slices.IndexFunc(namesakes, func(tool *Tool) bool { return len(Nearest(server, []string{tool.Server})) > 0 })
+		stray, namesakes := Mention{Name: whole, Line: written.line}, c.toolsByName()[texts.Fold(name)]
+		similar := slices.IndexFunc(namesakes, func(tool *Tool) bool { return len(texts.Nearest(server, []string{tool.Server})) > 0 })
 		if len(namesakes) > 0 {
 			stray.Tool = namesakes[max(similar, 0)]
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"codemode/catalog"
+	"codemode/catalog/texts"
 	"codemode/proxy/downstream"
 	"codemode/proxy/validate"
 )
@@ -204,7 +205,7 @@ func (s *scope) route(ctx context.Context, server, tool string) (*route, error) 
 	if clash := offer.names().Clash(tool); len(clash) > 0 {
 		return nil, &UnknownName{Server: slot.Name, Tool: tool, Nearest: clash, Clash: true}
 	}
-	return nil, &UnknownName{Server: slot.Name, Tool: tool, Nearest: catalog.Nearest(tool, toolNames(offer.tools))}
+	return nil, &UnknownName{Server: slot.Name, Tool: tool, Nearest: texts.Nearest(tool, toolNames(offer.tools))}
 }
 
 // route returns nil when the spelling reaches no tool.

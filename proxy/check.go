@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"codemode/catalog"
+	"codemode/catalog/texts"
 	"codemode/proxy/downstream"
 )
 
@@ -69,7 +70,7 @@ func (r *Report) addServer(state ServerState, entry *entry) {
 	for _, name := range state.Unlisted {
 		names := toolNames(state.Listing.Tools)
 		// A name that is simply gone is harmless, but a slip leaves on what was meant to be off.
-		if meant := catalog.Nearest(name, names); slices.Contains(entry.DisabledTools, name) && len(meant) > 0 && entry.enables(meant[0]) {
+		if meant := texts.Nearest(name, names); slices.Contains(entry.DisabledTools, name) && len(meant) > 0 && entry.enables(meant[0]) {
 			r.Problems = append(r.Problems, fmt.Sprintf("%s: disabledTools has %q, which matches no tool, and %s is still enabled; correct or remove it", state.Name, name, meant[0]))
 		} else {
 			r.warn("%s: its settings name %q, which matches none of its tools%s", state.Name, name, suggestion(name, names))

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"codemode/catalog"
+	"codemode/catalog/texts"
 	"codemode/proxy/gate"
 )
 
@@ -101,7 +101,7 @@ func (m *mistakes) globs(where string, globs, servers []string) {
 
 // suggestion ends a sentence about an unknown name with the nearest real ones, if there are any.
 func suggestion(name string, names []string) string {
-	nearest := slices.Compact(catalog.Nearest(name, names))
+	nearest := slices.Compact(texts.Nearest(name, names))
 	if len(nearest) == 0 {
 		return ""
 	}

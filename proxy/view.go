@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"codemode/catalog"
+	"codemode/catalog/texts"
 )
 
 // View is the servers, tools and skills that exist for one caller. It is safe for concurrent use.
@@ -65,7 +66,7 @@ func (s *scope) unknownServer(spelling string) error {
 		slices.Sort(clash)
 		return &UnknownName{Server: spelling, Nearest: clash, Clash: true}
 	}
-	return &UnknownName{Server: spelling, Nearest: catalog.Nearest(spelling, known)}
+	return &UnknownName{Server: spelling, Nearest: texts.Nearest(spelling, known)}
 }
 
 // PinnedIDs returns the configured pins that name one of the caller's servers, without waiting.

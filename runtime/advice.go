@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"codemode/catalog"
+	"codemode/catalog/texts"
 )
 
 // maxListedServers is how many servers an error names before it points to search.
@@ -78,7 +79,7 @@ func (r *run) adviseOnName(name string) string {
 	if owners := r.toolsCalled(name); len(owners) > 0 {
 		return "A tool is a method of its server: " + strings.Join(owners, ", ") + "."
 	}
-	if nearest := catalog.Nearest(name, globals); len(nearest) > 0 {
+	if nearest := texts.Nearest(name, globals); len(nearest) > 0 {
 		return "Did you mean the server " + strings.Join(nearest, " or ") + "?"
 	}
 	const forgetful = "Variables do not carry over from earlier runs. "

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"codemode/catalog"
+	"codemode/catalog/texts"
 )
 
 // Scores are means over the queries, each from 0 to 1.
@@ -72,7 +73,7 @@ func resolve(c *catalog.Catalog, query Query) ([]string, error) {
 				all = append(all, tool.ID())
 			}
 			way := "labels have the form server/tool"
-			if nearest := catalog.Nearest(label, all); len(nearest) > 0 {
+			if nearest := texts.Nearest(label, all); len(nearest) > 0 {
 				way = "nearest: " + strings.Join(nearest, ", ")
 			}
 			return nil, fmt.Errorf("line %d: the catalog has no tool %q; %s", query.Line, label, way)

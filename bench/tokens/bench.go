@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"codemode/catalog"
+	"codemode/catalog/texts"
 	"codemode/internal/app"
 	"codemode/proxy"
 )
@@ -96,7 +97,7 @@ func checkTasks(tasks []Task, known *catalog.Catalog) error {
 		for _, id := range task.tools() {
 			if !slices.Contains(ids, id) {
 				problems = append(problems, fmt.Errorf("task %q needs the tool %s, which no server here has (nearest: %v); --config names your own servers",
-					task.Name, id, catalog.Nearest(id, ids)))
+					task.Name, id, texts.Nearest(id, ids)))
 			}
 		}
 		if task.Skill != "" && known.Skill(task.Skill) == nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"codemode/catalog"
+	"codemode/catalog/texts"
 )
 
 // LintOptions is what Lint needs beside the catalog. The zero value works.
@@ -67,7 +68,7 @@ func (l *linter) advise(skill *catalog.Skill, format string, args ...any) {
 }
 
 func nearest(name string, names []string) string {
-	if near := catalog.Nearest(name, names); len(near) > 0 {
+	if near := texts.Nearest(name, names); len(near) > 0 {
 		return "; nearest: " + strings.Join(near, ", ")
 	}
 	return ""

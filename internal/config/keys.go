@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
+	"codemode/catalog/texts"
 	"codemode/internal/config/document"
 )
 
@@ -64,27 +63,14 @@ func hasWord(words, word string) bool {
 	return strings.Contains(" "+words+" ", " "+word+" ")
 }
 
-// misspelt returns the known key that key is probably a slip for, or "".
+// misspelt returns the known key that key is probably a slip for, or "". It is stricter than a
+// suggestion, since a match turns a client's own key into a mistake.
 func misspelt(key string, known fields) string {
-	key = document.Fold(key)
-	nearest, least := "", len(key)+1
-	for _, candidate := range slices.Sorted(maps.Keys(known)) {
-		folded := document.Fold(candidate)
-		allowed := 1 + len(folded)/6
-		if len(key) > len(folded)+allowed {
-			continue
-		}
-		distance := levenshtein.ComputeDistance(key, folded)
-		if distance == 2 && sameLetters(key, folded) {
-			distance = 1
-		}
-		if distance <= allowed && distance < least {
-			nearest, least = candidate, distance
+	for _, candidate := range texts.Nearest(key, slices.Collect(maps.Keys(known))) {
+		allowed := 1 + len(candidate)/6
+		if texts.Distance(texts.Fold(key), texts.Fold(candidate), allowed) <= allowed {
+			return candidate
 		}
 	}
-	return nearest
-}
-
-func sameLetters(a, b string) bool {
-	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+	return ""
 }

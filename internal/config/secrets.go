@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"codemode/catalog/texts"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
 )
@@ -142,7 +143,7 @@ func isSecretName(name string) bool {
 
 // hasAnyWord reports whether one of the words of a name such as X-Api-Key or apiKey is in words.
 func hasAnyWord(name, words string) bool {
-	return slices.ContainsFunc(strings.Split(strings.ToLower(variableName(name)), "_"), func(word string) bool {
+	return slices.ContainsFunc(texts.Words(name), func(word string) bool {
 		return word != "" && hasWord(words, word)
 	})
 }

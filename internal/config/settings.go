@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/spf13/viper"
 
+	"codemode/catalog/texts"
 	"codemode/internal/config/document"
 	"codemode/runtime"
 )
@@ -95,7 +95,7 @@ func (r *reader) settingFields(section string) fields {
 func (r *reader) applySettings() {
 	layers, settings := viper.New(), r.settings()
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		variable := "CODEMODE_" + variableName(key)
+		variable := "CODEMODE_" + strings.ToUpper(strings.Join(texts.Words(key), "_"))
 		layers.MustBindEnv(key, variable)
 		if layers.IsSet(key) {
 			if err := settings[key](strings.TrimSpace(layers.GetString(key))); err != nil {
@@ -138,22 +138,6 @@ func (r *reader) completeSettings() error {
 		c.OIDC.Audience = c.HTTP.PublicURL + "/mcp"
 	}
 	return nil
-}
-
-// variableName turns "http.publicUrl" into "HTTP_PUBLIC_URL".
-func variableName(key string) string {
-	var name strings.Builder
-	previous := ' '
-	for _, r := range key {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
-			name.WriteByte('_')
-		}
-		if previous = r; r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
-			r = '_'
-		}
-		name.WriteRune(unicode.ToUpper(r))
-	}
-	return name.String()
 }
 
 func setStore(to *string) setter {

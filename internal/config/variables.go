@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -97,7 +98,11 @@ func Workspace(path string) string {
 }
 
 // InputVariable names the environment variable that answers VS Code's ${input:id} prompt.
-func InputVariable(id string) string { return "INPUT_" + variableName(id) }
+// Users have set these variables, so the spelling must stay exactly this.
+func InputVariable(id string) string {
+	id = regexp.MustCompile(`(\p{Ll})(\p{Lu})`).ReplaceAllString(id, "${1}_$2")
+	return "INPUT_" + strings.ToUpper(regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(id, "_"))
+}
 
 // Inputs returns the default of each prompt under VS Code's inputs that has one.
 func Inputs(root *yaml.Node) map[string]string {

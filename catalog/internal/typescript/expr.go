@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"codemode/catalog/texts"
 )
 
 // expr is a rendered type, with the words that belong in a comment beside it.
@@ -72,7 +74,7 @@ func labelled(branches []expr) []expr {
 		case strings.Contains(branch.text, "\n"):
 			branches[i] = expr{text: commented(branch.text, comment), compound: branch.compound}
 		default:
-			branches[i] = expr{text: branch.text, compound: branch.compound, notes: []string{Clip(branch.text, maxLabel) + ": " + comment}}
+			branches[i] = expr{text: branch.text, compound: branch.compound, notes: []string{texts.Clip(branch.text, maxLabel) + ": " + comment}}
 		}
 	}
 	return branches

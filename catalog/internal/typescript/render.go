@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"codemode/catalog/texts"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -39,7 +41,7 @@ type alias struct {
 
 func (r *renderer) clip(text string, bytes int) string {
 	r.folded = r.folded || len(text) > bytes
-	text = Clip(text, min(bytes, max(r.room, 0)+1))
+	text = texts.Clip(text, min(bytes, max(r.room, 0)+1))
 	r.room -= len(text)
 	return text
 }

@@ -64,20 +64,3 @@ func Comment(text string) string {
 	}
 	return b.String()
 }
-
-// Clip shortens text to about the given number of bytes, between words where it can, and marks the cut.
-func Clip(text string, bytes int) string {
-	if len(text) <= bytes {
-		return text
-	}
-	if bytes <= 0 {
-		return ""
-	}
-	for bytes > 0 && !utf8.RuneStart(text[bytes]) {
-		bytes--
-	}
-	if space := strings.LastIndexAny(text[:bytes+1], " \n"); space > bytes*2/3 {
-		bytes = space
-	}
-	return strings.TrimRight(text[:bytes], " \n,;:.") + "…"
-}
