@@ -154,7 +154,7 @@ func (r *Recorder) countSearch(search *Search, now time.Time) {
 func (r *Recorder) countEvent(event *Event, now time.Time) {
 	t := r.tenant(event.Tenant)
 	t.series.addEvent(event.Kind)
-	if event.Kind == EventApproved || event.Kind == EventDenied {
+	if event.Run != "" {
 		r.history.addDecision(Decision{At: now, Tenant: t.name, By: event.Caller, Run: event.Run, Tool: event.Tool,
 			Approved: event.Kind == EventApproved})
 		return
