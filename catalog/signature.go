@@ -14,6 +14,7 @@ const (
 	usualSize = 2400
 	smallSize = 900
 	tinySize  = 300
+	lineSize  = 320
 	wholeSize = typescript.MaxBytes
 )
 
@@ -60,15 +61,30 @@ func (c *Catalog) signature(tool *Tool, s style) string {
 	if folded {
 		b.WriteString(typescript.Comment(cmp.Or(s.hint, "Shortened. In full: "+searchCall("query", c.queryName(tool)))))
 	}
-	spelling := c.Spelling(tool)
-	b.WriteString(spelling)
-	if !strings.HasPrefix(spelling, openCall) {
-		b.WriteString("(")
-	} else if types.Parameter != "" {
-		b.WriteString(", ")
-	}
-	b.WriteString(types.Parameter + "): Promise<" + cmp.Or(types.Result, "unknown") + ">" + types.Aliases)
+	b.WriteString(c.call(tool, types.Parameter) + ": Promise<" + cmp.Or(types.Result, "unknown") + ">" + types.Aliases)
 	return b.String()
+}
+
+// ShortSignature renders a tool on one line, with what a call needs and no more:
+//
+//	github.list_issues({owner, repo, state?: "open" | "closed", perPage?: number})
+//
+// A member with no type is a string. Large types are folded, optional members first.
+func (c *Catalog) ShortSignature(tool *Tool) string {
+	parameter, _ := typescript.Line(tool.InputSchema, lineSize)
+	return c.call(tool, parameter)
+}
+
+// call writes a call of the tool with the parameter between its brackets.
+func (c *Catalog) call(tool *Tool, parameter string) string {
+	spelling := c.Spelling(tool)
+	switch {
+	case !strings.HasPrefix(spelling, openCall):
+		return spelling + "(" + parameter + ")"
+	case parameter == "":
+		return spelling + ")"
+	}
+	return spelling + ", " + parameter + ")"
 }
 
 func (c *Catalog) types(tool *Tool, size int) typescript.Function {

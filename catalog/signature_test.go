@@ -66,6 +66,21 @@ func TestSignatureTellsRulesSkillsAndShapes(t *testing.T) {
 	expect.Contains(t, c.Signature(&catalog.Tool{Server: "git", Name: "brand-new"}), `git["brand-new"](`)
 }
 
+func TestShortSignatures(t *testing.T) {
+	for schema, want := range map[string]string{
+		`{"type":"object","properties":{}}`: "srv.tool()",
+		`{"required":["repo"],"properties":{"repo":{"type":"string","description":"Its name"},"state":{"enum":["open","closed"]},
+			"page":{"type":"integer","minimum":1},"labels":{"type":"array","items":{"type":"string"}},"any":{}}}`: `srv.tool({repo, state?: "open" | "closed", page?: number, labels?: string[], any?: unknown})`,
+		`{"properties":{"next":{"$ref":"#"}}}`: "srv.tool({next?: {next?: {next?: {/*…*/}}}})",
+	} {
+		if c, tool := withSchema(schema); c.ShortSignature(tool) != want {
+			t.Errorf("got %s, want %s", c.ShortSignature(tool), want)
+		}
+	}
+	c, tool := withSchema(wideSchema(150))
+	expect.Contains(t, c.ShortSignature(tool), "field149, /* 139 more optional */")
+}
+
 func wideSchema(properties int) string {
 	var members []string
 	for i := range properties {
@@ -116,6 +131,9 @@ func TestHostileSchemasAreBounded(t *testing.T) {
 			c, tool := withSchema(schema)
 			if text := c.Signature(tool); len(text) > 3000 || !strings.Contains(text, "srv.tool(args") {
 				t.Errorf("%d bytes: %.300s", len(text), text)
+			}
+			if line := c.ShortSignature(tool); len(line) > 400 || strings.Contains(line, "\n") {
+				t.Errorf("%d bytes: %.300s", len(line), line)
 			}
 			equal(t, c.Search(catalog.Query{Text: "srv.tool"}).Hits, "srv/tool")
 			equal(t, c.Search(catalog.Query{Text: "tool"}).Hits, "srv/tool")

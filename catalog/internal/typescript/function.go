@@ -68,7 +68,8 @@ func Render(input, output []byte, bytes int) Function {
 	return Function{Parameter: "args: " + foldedObject, Folded: true}
 }
 
-func (r *renderer) parameter(s *schema, d detail) string {
+// arguments renders the type of a tool's one argument. Its text is empty for a tool that takes none.
+func (r *renderer) arguments(s *schema, d detail) expr {
 	root := s.root
 	properties := root.get("properties")
 	args := r.document(s, d)
@@ -78,10 +79,18 @@ func (r *renderer) parameter(s *schema, d detail) string {
 	case args.text == unknown:
 		args.text = "object"
 	case args.text == "object" && properties != nil && root.get("additionalProperties") == nil, args.text == "{}":
-		return ""
+		return expr{}
 	}
 	// The tool's description says what the root's would.
 	args.description = ""
+	return args
+}
+
+func (r *renderer) parameter(s *schema, d detail) string {
+	root, args := s.root, r.arguments(s, d)
+	if args.text == "" {
+		return ""
+	}
 	name := "args"
 	if len(requiredNames(root)) == 0 && !args.compound && root.get("$ref") == nil && root.get("allOf") == nil {
 		name = "args?"

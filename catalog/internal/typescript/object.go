@@ -77,6 +77,10 @@ func (r *renderer) members(properties *node, requiredNames []string, depth int) 
 		}
 		r.room -= len(key)
 		e := r.render(schema, depth+1)
+		if r.oneLine && e.text == "string" {
+			lines = append(lines, key)
+			return
+		}
 		comment := e.comment()
 		multiline = multiline || comment != "" || strings.Contains(e.text, "\n")
 		lines = append(lines, commented(key+": "+e.text, comment))
@@ -92,6 +96,9 @@ func (r *renderer) members(properties *node, requiredNames []string, depth int) 
 	if left := optional - r.detail.members; left > 0 {
 		r.folded = true
 		lines = append(lines, fmt.Sprintf("/* %d more optional */", left))
+	}
+	if r.oneLine {
+		return "{" + strings.Join(lines, ", ") + "}"
 	}
 	if !multiline {
 		return "{" + strings.Join(lines, "; ") + "}"

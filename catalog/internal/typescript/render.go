@@ -27,6 +27,8 @@ type renderer struct {
 	nesting int
 	indent  int
 	folded  bool
+	// oneLine leaves out comments, aliases and the type of a member that is a string.
+	oneLine bool
 
 	names   map[*node]string
 	taken   map[string]int
@@ -76,6 +78,9 @@ func (r *renderer) render(n *node, depth int) expr {
 	if n.is("nullable") {
 		e = union([]expr{e, {text: "null"}})
 	}
+	if r.oneLine {
+		return e
+	}
 	e.description = cmp.Or(OneLine(r.clip(n.text("description"), r.detail.description)), e.description)
 	if r.detail.value > 0 {
 		e.notes = append(r.constraints(n), e.notes...)
@@ -108,7 +113,7 @@ func (r *renderer) definition(n *node, depth int) expr {
 	if name, ok := r.names[n]; ok {
 		return expr{text: name}
 	}
-	if n.uses <= 1 || isShort(n) || depth >= r.detail.depth && n.get("properties") != nil {
+	if n.uses <= 1 || r.oneLine || isShort(n) || depth >= r.detail.depth && n.get("properties") != nil {
 		return r.render(n, depth)
 	}
 	name := typeName(n.key)
