@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"codemode/catalog"
 	"codemode/catalog/texts"
 	"codemode/proxy/downstream"
@@ -26,11 +28,32 @@ type Call struct {
 	Tool   string
 	// Args is a JSON object. Empty means {}.
 	Args json.RawMessage
-	// Approved says that a person agreed to exactly this call, and ByCaller that it was the person
-	// at the client, which not every gate accepts.
-	Approved bool
+	// Read asks for the resource that Args names as "uri". The call is then to ReadTool, whatever Tool says.
+	Read bool
+	// Approvals are those that people have given for this call.
+	Approvals []Approval
+	Ask       downstream.Asker
+	// Account is charged for the call. Nil means that nobody is.
+	Account Account
+	// BeforeSend, if set, is called at most once, when the call has passed every check. It may
+	// block. An error stops the call.
+	BeforeSend func(context.Context, Outgoing) error
+}
+
+// Outgoing is a call that is about to be sent.
+type Outgoing struct {
+	Tool *catalog.Tool
+	// Args are what the server will get.
+	Args json.RawMessage
+	// MayWrite is set unless the tool declares that it only reads.
+	MayWrite bool
+}
+
+// Approval is a person's answer to a NeedsApproval.
+type Approval struct {
+	Fingerprint string
+	// ByCaller says that it was the person at the client, which not every gate accepts.
 	ByCaller bool
-	Ask      downstream.Asker
 }
 
 // Reply is a tool's answer, which may be its own error.
@@ -44,11 +67,14 @@ type Reply struct {
 	Skill string
 	// Opens is set when the call succeeded and some gate's after names the tool. See Finished.
 	Opens bool
+	// Reserved is the memory that Result holds in the call's Account. The caller releases it.
+	Reserved int64
 }
 
 // route is all that the policy says about calls to one tool, worked out once.
 type route struct {
 	slot      *slot
+	listing   *listing
 	tool      *catalog.Tool
 	id        string
 	budget    Budget
@@ -60,31 +86,54 @@ type route struct {
 }
 
 // Call is the one path to a tool. The error is an *UnknownName, *BadArguments, *Refusal,
-// *NeedsApproval or *Failure; Sent tells whether the server may have acted. Whenever the tool was
+// *NeedsApproval, *Stopped or *Failure; Sent tells whether the server may have acted. Whenever the tool was
 // found, the Reply is not nil and has Tool and Budget, even with an error.
 func (v *View) Call(ctx context.Context, call Call) (*Reply, error) {
 	if len(call.Args) == 0 {
 		call.Args = json.RawMessage("{}")
 	}
+	if call.Account == nil {
+		call.Account = freeAccount{}
+	}
 	return underPolicy(v, func(s *scope) (*Reply, error) {
-		r, err := s.route(ctx, call.Server, call.Tool)
+		r, err := s.route(ctx, call)
 		if err != nil {
 			return nil, err
 		}
 		reply := &Reply{Tool: r.tool, Budget: r.budget, BudgetSet: r.budgetSet}
-		if err := r.schema().Check(call.Args); err != nil {
-			return reply, &BadArguments{Tool: r.id, Problem: s.hub.Redact(err.Error()), Signature: s.current().catalog.Signature(r.tool)}
-		}
-		spent, err := v.pass(ctx, r, call)
+		var applying []*rule
+		err = compute(ctx, call.Account, func(ctx context.Context) error {
+			if err := r.schema().Check(call.Args); err != nil {
+				return &BadArguments{Tool: r.id, Problem: s.hub.Redact(err.Error()), Signature: s.current().catalog.Signature(r.tool)}
+			}
+			if call.Read {
+				if err := r.slot.mayRead(r.listing, call.Args); err != nil {
+					return err
+				}
+			}
+			applying, err = r.applying(ctx, call)
+			return err
+		})
 		if err != nil {
 			return reply, err
 		}
-		if reply.Result, err = r.send(ctx, call, v.caller); err != nil {
+		spent, err := v.pass(ctx, r, applying, call)
+		if err != nil {
+			return reply, err
+		}
+		reading, reservation := downstream.WithReservation(ctx, call.Account)
+		reply.Result, err = r.send(reading, call, v.caller)
+		reserved := reservation.Close()
+		if err != nil {
+			if reserved > 0 {
+				call.Account.Release(reserved)
+			}
 			if !Sent(err) {
 				v.refund(ctx, spent)
 			}
 			return reply, err
 		}
+		reply.Reserved = reserved
 		r.received(reply)
 		return reply, nil
 	})
@@ -125,6 +174,18 @@ func (r *route) send(ctx context.Context, call Call, caller Caller) (*downstream
 		return nil, err
 	}
 	defer r.slot.source().release()
+	if call.BeforeSend != nil {
+		if err := call.BeforeSend(ctx, Outgoing{Tool: r.tool, Args: call.Args, MayWrite: !r.tool.ReadOnly}); err != nil {
+			return nil, &Stopped{err}
+		}
+	}
+	if call.Read {
+		resource, err := conn.Read(ctx, gjson.GetBytes(call.Args, "uri").Str)
+		if err != nil {
+			return nil, r.slot.failure(err)
+		}
+		return &downstream.Result{Raw: resource}, nil
+	}
 	result, err := conn.Call(ctx, downstream.Call{Tool: r.tool.Name, Args: call.Args, Ask: call.Ask, Caller: caller.Tenant + "/" + caller.ID})
 	if err != nil {
 		return nil, r.slot.failure(err)
@@ -188,10 +249,14 @@ func (s *scope) live(ctx context.Context, spelling string, maxAge time.Duration)
 	return slot, offer, nil
 }
 
-func (s *scope) route(ctx context.Context, server, tool string) (*route, error) {
+func (s *scope) route(ctx context.Context, call Call) (*route, error) {
+	server, tool := call.Server, call.Tool
 	slot, offer, err := s.live(ctx, server, anyAge)
 	if err != nil {
 		return nil, err
+	}
+	if call.Read {
+		return slot.newRoute(offer, slot.reader()), nil
 	}
 	if r := slot.route(offer, tool); r != nil {
 		return r, nil
@@ -205,7 +270,9 @@ func (s *scope) route(ctx context.Context, server, tool string) (*route, error) 
 	if clash := offer.names().Clash(tool); len(clash) > 0 {
 		return nil, &UnknownName{Server: slot.Name, Tool: tool, Nearest: clash, Clash: true}
 	}
-	return nil, &UnknownName{Server: slot.Name, Tool: tool, Nearest: texts.Nearest(tool, toolNames(offer.tools))}
+	return nil, compute(ctx, call.Account, func(context.Context) error {
+		return &UnknownName{Server: slot.Name, Tool: tool, Nearest: texts.Nearest(tool, toolNames(offer.tools))}
+	})
 }
 
 // route returns nil when the spelling reaches no tool.
@@ -218,8 +285,14 @@ func (s *slot) route(o *offer, spelling string) *route {
 	if !ok || name != spelling && o.listing.all.byName()[spelling] != nil {
 		return nil
 	}
-	tool, p := o.byName()[name], s.scope.policy
-	r := &route{slot: s, tool: tool, id: tool.ID(), shape: s.scope.state.shapes.entry(shapeKey{s.identity, name})}
+	r := s.newRoute(o, o.byName()[name])
+	o.routes.Store(spelling, r)
+	return r
+}
+
+func (s *slot) newRoute(o *offer, tool *catalog.Tool) *route {
+	p, name := s.scope.policy, tool.Name
+	r := &route{slot: s, listing: o.listing, tool: tool, id: tool.ID(), shape: s.scope.state.shapes.entry(shapeKey{s.identity, name})}
 	if r.budget, r.budgetSet = s.chosenBudget(tool); !r.budgetSet {
 		r.budget = p.defaultBudget(tool)
 	}
@@ -230,7 +303,6 @@ func (s *slot) route(o *offer, spelling string) *route {
 		}
 		r.opens = r.opens || catalog.MatchAny(gate.After, r.id)
 	}
-	o.routes.Store(spelling, r)
 	return r
 }
 

@@ -86,7 +86,7 @@ func SkillAdvice(skill string) string {
 }
 
 // NeedsApproval says that a call passed every other check and waits for a person. Make the same call
-// again with Approved set once they agree.
+// again with an Approval once they agree.
 type NeedsApproval struct {
 	notSent
 	// Tool is the tool's id.
@@ -96,11 +96,22 @@ type NeedsApproval struct {
 	Skill  string
 	// CallerMayApprove is set when every gate that stopped the call lets the person at the client decide.
 	CallerMayApprove bool
+	// Fingerprint stands for the tool, its server's settings and the gates that ask. An Approval with
+	// it lets through any call of which those are the same, whatever the arguments.
+	Fingerprint string
+	// Changed is set when the call had an Approval that does not cover it.
+	Changed bool
 }
 
 func (e *NeedsApproval) Error() string {
 	return fmt.Sprintf("%s needs a person's approval (%s): %s", e.Tool, e.Code, e.Reason)
 }
+
+// Stopped says that the call's own Account or BeforeSend kept it from being sent. It wraps their error.
+type Stopped struct{ cause error }
+
+func (e *Stopped) Error() string   { return e.cause.Error() }
+func (e *Stopped) Unwrap() []error { return []error{e.cause, downstream.ErrNotSent} }
 
 // Failure says that a server could not be reached or gave no result. Its text holds no configured
 // secret. It wraps the cause, so errors.Is finds downstream.ErrNotSent, downstream.ErrTooLarge and

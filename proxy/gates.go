@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -53,15 +54,10 @@ func (r *rule) applies(ctx context.Context, input *gate.Input) (bool, error) {
 	return condition.Holds(ctx, input)
 }
 
-// pass takes a call through its gates, and returns the credits that it used up. None is used unless
-// every gate lets the call through, and nobody is asked to approve a call that another gate refuses.
-func (v *View) pass(ctx context.Context, r *route, call Call) ([]Credit, error) {
-	if len(r.gates) == 0 {
-		return nil, nil
-	}
+// applying returns the gates that have a say on a call.
+func (r *route) applying(ctx context.Context, call Call) (applying []*rule, err error) {
 	s := r.slot.scope
-	input := &gate.Input{Args: call.Args, Tool: r.id, Tenant: s.tenant}
-	var applying []*rule
+	input := &gate.Input{Args: call.Args, Tool: r.id, Tenant: s.tenant, ReadOnly: r.tool.ReadOnly, Destructive: r.tool.Destructive}
 	for _, g := range r.gates {
 		applies, err := g.applies(ctx, input)
 		if err != nil {
@@ -71,13 +67,22 @@ func (v *View) pass(ctx context.Context, r *route, call Call) ([]Credit, error) 
 			applying = append(applying, g)
 		}
 	}
+	return applying, nil
+}
+
+func (r *route) fingerprint(g *rule) string { return hashOf(r.slot.Spec, r.id, g.Gate) }
+
+// pass takes a call through its gates, and returns the credits that it used up. None is used unless
+// every gate lets the call through, and nobody is asked to approve a call that another gate refuses.
+func (v *View) pass(ctx context.Context, r *route, applying []*rule, call Call) ([]Credit, error) {
+	s := r.slot.scope
 	// A lost race means that another call has just used a credit, so the next round finds fewer.
 	for {
 		held, err := v.credits(ctx, applying, call)
 		if err != nil {
 			return nil, r.storeLost(err)
 		}
-		spend, err := s.judge(applying, held, r.id, call)
+		spend, err := s.judge(applying, held, r, call)
 		if err != nil || len(spend) == 0 {
 			return nil, err
 		}
@@ -90,7 +95,9 @@ func (v *View) pass(ctx context.Context, r *route, call Call) ([]Credit, error) 
 }
 
 // judge returns the credits that the call needs, or why it may not go ahead.
-func (s *scope) judge(gates []*rule, held map[string]Credit, tool string, call Call) ([]Credit, error) {
+func (s *scope) judge(gates []*rule, held map[string]Credit, r *route, call Call) ([]Credit, error) {
+	tool := r.id
+	var fingerprints []string
 	var spend []Credit
 	var asking []*rule
 	for _, g := range gates {
@@ -109,12 +116,20 @@ func (s *scope) judge(gates []*rule, held map[string]Credit, tool string, call C
 			}
 		case g.Action == Deny:
 			return nil, s.refusal(g, tool, missing)
-		case !call.Approved || call.ByCaller && !g.CallerMayApprove:
-			asking = append(asking, g)
+		default:
+			fingerprint := r.fingerprint(g)
+			fingerprints = append(fingerprints, fingerprint)
+			if !slices.ContainsFunc(call.Approvals, func(a Approval) bool {
+				return strings.Contains(a.Fingerprint, fingerprint) && (!a.ByCaller || g.CallerMayApprove)
+			}) {
+				asking = append(asking, g)
+			}
 		}
 	}
 	if len(asking) > 0 {
-		return nil, s.needsApproval(asking, tool)
+		needs := s.needsApproval(asking, tool)
+		needs.Fingerprint, needs.Changed = strings.Join(fingerprints, "."), len(call.Approvals) > 0
+		return nil, needs
 	}
 	return spend, nil
 }

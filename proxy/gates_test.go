@@ -98,17 +98,18 @@ func TestStoppedCallUsesNothingUp(t *testing.T) {
 	config, _ := gated(t, approval, reviewGate(), tested, tested)
 	view := open(t, proxy.Options{}, config).View(local)
 	approved := pushMain("9")
-	approved.Approved = true
 
 	fails[*proxy.Refusal](t, view, approved, "diff_not_reviewed")
 	finish(t, view, "1", "mock/show_diff", "mock/rows")
 	fails[*proxy.Refusal](t, view, pushMain("2"), "not_tested", "mock.say", "!mock.rows")
 	finish(t, view, "2", "mock/say")
-	if asked := failure[*proxy.NeedsApproval](t, view, pushMain("3"), "Pushes are checked."); asked.CallerMayApprove {
+	asked := failure[*proxy.NeedsApproval](t, view, pushMain("3"), "Pushes are checked.")
+	if asked.CallerMayApprove {
 		t.Error("the caller may approve")
 	}
 	byCaller := approved
-	byCaller.ByCaller = true
+	byCaller.Approvals = []proxy.Approval{{Fingerprint: asked.Fingerprint, ByCaller: true}}
+	approved.Approvals = []proxy.Approval{{Fingerprint: asked.Fingerprint}}
 	fails[*proxy.NeedsApproval](t, view, byCaller)
 	passes(t, view, approved)
 	fails[*proxy.Refusal](t, view, approved)
@@ -150,7 +151,8 @@ func TestFailingExpressionRefusesEvenWithApproval(t *testing.T) {
 	config, _ := gated(t, proxy.Gate{Tools: []string{"mock/echo"}, When: "args.amount > 100", Action: proxy.Approve, Code: "large"})
 	view := open(t, proxy.Options{}, config).View(local)
 	call := callOf("mock/echo", `{}`)
-	call.Approved = true
+	asked := failure[*proxy.NeedsApproval](t, view, callOf("mock/echo", `{"amount":101}`))
+	call.Approvals = []proxy.Approval{{Fingerprint: asked.Fingerprint}}
 	fails[*proxy.Refusal](t, view, call, "large", "amount")
 }
 

@@ -3,17 +3,20 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"codemode/catalog"
 	"codemode/proxy/downstream"
+	"codemode/proxy/redact"
 )
 
 // DiscoveryWait is how long a first search waits for servers whose tools are not known yet.
@@ -23,6 +26,8 @@ const DiscoveryWait = 10 * time.Second
 type Options struct {
 	Store  Store
 	Logger *slog.Logger
+	// Redactor is given the secrets of each configuration. Nil means one of the Hub's own.
+	Redactor *redact.Redactor
 	// DataDir holds the tenants' folders and data derived from servers.
 	DataDir string
 	// Version is ours, for handshakes.
@@ -47,7 +52,7 @@ type Hub struct {
 	tasks  tasks
 
 	policy   atomic.Pointer[policy]
-	redactor atomic.Pointer[redactor]
+	redactor *redact.Redactor
 	changes  changes
 	index    catalog.Index
 	listings listingPool
@@ -80,12 +85,12 @@ type tenantState struct {
 // New returns a Hub with no servers. The caller closes it.
 func New(options Options) *Hub {
 	h := &Hub{options: options, store: options.Store, turns: newTurns(), sources: map[sourceID]*source{}, tenants: map[string]*tenantState{}}
+	h.redactor = cmp.Or(options.Redactor, new(redact.Redactor))
 	h.log = slog.New(slog.DiscardHandler)
 	if options.Logger != nil {
-		h.log = slog.New(redactingHandler{options.Logger.Handler(), h.Redact})
+		h.log = slog.New(h.redactor.Handler(options.Logger.Handler()))
 	}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
-	h.redactor.Store(&redactor{})
 	h.policy.Store(newPolicy(Config{}))
 	h.learner = &learner{tasks: &h.tasks}
 	h.tasks.start(h.tend)
@@ -107,7 +112,11 @@ func (h *Hub) Apply(config Config) error {
 
 func (h *Hub) apply(config Config) {
 	next := newPolicy(config)
-	h.redactor.Store(h.redactor.Load().with(config.Secrets))
+	var parts []string
+	for _, secret := range config.Secrets {
+		parts = append(parts, strings.Split(secret, TenantVariable)...)
+	}
+	h.redactor.Add(parts...)
 
 	h.mu.Lock()
 	h.policy.Store(next)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"codemode/proxy/redact"
 )
 
 // Identity names what came from the server, such as its tools and OAuth tokens: a hash of its name
@@ -17,7 +19,7 @@ func (s Server) Key() string {
 	secrets := slices.SortedFunc(slices.Values(s.Secrets), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return s.addressHash(func(text string) string {
 		for _, secret := range secrets {
-			text = strings.ReplaceAll(text, secret, redacted)
+			text = strings.ReplaceAll(text, secret, redact.Mark)
 		}
 		return withoutVariables(text)
 	})
@@ -40,7 +42,7 @@ func withoutVariables(text string) string {
 		if !closed {
 			return clean.String() + text
 		}
-		clean.WriteString(before + redacted)
+		clean.WriteString(before + redact.Mark)
 		text = after
 	}
 }

@@ -129,7 +129,7 @@ func (h *Hub) adopt(server string, answer *downstream.Listing, previous *listing
 	for i, given := range answer.Tools {
 		tool := *given
 		tool.Server, tool.Title, tool.Description = server, h.Redact(tool.Title), h.Redact(tool.Description)
-		tool.InputSchema, tool.OutputSchema = h.redactSchema(tool.InputSchema), h.redactSchema(tool.OutputSchema)
+		tool.InputSchema, tool.OutputSchema = h.redactor.JSON(tool.InputSchema), h.redactor.JSON(tool.OutputSchema)
 		if !bytes.Equal(tool.InputSchema, given.InputSchema) {
 			unredacted[tool.Name] = given.InputSchema
 		}

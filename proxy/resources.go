@@ -1,38 +1,35 @@
 package proxy
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/tidwall/gjson"
 
+	"codemode/catalog"
 	"codemode/proxy/downstream"
 )
 
-// Read returns a resource as the JSON of an MCP resources/read result. A tenant that has only some of
-// a server's tools may read only what those tools have linked to, or resources would be a way round its list.
-func (v *View) Read(ctx context.Context, server, uri string) (json.RawMessage, error) {
-	return underPolicy(v, func(s *scope) (json.RawMessage, error) {
-		slot, _, err := s.live(ctx, server, anyAge)
-		if err != nil {
-			return nil, err
-		}
-		if !slot.whole && !s.state.links.has(slot.identity, uri) {
-			return nil, slot.unsent(fmt.Errorf("no tool has linked to %.200q lately; call the tool that gives this link, then read it", uri))
-		}
-		conn, err := slot.use(ctx)
-		if err != nil {
-			return nil, err
-		}
-		defer slot.source().release()
-		resource, err := conn.Read(ctx, uri)
-		if err != nil {
-			return nil, slot.failure(err)
-		}
-		return resource, nil
-	})
+// ReadTool is the name under which the policy and the audit log know a read of a resource.
+const ReadTool = "resources/read"
+
+func readTool(server string) *catalog.Tool {
+	schema := `{"type":"object","properties":{"uri":{"type":"string"}},"required":["uri"],"additionalProperties":false}`
+	return &catalog.Tool{Server: server, Name: ReadTool, ReadOnly: true, InputSchema: []byte(schema)}
+}
+
+func (s *slot) mayRead(l *listing, args json.RawMessage) error {
+	someOff := slices.ContainsFunc(l.Tools, func(tool *catalog.Tool) bool { return !s.enables(tool.Name) })
+	if !s.enables(ReadTool) || someOff && !slices.Contains(s.EnabledTools, ReadTool) {
+		return s.unsent(fmt.Errorf("its resources cannot be read, since some of its tools are switched off; an operator can add %q to its enabledTools", ReadTool))
+	}
+	uri := gjson.GetBytes(args, "uri").Str
+	if !s.whole && !slices.Contains(s.globs, s.Name+"/"+ReadTool) && !s.scope.state.links.has(s.identity, uri) {
+		return s.unsent(fmt.Errorf("no tool has linked to %.200q lately; call the tool that gives this link, then read it", uri))
+	}
+	return nil
 }
 
 // linkSet remembers at least the last maxLinks resources that a tenant's results named.

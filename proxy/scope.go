@@ -43,6 +43,7 @@ type slot struct {
 	globs  []string
 	whole  bool
 	source func() *source
+	reader func() *catalog.Tool
 	// searched and called hold what the audience sees of the listing that search and calls last used.
 	searched, called atomic.Pointer[offer]
 }
@@ -112,6 +113,7 @@ func (s *scope) addSlot(entry *entry, globs []string) {
 		return strings.HasSuffix(glob, "*") && catalog.Match(glob, entry.Name+"/")
 	})
 	slot.source = sync.OnceValue(func() *source { return s.hub.source(entry, s.tenant) })
+	slot.reader = sync.OnceValue(func() *catalog.Tool { return readTool(entry.Name) })
 	s.slots = append(s.slots, slot)
 	s.byName[entry.Name] = slot
 }

@@ -178,8 +178,11 @@ func TestPartOfAServerReadsOnlyLinkedResources(t *testing.T) {
 	config.Tenants["part"] = proxy.Tenant{Tools: []string{"mock/link"}}
 	hub := open(t, proxy.Options{}, config)
 	read := func(tenant string) string {
-		resource, err := as(hub, tenant).Read(t.Context(), "mock", "mock://notes")
-		return fmt.Sprintf("%s %v", resource, err)
+		reply, err := as(hub, tenant).Call(t.Context(), proxy.Call{Server: "mock", Read: true, Args: []byte(`{"uri":"mock://notes"}`)})
+		if err != nil {
+			return err.Error()
+		}
+		return string(reply.Result.Raw)
 	}
 	holds(t, read("whole"), "Some notes.")
 	holds(t, read("part"), "no tool has linked")

@@ -49,6 +49,9 @@ type call struct {
 	// Opens is set when the call counts towards a gate's after.
 	Opens bool `json:",omitzero"`
 
+	// Fingerprint is what an approval of the call is for.
+	Fingerprint string `json:",omitzero"`
+
 	decision Decision
 	// needs is set while the call is held for approval.
 	needs *proxy.NeedsApproval

@@ -72,7 +72,9 @@ func (r *run) perform(c *call) *completion {
 func (r *run) callTool(c *call, done *completion) error {
 	request := proxy.Call{
 		Run: r.id, Started: r.Started, Server: c.Server, Tool: c.Name, Args: c.Args,
-		Approved: c.decision == Approved || c.decision == ApprovedByCaller, ByCaller: c.decision == ApprovedByCaller,
+	}
+	if c.decision == Approved || c.decision == ApprovedByCaller {
+		request.Approvals = []proxy.Approval{{Fingerprint: c.Fingerprint, ByCaller: c.decision == ApprovedByCaller}}
 	}
 	if r.canAsk {
 		request.Ask = r.ask

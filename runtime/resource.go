@@ -7,16 +7,19 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"codemode/proxy"
 )
 
 // readResource returns a resource's one part as it is, and several as an array.
 func (r *run) readResource(server, uri string) (value, error) {
-	result, err := r.view.Read(r.callCtx, server, uri)
+	args := toScript(map[string]string{"uri": uri})
+	reply, err := r.view.Call(r.callCtx, proxy.Call{Run: r.id, Started: r.Started, Server: server, Read: true, Args: json.RawMessage(args)})
 	if err != nil {
 		return value{}, err
 	}
 	var parts []string
-	for _, part := range gjson.GetBytes(result, "contents").Array() {
+	for _, part := range gjson.GetBytes(reply.Result.Raw, "contents").Array() {
 		parts = append(parts, readable(part))
 	}
 	data := strings.Join(parts, ",")

@@ -24,6 +24,7 @@ func (r *run) account(done *completion) *call {
 			c.Record.Server, c.Record.Tool = tool.Server, tool.Name
 		}
 		if c.needs = done.needs; c.needs != nil {
+			c.Fingerprint = c.needs.Fingerprint
 			c.Record.Outcome = metrics.OutcomeNotSent
 		}
 	})

@@ -27,12 +27,13 @@ type Compiler struct {
 	err  error
 }
 
-// Condition is a compiled expression over args, tool and tenant. It is safe for concurrent use.
+// Condition is a compiled expression over an Input. It is safe for concurrent use.
 type Condition struct {
-	env     *cel.Env
-	checked *cel.Ast
-	program cel.Program
-	loops   bool
+	env       *cel.Env
+	checked   *cel.Ast
+	program   cel.Program
+	loops     bool
+	readsArgs bool
 	// fields holds the keys that the expression may look up.
 	fields []field
 	// tenants holds the result of ForTenant for each tenant.
@@ -46,6 +47,8 @@ func (c *Compiler) Compile(expression string) (*Condition, error) {
 			cel.Variable("args", cel.MapType(cel.StringType, cel.DynType)),
 			cel.Variable("tool", cel.StringType),
 			cel.Variable("tenant", cel.StringType),
+			cel.Variable("readOnly", cel.BoolType),
+			cel.Variable("destructive", cel.BoolType),
 			cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(), cel.EnableMacroCallTracking(), ext.Strings(),
 		)
 	})
@@ -55,7 +58,7 @@ func (c *Compiler) Compile(expression string) (*Condition, error) {
 	checked, issues := c.env.Compile(expression)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
-		return nil, fmt.Errorf(`%q is not valid CEL: %s, at column %d; write a test on args, tool or tenant, such as args.branch == "main"`,
+		return nil, fmt.Errorf(`%q is not valid CEL: %s, at column %d; write a test on args, tool, tenant, readOnly or destructive, such as args.branch == "main"`,
 			expression, strings.TrimSuffix(first.Message, " (in container '')"), first.Location.Column()+1)
 	}
 	if kind := checked.OutputType().Kind(); kind != types.BoolKind && kind != types.DynKind {
@@ -76,6 +79,8 @@ func (c *Compiler) Compile(expression string) (*Condition, error) {
 
 func (c *Condition) survey(e ast.Expr) {
 	switch e.Kind() {
+	case ast.IdentKind:
+		c.readsArgs = c.readsArgs || e.AsIdent() == "args"
 	case ast.ComprehensionKind:
 		c.loops = true
 	case ast.SelectKind:
@@ -100,11 +105,13 @@ func (c *Condition) addField(owner ast.Expr, name string) {
 
 // Holds evaluates the condition. After an error the call must be refused.
 func (c *Condition) Holds(ctx context.Context, input *Input) (bool, error) {
-	if err := input.decode(); err != nil {
-		return false, err
-	}
-	if err := input.checkSpelling(c.fields); err != nil {
-		return false, err
+	if c.readsArgs {
+		if err := input.decode(); err != nil {
+			return false, err
+		}
+		if err := input.checkSpelling(c.fields); err != nil {
+			return false, err
+		}
 	}
 	value, err := c.evaluate(ctx, input)
 	if err != nil {

@@ -35,6 +35,8 @@ func TestHolds(t *testing.T) {
 		{`has(args.a) && args.a == null`, `{"a":null}`, "true"},
 		{`args.files.exists(f, f.path.lowerAscii().endsWith(".env"))`, `{"files":[{"path":"a"},{"path":"b.ENV"}]}`, "true"},
 		{`tool.startsWith("git/") && tenant == "acme"`, `{}`, "true"},
+		{`destructive && !readOnly`, `{"a":1,"a":2}`, "true"},
+		{`size(args.a) > 1`, `{"a":[` + strings.Repeat("1,", 1_000_000) + `1]}`, "1,000,000 values"},
 		{`args.mode == "force"`, `{"mode":"x","FORCE":1}`, "false"},
 		{`args.name == "a"`, `{"name":"a","tags":[{"Name":"b"}]}`, "true"},
 		{`args.files.exists(f, f.path == "a")`, `{"files":[{"path":"b","PATH":"a"}]}`, `write "PATH" as "path"`},
@@ -49,7 +51,7 @@ func TestHolds(t *testing.T) {
 	} {
 		condition, err := compiler.Compile(c[0])
 		expect.NoError(t, err)
-		holds, err := condition.Holds(t.Context(), &gate.Input{Args: []byte(c[1]), Tool: "git/push", Tenant: "acme"})
+		holds, err := condition.Holds(t.Context(), &gate.Input{Args: []byte(c[1]), Tool: "git/push", Tenant: "acme", Destructive: true})
 		got := fmt.Sprint(holds)
 		if err != nil {
 			got = err.Error()

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -19,12 +20,20 @@ type Input struct {
 	// Args is a JSON object.
 	Args         []byte
 	Tool, Tenant string
+	// ReadOnly and Destructive are what the tool declares.
+	ReadOnly, Destructive bool
 
 	args ref.Val
 	err  error
 	// keys holds the spellings of each key in Args.
-	keys map[place][]string
+	keys   map[place][]string
+	values int
 }
+
+// maxValues bounds the time and memory that decoding takes.
+const maxValues = 1_000_000
+
+var errTooMany = errors.New("they hold more than 1,000,000 values, which is the limit for a gate; send the data in parts")
 
 // maxSpellings of one key are more than a condition uses, so one of them is sure to differ.
 const maxSpellings = 8
@@ -53,6 +62,10 @@ func (in *Input) decode() error {
 }
 
 func (in *Input) value(decoder *jsontext.Decoder) (any, error) {
+	in.values++
+	if in.values > maxValues {
+		return nil, errTooMany
+	}
 	token, err := decoder.ReadToken()
 	if err != nil {
 		return nil, err
@@ -139,6 +152,10 @@ func (v variables) ResolveName(name string) (any, bool) {
 		return types.String(v.Tool), true
 	case "tenant":
 		return types.String(v.Tenant), true
+	case "readOnly":
+		return types.Bool(v.ReadOnly), true
+	case "destructive":
+		return types.Bool(v.Destructive), true
 	}
 	return nil, false
 }
