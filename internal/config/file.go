@@ -103,7 +103,8 @@ func (r *reader) budgets(v value, add func(tool string, budget proxy.Budget)) {
 
 func (r *reader) gate(v value) {
 	gate := proxy.Gate{Action: proxy.Deny}
-	r.section(v, r.gateFields(&gate))
+	var where projects
+	r.section(v, r.gateFields(&gate, &where))
 	if len(gate.Tools) == 0 {
 		r.fail(v, "a gate needs tools, such as tools: [\"git/push\"]")
 	}
@@ -113,16 +114,20 @@ func (r *reader) gate(v value) {
 	if gate.CallerMayApprove && gate.Action != proxy.Approve {
 		r.fail(v, "approver needs action: approve")
 	}
-	r.config.Proxy.Gates = append(r.config.Proxy.Gates, gate)
+	if where.includeCurrent() {
+		r.config.Proxy.Gates = append(r.config.Proxy.Gates, gate)
+	}
 }
 
-func (r *reader) gateFields(gate *proxy.Gate) fields {
+func (r *reader) gateFields(gate *proxy.Gate, where *projects) fields {
 	verbatim := func(to *string) func(value) {
 		return func(v value) { *to = strings.TrimSpace(r.text(v)) }
 	}
 	return fields{
 		"tools":  func(v value) { gate.Tools = r.names(v) },
 		"after":  func(v value) { gate.After = r.names(v) },
+		"onlyIn": r.folders(&where.onlyIn),
+		"notIn":  r.folders(&where.notIn),
 		"when":   verbatim(&gate.When),
 		"code":   verbatim(&gate.Code),
 		"reason": verbatim(&gate.Reason),

@@ -30,7 +30,7 @@ func TestSchemaAndDocsHaveTheLoadersKeys(t *testing.T) {
 		"top":    r.topFields(nil, nil),
 		"server": r.serverFields(&entry{}),
 		"oauth":  r.oauthFields(&entry{}, func(*string) func(value) { return nil }),
-		"gate":   r.gateFields(&proxy.Gate{}),
+		"gate":   r.gateFields(&proxy.Gate{}, &projects{}),
 		"tenant": r.tenantFields(nil, nil, nil),
 		"http":   r.httpFields(),
 	}

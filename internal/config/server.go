@@ -25,6 +25,7 @@ type entry struct {
 	proxy.Server
 	transport string
 	envFile   string
+	projects  projects
 	// envNames are the names under env, known before any other key is read.
 	envNames []string
 }
@@ -98,6 +99,10 @@ func (r *reader) server(name string, v value) proxy.Server {
 			r.fail(v, "%v", err)
 		}
 	}
+	if !e.Disabled && !e.projects.includeCurrent() {
+		e.Disabled = true
+		r.note(v, "off in this folder, because of its onlyIn or notIn")
+	}
 	r.secrets.addServer(e.Spec)
 	e.Secrets = r.secrets.list()
 	maps.Copy(others, r.secrets)
@@ -158,6 +163,8 @@ func (r *reader) serverFields(e *entry) fields {
 
 		"description":   func(v value) { e.Description = strings.TrimSpace(r.text(v)) },
 		"disabled":      disable(true),
+		"onlyIn":        r.folders(&e.projects.onlyIn),
+		"notIn":         r.folders(&e.projects.notIn),
 		"disabledTools": deny,
 		"enabledTools":  allow,
 		"shared":        r.parsed(setBool(&e.Shared)),

@@ -91,7 +91,7 @@ func EditorVariable(reference, path string) (string, bool) {
 // Workspace is the project that a file belongs to: its folder, or the one above an editor's own.
 func Workspace(path string) string {
 	dir := filepath.Dir(path)
-	if base := filepath.Base(dir); base == ".vscode" || base == ".cursor" || base == ".codex" {
+	if hasWord(".vscode .cursor .codex .gemini .opencode .zed", filepath.Base(dir)) {
 		return filepath.Dir(dir)
 	}
 	return dir
