@@ -10,3 +10,6 @@ func (t *Tokenizer) NewMeter() *Meter {
 
 // Weigh takes a bounded sample of a message, to be counted later, and keeps no reference to the parts.
 func (m *Meter) Weigh(parts ...Part) *Weight { return m.recorder.Weigh(parts...) }
+
+// Counted returns the Weight of a message that was counted earlier.
+func Counted(tokens int) *Weight { return &Weight{weighed: weighed{Tokens: tokens}} }
