@@ -22,7 +22,7 @@ var quickJSChecksum string
 
 // stateVersion is part of the hash. Raise it when Go code changes what a VM's memory holds: the
 // roots, the boot, or the meaning of a platform operation.
-const stateVersion = 1
+const stateVersion = 2
 
 // Options configure an Engine.
 type Options struct {
@@ -36,7 +36,9 @@ type Options struct {
 // Engine makes VMs. It is safe for concurrent use.
 type Engine struct {
 	cores *fair.Scheduler
-	hash  func() string
+	// workers is for [Account.Work], which cannot pause and so must not hold a VM's core.
+	workers *fair.Scheduler
+	hash    func() string
 
 	// ready is closed once pool or err is set.
 	ready chan struct{}
@@ -54,9 +56,10 @@ func meter(m *rewrite.Module) error { return m.Meter(qjs.RefuelImport) }
 // newEngine lets tests compare the module with and without each rewrite.
 func newEngine(options Options, rewrites ...func(*rewrite.Module) error) *Engine {
 	e := &Engine{
-		cores: fair.New(runtime.GOMAXPROCS(0)),
-		hash:  sync.OnceValue(func() string { return hashOf(options.Prelude) }),
-		ready: make(chan struct{}),
+		cores:   fair.New(runtime.GOMAXPROCS(0)),
+		workers: fair.New(runtime.GOMAXPROCS(0)),
+		hash:    sync.OnceValue(func() string { return hashOf(options.Prelude) }),
+		ready:   make(chan struct{}),
 	}
 	go func() {
 		e.pool, e.err = e.prepare(options, rewrites)

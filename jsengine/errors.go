@@ -8,7 +8,8 @@ import (
 // These errors end a VM. A script cannot catch them, and every later call returns the same error.
 // So does the cause of the VM's context, once that is done.
 var (
-	// ErrCPULimit means that the VM used up Limits.CPU.
+	// ErrCPULimit means that the VM used up Limits.CPU. If a script was running, a *CPULimitError
+	// wraps it.
 	ErrCPULimit = errors.New("the script used up its CPU time")
 	// ErrMemoryLimit means that the VM needed more than Limits.Memory.
 	ErrMemoryLimit = errors.New("the script used up its memory")

@@ -21,6 +21,7 @@ type Host func(op int, args []Value) (any, error)
 const maxNesting = 64
 
 func (vm owner) HostCall(args []qjs.Value) qjs.Value {
+	vm.stopIf(vm.ended)
 	if vm.nesting == maxNesting {
 		return vm.throw(&Exception{Name: "RangeError", Message: "Maximum call stack size exceeded"})
 	}

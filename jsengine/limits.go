@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"codemode/jsengine/internal/cputime"
 	"codemode/jsengine/internal/fair"
 	"codemode/jsengine/internal/qjs"
 )
@@ -21,22 +22,24 @@ const (
 
 // Limits bound one VM. A zero field means the default, never unlimited.
 type Limits struct {
-	// CPU bounds the time spent inside the VM's methods, host calls included and waiting for a core
-	// not. Default: 5 s.
+	// CPU bounds the processor time used inside the VM's methods, host calls included, plus what is
+	// charged to it. Default: 5 s.
 	CPU time.Duration
 	// Memory bounds the VM's heap in bytes, and each value that leaves it. Default: 128 MiB. Just
 	// under 2 GiB is the most that a VM can have.
 	Memory int64
 	// Share names who the VM runs for. The cores are divided evenly between shares, not VMs.
 	Share string
+	// Account, if set, is charged for the VM's time, and its limit and share replace CPU and Share.
+	Account *Account
 	// Reserve, if set, is asked before the VM grows by that many bytes. A refusal ends the VM with
 	// ErrMemoryRefused. The caller gives back what it granted once it has closed the VM.
 	Reserve func(bytes int64) bool
 }
 
 func (l Limits) withDefaults() Limits {
-	if l.CPU <= 0 {
-		l.CPU = defaultCPU
+	if l.Account != nil {
+		l.Share = l.Account.share
 	}
 	if l.Memory <= 0 {
 		l.Memory = defaultMemory
@@ -49,7 +52,7 @@ func (l Limits) withDefaults() Limits {
 // back here as a panic, through any number of JavaScript frames, none of which can catch it.
 func (vm *VM) enter(work func() error) (err error) {
 	if vm.ended == nil {
-		vm.ended = vm.overrun(0)
+		vm.ended = vm.overrun()
 	}
 	if vm.ended == nil {
 		vm.ended = vm.share.Acquire(vm.ctx)
@@ -57,23 +60,31 @@ func (vm *VM) enter(work func() error) (err error) {
 	if vm.ended != nil {
 		return vm.ended
 	}
-	vm.onCore, vm.sliceStart = true, time.Now()
+	vm.startSlice()
 	defer func() {
 		vm.js.Rest()
 		if vm.onCore {
-			used := time.Since(vm.sliceStart)
-			vm.cpu.Add(int64(used))
-			vm.share.Release(used)
+			vm.share.Release(vm.endSlice())
 		}
-		if cause := recover(); cause != nil {
-			vm.interrupted = true
-			if vm.ended == nil {
-				vm.ended = endingFor(cause)
-			}
-			err = vm.ended
+		if cause := recover(); cause != nil && vm.ended == nil {
+			vm.ended = endingFor(cause)
+		}
+		if vm.ended != nil {
+			vm.interrupted, err = true, vm.ended
 		}
 	}()
 	return work()
+}
+
+func (vm *VM) startSlice() {
+	vm.onCore, vm.sliceStart, vm.stopwatch = true, time.Now(), cputime.Start()
+}
+
+// endSlice charges the processor time of the slice, and returns how long the core was held.
+func (vm *VM) endSlice() time.Duration {
+	vm.onCore = false
+	vm.limits.Account.add(vm.stopwatch.Stop())
+	return time.Since(vm.sliceStart)
 }
 
 func endingFor(cause any) error {
@@ -85,15 +96,12 @@ func endingFor(cause any) error {
 	return fmt.Errorf("%w: %s", ErrCrashed, summary)
 }
 
-// overrun returns why the VM must not go on, given the time that it has used in this slice.
-func (vm *VM) overrun(used time.Duration) error {
+// overrun returns why the VM must not go on.
+func (vm *VM) overrun() error {
 	if vm.ctx.Err() != nil {
 		return context.Cause(vm.ctx)
 	}
-	if vm.CPU()+used >= vm.limits.CPU {
-		return ErrCPULimit
-	}
-	return nil
+	return vm.limits.Account.Charge(0)
 }
 
 // stopIf ends the VM from inside a call.
@@ -108,15 +116,25 @@ func (vm *VM) stopIf(err error) {
 type owner struct{ *VM }
 
 func (vm owner) Checkpoint() {
-	used := time.Since(vm.sliceStart)
-	vm.stopIf(vm.overrun(used))
-	if used < fair.Slice {
+	if vm.ended != nil {
+		vm.stopAtCPULimit()
 		return
 	}
-	vm.cpu.Add(int64(used))
-	vm.onCore = false
-	vm.stopIf(vm.share.Yield(vm.ctx, used))
-	vm.onCore, vm.sliceStart = true, time.Now()
+	// The processor's clock costs a system call, so it is read only when it may have run out.
+	held := time.Since(vm.sliceStart)
+	if held >= vm.limits.Account.Left() {
+		vm.limits.Account.add(vm.stopwatch.Lap())
+	}
+	err := vm.overrun()
+	if errors.Is(err, ErrCPULimit) {
+		vm.stopAtCPULimit()
+		return
+	}
+	vm.stopIf(err)
+	if held >= fair.Slice {
+		vm.stopIf(vm.share.Yield(vm.ctx, vm.endSlice()))
+		vm.startSlice()
+	}
 }
 
 func (vm owner) Grow(size int) {

@@ -2,6 +2,7 @@ package jsengine
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"runtime"
 	"strings"
@@ -80,7 +81,9 @@ func TestHostTimeCountsAndWaitingDoesNot(t *testing.T) {
 	calls := 0
 	s.extra = func(int, []Value) (any, error) {
 		calls++
-		time.Sleep(20 * time.Millisecond)
+		for used := time.Duration(0); used < 20*time.Millisecond; {
+			used += Measure(func() { sha256.Sum256(make([]byte, 1<<16)) })
+		}
 		return nil, nil
 	}
 	if _, err := s.run(`for (;;) host(2)`, nil); !errors.Is(err, ErrCPULimit) || calls > 3 {

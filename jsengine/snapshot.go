@@ -59,7 +59,8 @@ func (vm *VM) Snapshot() ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// Restore is Start from a snapshot, which may come from another process. CPU time used carries over.
+// Restore is Start from a snapshot, which may come from another process. CPU time used carries over:
+// the account is raised to what the snapshot had used.
 // A snapshot that is damaged or foreign gives ErrSnapshot, and one beyond the limits their error.
 func (e *Engine) Restore(ctx context.Context, snapshot []byte, limits Limits, host Host) (*VM, error) {
 	vm, err := e.Start(ctx, limits, host)
@@ -74,6 +75,7 @@ func (e *Engine) Restore(ctx context.Context, snapshot []byte, limits Limits, ho
 }
 
 func (vm *VM) restore(snapshot io.Reader) error {
+	spentBefore := vm.CPU()
 	var header snapshotHeader
 	if err := binary.Read(snapshot, binary.LittleEndian, &header); err != nil {
 		return fmt.Errorf("%w: %w", ErrSnapshot, err)
@@ -104,7 +106,7 @@ func (vm *VM) restore(snapshot io.Reader) error {
 	}
 	vm.js.Own(owner{vm}, int(vm.limits.Memory))
 	vm.js.Reseed()
-	vm.cpu.Store(int64(header.CPU))
+	vm.limits.Account.add(max(header.CPU-spentBefore, 0))
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"codemode/jsengine/internal/cputime"
 	"codemode/jsengine/internal/fair"
 	"codemode/jsengine/internal/qjs"
 	"codemode/jsengine/internal/web"
@@ -33,9 +34,10 @@ type VM struct {
 	host   Host
 	share  *fair.Share
 
-	cpu, memory atomic.Int64
-	sliceStart  time.Time
-	onCore      bool
+	memory     atomic.Int64
+	sliceStart time.Time
+	stopwatch  cputime.Stopwatch
+	onCore     bool
 	// ended is why the VM can run no more. It was interrupted if that happened inside a call.
 	ended       error
 	interrupted bool
@@ -53,6 +55,9 @@ type VM struct {
 
 func (e *Engine) newVM(ctx context.Context, s *sandbox, limits Limits, host Host) *VM {
 	vm := &VM{engine: e, js: s, ctx: ctx, limits: limits, host: host, share: e.cores.Share(limits.Share)}
+	if limits.Account == nil {
+		vm.limits.Account = e.NewAccount(limits.Share, limits.CPU)
+	}
 	vm.memory.Store(int64(s.HeapSize()))
 	s.Own(owner{vm}, int(limits.Memory))
 	return vm
@@ -159,14 +164,13 @@ func (vm *VM) Unhandled() int {
 	return int(vm.js.Root(rootUnhandled).Float())
 }
 
-// CPU returns the time used so far. It is safe to call at any time, also after Close.
-func (vm *VM) CPU() time.Duration { return time.Duration(vm.cpu.Load()) }
+// CPU is [Account.Used] of the VM's account. It is safe to call at any time, also after Close.
+func (vm *VM) CPU() time.Duration { return vm.limits.Account.Used() }
 
-// Charge counts work that was done for the script elsewhere against the CPU limit. It returns why
-// the VM cannot go on, if so.
+// Charge is [Account.Charge] of the VM's account. It returns why the VM cannot go on, if so.
 func (vm *VM) Charge(used time.Duration) error {
-	vm.cpu.Add(int64(used))
-	return vm.overrun(0)
+	vm.limits.Account.add(used)
+	return vm.overrun()
 }
 
 // Memory returns the size of the VM's heap, which never shrinks. It is safe to call at any time.

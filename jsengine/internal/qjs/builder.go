@@ -69,14 +69,11 @@ func (b *builder) object(keys []byte, values []Value) Value {
 	if shape, ok := b.shapes[string(keys)]; ok {
 		return box(tagObject, in.newObject(shape, classObject, flagExtensible, values))
 	}
-	object := Value(in.callContext(fnNewObject))
-	if object == Thrown {
-		panic(ErrOutOfMemory)
-	}
+	object := in.newPlainObject()
 	rest := keys
 	for _, v := range values {
 		e := in.measure(rest[1:], true)
-		b.define(object, in.newString(rest[1:], e, true), in.Dup(v))
+		in.define(object, in.newString(rest[1:], e, true), in.Dup(v))
 		rest = rest[e.bytes+2:]
 	}
 	shape := in.u32(object.pointer() + objectShape)
@@ -92,11 +89,27 @@ func (b *builder) object(keys []byte, values []Value) Value {
 	return object
 }
 
+func (in *Instance) newPlainObject() Value {
+	object := Value(in.callContext(fnNewObject))
+	if object == Thrown {
+		panic(ErrOutOfMemory)
+	}
+	return object
+}
+
+// newAtom returns a reference to the atom of a string or a number.
+func (in *Instance) newAtom(key Value) uint32 {
+	atom := uint32(in.callContext(fnValueToAtom, uint64(key)))
+	if atom == 0 {
+		panic(ErrOutOfMemory)
+	}
+	return atom
+}
+
 // define takes over the key and the value.
-func (b *builder) define(object, key, v Value) {
-	in := b.in
-	atom := uint64(uint32(in.callContext(fnValueToAtom, uint64(key))))
-	if atom == 0 || int32(in.callContext(fnDefine, uint64(object), atom, uint64(v), propertyOrdinary)) < 0 {
+func (in *Instance) define(object, key, v Value) {
+	atom := uint64(in.newAtom(key))
+	if int32(in.callContext(fnDefine, uint64(object), atom, uint64(v), propertyOrdinary)) < 0 {
 		panic(ErrOutOfMemory)
 	}
 	in.callContext(fnFreeAtom, atom)

@@ -35,6 +35,7 @@ const (
 	fnToString
 	fnNewBytes
 	fnGetBytes
+	fnInterrupt
 	functionCount
 )
 
@@ -49,7 +50,7 @@ func (f function) name() string {
 		fnThrow: "JS_Throw", fnCatch: "JS_GetException", fnNewObject: "JS_NewObject",
 		fnDefine: "JS_DefinePropertyValue", fnValueToAtom: "JS_ValueToAtom", fnFreeAtom: "JS_FreeAtom",
 		fnToString: "JS_ToString", fnNewBytes: "JS_NewUint8ArrayCopy",
-		fnGetBytes: "JS_GetUint8Array", fnGetItem: "JS_GetPropertyUint32",
+		fnGetBytes: "JS_GetUint8Array", fnGetItem: "JS_GetPropertyUint32", fnInterrupt: "qjs_set_interrupt_handler",
 	}[f]
 }
 
@@ -91,6 +92,7 @@ const (
 	rootRuntime Root = iota
 	rootContext
 	rootToJSON
+	rootWritten
 	// rootScratch receives the second result of an export that has two.
 	rootScratch
 	// RootSimplify is the function that [Instance.Encode] calls for what it cannot read itself.

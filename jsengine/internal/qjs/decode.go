@@ -21,7 +21,8 @@ type DataError struct {
 func (e *DataError) Error() string { return e.Class + ": " + e.Message }
 
 // Decode builds the value of JSON text in the heap, in one pass. It is JSON.parse, except that an
-// integer which a Number cannot hold safely becomes a BigInt. The error is a *DataError.
+// integer which a Number cannot hold safely becomes a BigInt, unless Encode wrote it for a Number.
+// The error is a *DataError.
 func (in *Instance) Decode(text []byte) (Value, error) {
 	d := decoder{in: in, text: text, builder: newBuilder(in, len(text))}
 	in.withoutCollection(func() {
@@ -221,13 +222,14 @@ func (d *decoder) number() bool {
 		_, ok = d.digits()
 	}
 	literal := d.text[start:d.pos]
+	large := len(literal) > 19 || whole >= 1<<53
 	switch {
 	case !ok:
 		return false
-	case d.pos > wholeEnd:
+	case d.pos > wholeEnd || large && d.in.wasWrittenNumber(literal):
 		f, _ := strconv.ParseFloat(string(literal), 64) // Out of range is Infinity, as in JavaScript.
 		return d.push(Number(f))
-	case len(literal) > 19 || whole >= 1<<53:
+	case large:
 		n, _ := new(big.Int).SetString(string(literal), 10)
 		return d.push(d.in.newBigInt(n))
 	case negative:

@@ -67,13 +67,18 @@ func (e *encoder) primitive(v Value, at step) (written bool, err error) {
 	case tagInt, tagShortBigInt:
 		e.out = strconv.AppendInt(e.out, int64(int32(v)), 10)
 	case tagFloat:
-		if size := math.Abs(v.Float()); e.style == Exact && 1<<53 <= size && size <= 1<<64 {
+		size, before := math.Abs(v.Float()), len(e.out)
+		if e.style == Exact && 1<<53 <= size && size <= 1<<64 {
 			return false, &UnsafeNumberError{describePath(append(e.path, at)), string(appendNumber(nil, v.Float()))}
 		}
 		e.out = appendNumber(e.out, v.Float())
+		if 1<<53 <= size && size < 1e21 {
+			e.in.noteWritten(e.out[before:], true)
+		}
 	case tagBigInt:
 		before := len(e.out)
 		e.out = e.in.bigInt(v.pointer()).Append(e.out, 10)
+		e.in.noteWritten(e.out[before:], false)
 		e.in.Spend(len(e.out) - before)
 	case tagBool:
 		e.out = strconv.AppendBool(e.out, v == True)

@@ -56,6 +56,9 @@ func (in *Instance) refuel(stack []uint64) {
 		in.hastenCollection()
 	}
 	stack[0] = fuelAllowance
+	if in.seek.steps > 0 {
+		stack[0] = 1 // QuickJS's interrupt handler calls this import too, and reads 1 as "stop".
+	}
 }
 
 // hostCall receives its arguments, and returns its result, as pointers to values.

@@ -47,6 +47,7 @@ type Instance struct {
 	rt, ctx   uint32
 	booting   bool
 	arguments []Value
+	seek      seek
 	// work counts the bytes that Go code has handled since the last checkpoint.
 	work int
 	// buffered counts the bytes that Go holds for conversions, apart from the buffer being filled.

@@ -1,6 +1,9 @@
 package qjs
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 // This file is all that the package assumes about the private structures of QuickJS, as the
 // vendored module lays them out. A new module means checking each of them; the tests that compare
@@ -27,15 +30,44 @@ const (
 	runtimeAtoms       = 568
 	runtimeGCObjects   = 596
 	runtimeGCThreshold = 624
+	runtimeFrame       = 660
 	runtimeJobs        = 692
 )
 
 // JSContext.
 const (
-	contextArrayShape  = 28
-	contextClassProtos = 48
-	contextTimeOrigin  = 272
-	contextRandomState = 280
+	contextArrayShape       = 28
+	contextClassProtos      = 48
+	contextTimeOrigin       = 272
+	contextRandomState      = 280
+	contextInterruptCounter = 292
+)
+
+// JSStackFrame.
+const (
+	framePrevious  = 0
+	frameFunction  = 8
+	frameArguments = 16
+	frameVariables = 20
+	framePC        = 28
+)
+
+// JSFunctionBytecode.
+const (
+	codeBytes         = 12
+	codeLength        = 16
+	codeArgumentCount = 32
+	codeVariableCount = 34
+	codeFile          = 56
+	codeLine          = 60
+	codeColumn        = 64
+	codeSourceLength  = 68
+	codeLinesLength   = 72
+	codeLines         = 76
+	codeSource        = 80
+
+	// linesPerStep is how many changes of line a one-byte entry in the table of lines can express.
+	linesPerStep = 5
 )
 
 // list_head.
@@ -91,17 +123,22 @@ const (
 	arrayCapacity  = 24
 	arrayValues    = 28
 	arrayCount     = 32
+	functionCode   = 24
 	objectSize     = 40
 
 	flagExtensible = 1 << 1
 	flagExotic     = 1 << 3
 	flagFastArray  = 1 << 4
 
-	classObject  = 1
-	classArray   = 2
-	classBigInt  = 35
-	classPromise = 52
-	classRawJSON = 66
+	classObject                 = 1
+	classArray                  = 2
+	classFunction               = 13
+	classGeneratorFunction      = 17
+	classBigInt                 = 35
+	classPromise                = 52
+	classAsyncFunction          = 55
+	classAsyncGeneratorFunction = 59
+	classRawJSON                = 66
 )
 
 // JSShape, which ends in a hash table and then a JSShapeProperty for each property.
@@ -112,6 +149,7 @@ const (
 	shapeCount     = 24
 	shapeProto     = 36
 	shapeHashTable = 40
+	atomHashFactor = 0x61c88647
 
 	propertySize       = 8
 	propertyAtom       = 4
@@ -146,6 +184,41 @@ func (in *Instance) span(at, size uint32) []byte { return in.mem[at:][:size:size
 func (in *Instance) property(shape, index uint32) (atom, flags uint32) {
 	at := shape + shapeHashTable + 4*(in.u32(shape+shapeHashMask)+1) + propertySize*index
 	return in.u32(at + propertyAtom), in.u32(at) >> propertyFlagsShift
+}
+
+// findProperty returns the index and the flags of a shape's property.
+func (in *Instance) findProperty(shape, atom uint32) (index, flags uint32, found bool) {
+	mask := in.u32(shape + shapeHashMask)
+	table := shape + shapeHashTable
+	for next := in.u32(table + 4*(mask-atom*atomHashFactor>>bits.LeadingZeros32(mask))); next != 0; {
+		at := table + 4*(mask+1) + propertySize*(next-1)
+		word := in.u32(at)
+		if in.u32(at+propertyAtom) == atom {
+			return next - 1, word >> propertyFlagsShift, true
+		}
+		next = word & (1<<propertyFlagsShift - 1)
+	}
+	return 0, 0, false
+}
+
+// ownValue borrows an object's own property. It is Thrown if that is not a plain value.
+func (in *Instance) ownValue(object, atom uint32) (v Value, found bool) {
+	index, flags, found := in.findProperty(in.u32(object+objectShape), atom)
+	switch {
+	case !found:
+		return Undefined, false
+	case flags&propertyKindMask != 0:
+		return Thrown, true
+	}
+	return in.slot(object, index), true
+}
+
+// classOf returns 0 for a primitive.
+func (in *Instance) classOf(v Value) uint32 {
+	if v.tag() != tagObject {
+		return 0
+	}
+	return in.u16(v.pointer() + objectClass)
 }
 
 // slot returns the value of an object's property, by its index in the shape.

@@ -17,7 +17,7 @@ import (
 )
 
 // RefuelImport is the import that a metered module calls for fuel. QuickJS's own interrupt handler,
-// for which it was meant, is never installed.
+// for which it was meant, is installed only by [Instance.SeekPosition].
 const RefuelImport = "host_interrupt"
 
 // fuelAllowance is some tens of microseconds of work, against which the call for more is nothing.
