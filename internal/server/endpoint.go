@@ -52,6 +52,7 @@ func newEndpoint(a *app.App, caller proxy.Caller) *endpoint {
 		mcpserver.WithResourceCapabilities(false, true),
 		mcpserver.WithCacheHints(0, mcp.CacheScopePrivate),
 		mcpserver.WithRecovery(),
+		mcpserver.WithToolHandlerMiddleware(chargeAnswer),
 		mcpserver.WithHooks(hooks))
 	e.sessions = newSessions(e)
 	e.mcp.AddResourceTemplate(mcp.NewResourceTemplate(skillScheme+"{name}/{+path}", "Files of skills"), e.readSkillFile)

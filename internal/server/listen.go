@@ -64,7 +64,7 @@ func (s *Server) Listen(address string) (*Listener, error) {
 func (s *Server) Serve(ctx context.Context, l *Listener, routes Routes) error {
 	failed := make(chan error, 2)
 	serve := func(listener net.Listener, handler http.Handler) *http.Server {
-		server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute,
+		server := &http.Server{Handler: withWriteDeadlines(handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute,
 			MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(s.app.Logger.Handler(), slog.LevelWarn)}
 		go func() { failed <- server.Serve(listener) }()
 		return server
@@ -113,6 +113,6 @@ func (s *Server) drain(server *http.Server) {
 	}
 	select {
 	case <-answered:
-	case <-time.After(2 * time.Second):
+	case <-time.After(lastAnswersWait):
 	}
 }

@@ -26,20 +26,28 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, r, err)
 		return
 	}
-	charge, ok := s.allowances.take(w, r, caller.Tenant)
+	announced := r.ContentLength
+	if announced < 0 || announced > maxMessage {
+		announced = maxMessage
+	}
+	charge, ok := s.allowances.take(r.Context(), caller.Tenant, announced)
 	if !ok {
+		discardBody(w, r)
+		w.Header().Set("Retry-After", "1")
+		http.Error(w, tooManyRequests, http.StatusTooManyRequests)
 		return
 	}
 	defer charge.release()
 	if r.Method == http.MethodPost {
 		body, ok := readBody(w, r)
-		if charge.fit(len(body)); !ok || !s.screen(w, r, body) {
+		charge.fit(len(body))
+		if !ok || !s.screen(w, r, body) {
 			return
 		}
 	}
 	e := s.enter(caller)
 	defer e.leave()
-	ctx, cancel := context.WithCancel(r.Context())
+	ctx, cancel := context.WithCancel(withCharge(r.Context(), charge))
 	defer cancel()
 	defer context.AfterFunc(e.life, cancel)()
 	e.sessions.ServeHTTP(w, r.WithContext(ctx))

@@ -1,18 +1,13 @@
 package server
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"io"
-	"log/slog"
-	"regexp"
 	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
-	mcpserver "github.com/mark3labs/mcp-go/server"
 	"github.com/tidwall/gjson"
 
 	"codemode/internal/app"
@@ -23,97 +18,119 @@ import (
 // the client is a codemode that this one must not multiply.
 const firstMessageWait = 200 * time.Millisecond
 
-// ServeStdio serves one client until its input or ctx ends. Each Write to out is one whole
-// message, and out must allow them to be concurrent, as a file does.
+// stdioClient gives each request a goroutine of its own. The library's stdio server has a pool of
+// at most 100, which runs that only wait would fill.
+type stdioClient struct {
+	server   *Server
+	endpoint *endpoint
+	session  *stdioSession
+	// cancels holds the context.CancelFunc of each open request, by its id as written.
+	cancels  sync.Map
+	requests sync.WaitGroup
+}
+
+// ServeStdio serves one client until ctx ends, its input ends or it stops reading for good.
 func (s *Server) ServeStdio(ctx context.Context, caller proxy.Caller, roots *Roots, in io.Reader, out io.Writer) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	e := s.enter(caller)
 	defer e.leave()
 	e.roots = roots
 	roots.follow(e.mcp, s.app.Hub.RootsChanged)
+
+	ctx, hangUp := context.WithCancel(ctx)
+	client := &stdioClient{server: s, endpoint: e, session: newStdioSession(out, hangUp)}
+	defer client.awaitRequests()
+	defer hangUp()
+	if err := e.mcp.RegisterSession(ctx, client.session); err != nil {
+		return err
+	}
+	defer e.mcp.UnregisterSession(ctx, client.session.SessionID())
+	go client.session.forwardNotifications(ctx)
 	go s.tend(ctx)
 
-	discover := time.AfterFunc(firstMessageWait, s.app.Hub.Discover)
-	defer discover.Stop()
-	lines := &lineGuard{in: bufio.NewReaderSize(in, 64<<10), out: out}
-	lines.first = sync.OnceValue(func() error {
-		if s.isOwnHandshake(lines.line) {
-			return app.ErrRecursion
-		}
-		if gjson.GetBytes(lines.line, "method").Str != string(mcp.MethodInitialize) {
-			roots.settle()
-		}
-		discover.Reset(0)
+	// A read cannot be interrupted, so its goroutine may outlive this call.
+	ended := make(chan error, 1)
+	go func() { ended <- client.read(e.mcp.WithContext(ctx, client.session), newLineReader(in)) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
 		return nil
-	})
-
-	stdio := mcpserver.NewStdioServer(e.mcp)
-	stdio.SetErrorLogger(slog.NewLogLogger(s.app.Logger.Handler(), slog.LevelDebug))
-	mcpserver.WithWorkerPoolSize(100)(stdio) // the most that the library allows
-	mcpserver.WithQueueSize(1000)(stdio)
-	if err := stdio.Listen(ctx, lines, out); !errors.Is(err, context.Canceled) {
-		return err
 	}
-	return nil
 }
 
-// lineGuard passes on the client's messages, and refuses one over maxMessage without holding it.
-type lineGuard struct {
-	in  *bufio.Reader
-	out io.Writer
-	// first judges the first line.
-	first func() error
-	line  []byte
+// awaitRequests lets cancelled requests answer, unless nobody reads the answers.
+func (c *stdioClient) awaitRequests() {
+	answered := make(chan struct{})
+	go func() {
+		c.requests.Wait()
+		close(answered)
+	}()
+	select {
+	case <-answered:
+	case <-time.After(lastAnswersWait):
+	}
 }
 
-func (g *lineGuard) Read(buffer []byte) (int, error) {
-	for len(g.line) == 0 {
-		if err := g.next(); err != nil {
-			return 0, err
+func (c *stdioClient) read(ctx context.Context, lines *lineReader) error {
+	discover := time.AfterFunc(firstMessageWait, c.server.app.Hub.Discover)
+	defer discover.Stop()
+	for first := true; ; {
+		message, err := lines.next()
+		if errors.Is(err, io.EOF) || ctx.Err() != nil {
+			return nil
 		}
+		if refused, ok := errors.AsType[refusedLine](err); ok {
+			c.session.write(refused.response(refused.id))
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if first {
+			if c.server.isOwnHandshake(message) {
+				return app.ErrRecursion
+			}
+			if gjson.GetBytes(message, "method").Str != string(mcp.MethodInitialize) {
+				c.endpoint.roots.settle()
+			}
+			discover.Reset(0)
+			first = false
+		}
+		c.receive(ctx, message)
 	}
-	if err := g.first(); err != nil {
-		return 0, err
-	}
-	n := copy(buffer, g.line)
-	g.line = g.line[n:]
-	return n, nil
 }
 
-func (g *lineGuard) next() error {
-	var line, tail []byte
-	size, err := 0, bufio.ErrBufferFull
-	for errors.Is(err, bufio.ErrBufferFull) {
-		var piece []byte
-		piece, err = g.in.ReadSlice('\n')
-		if size += len(piece); size <= maxMessage {
-			line = append(line, piece...)
-		} else {
-			tail = append(tail[max(0, len(tail)-256):], piece[max(0, len(piece)-256):]...)
-		}
-	}
-	if size > maxMessage {
-		_, err := g.out.Write(tooLarge(int64(size)).response(requestID(line, tail)))
-		return err
-	}
+// receive handles a message at once if later ones depend on it, and otherwise starts its goroutine.
+func (c *stdioClient) receive(ctx context.Context, message []byte) {
+	id, method := gjson.GetBytes(message, "id"), mcp.MCPMethod(gjson.GetBytes(message, "method").Str)
 	switch {
-	case len(bytes.TrimSpace(line)) == 0:
-	case isBatch(line):
-		_, err = g.out.Write(batchRefusal().response(""))
+	case method == "" && c.session.deliver(id, message):
+	case method == mcp.MethodNotificationCancelled:
+		if cancel, open := c.cancels.Load(gjson.GetBytes(message, "params.requestId").Raw); open {
+			cancel.(context.CancelFunc)()
+		}
+	case !id.Exists() || method == mcp.MethodInitialize:
+		c.session.send(c.endpoint.mcp.HandleMessage(ctx, message))
 	default:
-		g.line, err = line, nil
+		c.start(ctx, id.Raw, message)
 	}
-	return err
 }
 
-// requestID finds the id of a message whose middle is gone. Clients write it first or last.
-func requestID(head, tail []byte) string {
-	if id := gjson.GetBytes(head, "id"); id.Exists() {
-		return id.Raw
+func (c *stdioClient) start(ctx context.Context, id string, message []byte) {
+	charge, ok := c.server.allowances.take(ctx, c.endpoint.caller.Tenant, int64(len(message)))
+	if !ok {
+		c.session.write(rpcError{code: mcp.INTERNAL_ERROR, message: tooManyRequests}.response(id))
+		return
 	}
-	if last := regexp.MustCompile(`"id"\s*:\s*(\d+|"[^"]*")[^{}]*}\s*$`).FindSubmatch(tail); last != nil {
-		return string(last[1])
-	}
-	return ""
+	ctx, cancel := context.WithCancel(withCharge(ctx, charge))
+	_, duplicate := c.cancels.LoadOrStore(id, cancel) // The library refuses one of the two.
+	c.requests.Go(func() {
+		defer charge.release()
+		defer cancel()
+		response := c.endpoint.mcp.HandleMessage(ctx, message)
+		if !duplicate {
+			c.cancels.Delete(id)
+		}
+		c.session.send(response)
+	})
 }

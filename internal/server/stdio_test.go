@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -120,4 +121,39 @@ func TestCancellingARequestDuringItsQuestionEndsTheRun(t *testing.T) {
 		pending, err := c.app.Runtime.Approvals(t.Context())
 		return err == nil && len(pending) == 0
 	})
+}
+
+func executeLine(id any, code string) string {
+	line, _ := json.Marshal(object{"jsonrpc": "2.0", "id": id, "method": "tools/call",
+		"params": object{"name": "execute", "arguments": object{"code": code}}})
+	return string(line)
+}
+
+func TestWaitingRunsHoldUpNoOtherRequest(t *testing.T) {
+	c := converse(t, oneUser)
+	var lines []string
+	for id := range 150 {
+		lines = append(lines, executeLine(id, "await new Promise(done => setTimeout(done, 40000))"))
+	}
+	c.say(strings.Join(append(lines, executeLine("last", "return 42")), "\n"))
+	first := c.await("jsonrpc", "2.0")
+	expect.Contains(t, first.Raw, `"id":"last"`)
+}
+
+func TestACancellationRightBehindItsRequestIsNotMissed(t *testing.T) {
+	c := converse(t, oneUser)
+	c.say(executeLine("run", "await new Promise(done => setTimeout(done, 40000))") + "\n" +
+		`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"run"}}`)
+	expect.Contains(t, c.await("id", "run").Raw, "cancelled")
+}
+
+func TestAClientThatClosesItsEndEndsTheServer(t *testing.T) {
+	f := open(t, oneUser, nil, app.Options{})
+	serverIn, in := io.Pipe()
+	out, serverOut := io.Pipe()
+	expect.NoError(t, out.Close())
+	defer in.Close()
+	go fmt.Fprintln(in, hello("1"))
+	caller, _ := f.app.Local("")
+	expect.NoError(t, f.server.ServeStdio(t.Context(), caller, server.NewRoots(), serverIn, serverOut))
 }
