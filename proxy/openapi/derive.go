@@ -12,20 +12,25 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
-	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/tidwall/gjson"
 
 	"codemode/catalog"
 )
 
 const (
+	// Each tool's schemas carry the shared definitions that they reach, nearest first, up to a
+	// budget in bytes.
+	inputBudget  = 96 << 10
+	outputBudget = 6 << 10
 	// maxListing bounds the text of all of a document's tools.
 	maxListing = 256 << 20
-	// Each tool's schemas carry the shared definitions that they reach, nearest first, up to a
-	// budget in bytes. A document with very many operations shares out a total instead.
-	inputBudget, inputTotal   = 96 << 10, 128 << 20
-	outputBudget, outputTotal = 6 << 10, 16 << 20
 )
+
+// listingRoom is the size that a document's tools should keep to. Those of real documents are about
+// as large as the document.
+func listingRoom(document string) int { return min(2*len(document)+8<<20, maxListing/2) }
+
+var errNoRoom = errors.New("the tools are too large")
 
 // deriver makes the operations of one document.
 type deriver struct {
@@ -56,26 +61,20 @@ func derive(ctx context.Context, text string, supplied supplied) (*api, error) {
 	info := d.members(d.top["info"])
 	api := &api{Title: info["title"].String(), Version: scalar(info["version"]), Description: info["description"].String()}
 	sites := d.sites(api)
-	count := max(len(sites), 1)
-	d.inputs = newConverter(d.document, forInput, min(inputBudget, inputTotal/count))
-	d.uploads = newConverter(d.document, forUpload, d.inputs.budget)
-	d.outputs = newConverter(d.document, forOutput, min(outputBudget, outputTotal/count))
-
-	size := 0
-	for _, site := range sites {
-		if op, err := d.operation(site); err != nil {
-			api.Flaws = append(api.Flaws, fmt.Sprintf("%s: %v", site.label(), err))
-		} else {
-			api.Operations = append(api.Operations, op)
-			size += len(op.Tool.Description) + len(op.Tool.InputSchema) + len(op.Tool.OutputSchema)
-		}
-		if size > maxListing || d.work < 0 {
-			return nil, fmt.Errorf("its shared parts expand past the limit of %s; keep only the paths that you need", humanize.IBytes(maxListing))
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+	room := listingRoom(text)
+	operations, flaws, err := d.operations(ctx, sites, inputBudget, room)
+	if errors.Is(err, errNoRoom) {
+		// Everything refers to everything here, so the tools share out the room. What they have
+		// beside their definitions may take as much again.
+		operations, flaws, err = d.operations(ctx, sites, min(inputBudget, room/len(sites)), 2*room)
 	}
+	if errors.Is(err, errNoRoom) {
+		err = fmt.Errorf("its shared parts expand past the limit of %s; keep only the paths that you need", humanize.IBytes(uint64(2*room)))
+	}
+	if err != nil {
+		return nil, err
+	}
+	api.Operations, api.Flaws = operations, append(api.Flaws, flaws...)
 	nameOperations(api.Operations)
 	for _, name := range slices.Sorted(maps.Keys(supplied.parameters)) {
 		if !d.used[strings.ToLower(name)] {
@@ -83,6 +82,30 @@ func derive(ctx context.Context, text string, supplied supplied) (*api, error) {
 		}
 	}
 	return api, nil
+}
+
+// operations gives each tool budget bytes for definitions. It stops with errNoRoom once the text of
+// all of them is past limit.
+func (d *deriver) operations(ctx context.Context, sites []site, budget, limit int) (operations []*operation, flaws []string, err error) {
+	d.inputs = newConverter(d.document, forInput, budget)
+	d.uploads = newConverter(d.document, forUpload, budget)
+	d.outputs = newConverter(d.document, forOutput, min(outputBudget, budget/4))
+	size := 0
+	for _, site := range sites {
+		if op, err := d.operation(site); err != nil {
+			flaws = append(flaws, fmt.Sprintf("%s: %v", site.label(), err))
+		} else {
+			operations = append(operations, op)
+			size += len(op.Tool.Description) + len(op.Tool.InputSchema) + len(op.Tool.OutputSchema)
+		}
+		if size > limit || d.work < 0 {
+			return nil, nil, errNoRoom
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, nil, err
+		}
+	}
+	return operations, flaws, nil
 }
 
 func (d *deriver) sites(api *api) []site {
@@ -162,17 +185,15 @@ func (d *deriver) server(declared, item object) string {
 		return schemes[0] + "://" + host + base
 	}
 	for _, scope := range []object{declared, item, d.top} {
-		var server openapi3.Server
-		if listed := scope["servers"].Get("0"); listed.IsObject() && server.UnmarshalJSON([]byte(listed.Raw)) == nil {
-			for name, variable := range server.Variables {
-				if variable != nil {
-					server.URL = strings.ReplaceAll(server.URL, "{"+name+"}", variable.Default)
-				}
-			}
-			return server.URL
-		} else if address := listed.Get("url"); address.Exists() {
-			return address.Str
+		server := d.members(scope["servers"].Get("0"))
+		if !server["url"].Exists() {
+			continue
 		}
+		address := server["url"].Str
+		each(server["variables"], func(name string, variable gjson.Result) {
+			address = strings.ReplaceAll(address, "{"+name+"}", variable.Get("default").String())
+		})
+		return address
 	}
 	return "/"
 }

@@ -118,14 +118,22 @@ func graph(n int) string {
 }
 
 func TestSchemasStayBounded(t *testing.T) {
-	tools := list(t, open(t, graph(200), downstream.Spec{})).Tools
-	expect.Equal(t, len(tools), 200)
-	for _, tool := range tools {
-		if len(tool.InputSchema) > inputBudget+1024 || len(tool.OutputSchema) > outputBudget+1024 {
-			t.Fatalf("%s has %d and %d bytes", tool.Name, len(tool.InputSchema), len(tool.OutputSchema))
+	for _, count := range []int{50, 400} {
+		document := graph(count)
+		tools := list(t, open(t, document, downstream.Spec{})).Tools
+		expect.Equal(t, len(tools), count)
+		total := 0
+		for _, tool := range tools {
+			if len(tool.InputSchema) > inputBudget+1024 || len(tool.OutputSchema) > outputBudget+1024 {
+				t.Fatalf("%s has %d and %d bytes", tool.Name, len(tool.InputSchema), len(tool.OutputSchema))
+			}
+			total += len(tool.InputSchema) + len(tool.OutputSchema)
 		}
+		if total > 2*listingRoom(document) {
+			t.Errorf("a document of %d bytes gave schemas of %d", len(document), total)
+		}
+		compile(t, tools[0].InputSchema)
 	}
-	compile(t, tools[0].InputSchema)
 }
 
 func FuzzDocument(f *testing.F) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/tidwall/gjson"
 )
 
@@ -150,33 +149,27 @@ func inlineSchema(members object) gjson.Result {
 
 // style reads how a parameter or a form field is serialised, with the defaults of its place.
 func (d *deriver) style(p *parameter, members object) error {
-	declared := openapi3.Parameter{In: p.In, Style: members["style"].Str}
-	if p.In == inForm {
-		declared.In = inQuery
+	usual := styleForm
+	if p.In == inPath || p.In == inHeader {
+		usual = styleSimple
 	}
+	p.Style, p.Separator = cmp.Or(members["style"].Str, usual), ","
+	p.Explode = usual == styleForm && p.Style != styleSpaces && p.Style != stylePipes
 	if explode := members["explode"]; explode.IsBool() {
-		declared.Explode = new(explode.Bool())
-	} else if declared.Style == openapi3.SerializationSpaceDelimited || declared.Style == openapi3.SerializationPipeDelimited {
-		declared.Explode = new(false)
+		p.Explode = explode.Bool()
 	}
-	method, err := declared.SerializationMethod()
-	if err != nil {
-		return err
-	}
-	p.Style, p.Explode, p.Separator = method.Style, method.Explode, ","
 	format := members["collectionFormat"].Str
 	if d.swagger {
 		p.Explode = format == "multi"
 	}
 	switch cmp.Or(format, p.Style) {
-	case "ssv", openapi3.SerializationSpaceDelimited:
+	case "ssv", styleSpaces:
 		p.Separator = " "
-	case "pipes", openapi3.SerializationPipeDelimited:
+	case "pipes", stylePipes:
 		p.Separator = "|"
 	case "tsv":
 		p.Separator = "\t"
-	case "csv", "multi", "cookie", openapi3.SerializationForm, openapi3.SerializationSimple,
-		openapi3.SerializationLabel, openapi3.SerializationMatrix, openapi3.SerializationDeepObject:
+	case "csv", "multi", "cookie", styleForm, styleSimple, styleLabel, styleMatrix, styleDeepObject:
 	default:
 		return fmt.Errorf("unknown style %q", cmp.Or(format, p.Style))
 	}

@@ -6,8 +6,18 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/tidwall/gjson"
+)
+
+// The ways in which OpenAPI writes a parameter's value.
+const (
+	styleSimple     = "simple"
+	styleForm       = "form"
+	styleLabel      = "label"
+	styleMatrix     = "matrix"
+	styleSpaces     = "spaceDelimited"
+	stylePipes      = "pipeDelimited"
+	styleDeepObject = "deepObject"
 )
 
 // maxFormDepth bounds the nesting of a deepObject value.
@@ -76,7 +86,7 @@ func (p parameter) join(elements []string, escape func(string) string) string {
 // text serialises a value for the path or a header.
 func (p parameter) text(value gjson.Result, escape func(string) string) string {
 	elements := p.elements(value, escape)
-	switch label, matrix := p.Style == openapi3.SerializationLabel, p.Style == openapi3.SerializationMatrix; {
+	switch label, matrix := p.Style == styleLabel, p.Style == styleMatrix; {
 	case label && p.Explode:
 		return "." + strings.Join(elements, ".")
 	case label:
@@ -98,7 +108,7 @@ func (p parameter) pairs(value gjson.Result, escape func(string) string) ([]pair
 	switch {
 	case p.isWhole(value):
 		pairs = append(pairs, pair{p.Name, escape(p.whole(value))})
-	case p.Style == openapi3.SerializationDeepObject:
+	case p.Style == styleDeepObject:
 		return deepPairs(nil, p.Name, value, escape, 0)
 	case p.Explode && value.IsObject():
 		each(value, func(name string, member gjson.Result) {
