@@ -12,59 +12,48 @@ import (
 	"codemode/catalog/texts"
 )
 
-// DirectoryBudget says how many tokens the directory may take. Skills may also use what the
-// servers leave of theirs.
-type DirectoryBudget struct{ Servers, Skills int }
-
-// Directory lists the servers and skills for the search tool's description. It stays within the
-// budget also as a JSON string. count is called only when the text may be over it.
-func (c *Catalog) Directory(limits DirectoryBudget, count func(string) int) string {
-	// fits reports whether a text is within the tokens; unless exact, whether it plainly is.
-	fits := func(text string, tokens int, exact bool) bool {
-		b := budget{tokens: tokens}
-		if exact {
-			b.count = count
-		}
-		return b.fits(text) && b.fits(typescript.Quote(text))
-	}
-	servers := c.serverDirectory(func(text string, exact bool) bool { return fits(text, limits.Servers, exact) })
-	skills := c.skillDirectory(func(text string) bool {
-		return fits(servers+"\n"+text, limits.Servers+limits.Skills, true)
-	})
-	return strings.TrimSpace(servers + "\n" + skills)
-}
-
-func (c *Catalog) serverDirectory(fits func(text string, exact bool) bool) string {
+// ServerDirectory lists the servers in the fullest form that fits: with what each is for, by name,
+// or only the first names. shown counts each server's tools whose signatures the reader has.
+func (c *Catalog) ServerDirectory(shown map[string]int, fits func(string) bool) string {
+	const title = "Servers (tools):"
 	servers := c.source.Servers
 	if len(servers) == 0 {
 		return ""
 	}
-	// No entry is under two tokens, so a long list of servers need not be described to be ruled out.
-	if fits(strings.Repeat("1,", 2*len(servers)), false) {
-		for _, level := range []struct {
-			bytes int
-			exact bool
-		}{{120, false}, {80, false}, {48, false}, {80, true}, {48, true}, {24, true}} {
-			var lines []string
-			for _, server := range servers {
-				lines = append(lines, entry(c.serverLabel(server), c.servers[server.Name].about(level.bytes)))
+	labels := make([]string, len(servers))
+	for i, server := range servers {
+		labels[i] = c.serverLabel(server)
+	}
+	plain := title + " " + strings.Join(labels, ", ")
+	if !fits(plain) {
+		return shortList(fmt.Sprintf("%d servers with %d tools", len(servers), len(c.tools())), c.ServerNames(shown), fits)
+	}
+	for _, bytes := range []int{120, 80, 48, 24} {
+		lines := make([]string, len(servers))
+		for i, server := range servers {
+			about := c.servers[server.Name].about
+			if shown[server.Name] == len(server.Tools) {
+				about = c.servers[server.Name].summary
 			}
-			if text := section("Servers (tools):", lines); fits(text, level.exact) {
-				return text
-			}
+			lines[i] = entry(labels[i], about(bytes))
+		}
+		if text := section(title, lines); fits(text) {
+			return text
 		}
 	}
-	var labels, names []string
-	for _, server := range servers {
-		labels = append(labels, c.serverLabel(server))
+	return plain
+}
+
+// ServerNames spells the servers as scripts do: those with the most weight first, then the largest.
+func (c *Catalog) ServerNames(weight map[string]int) []string {
+	servers := slices.SortedStableFunc(slices.Values(c.source.Servers), func(a, b *Server) int {
+		return cmp.Or(weight[b.Name]-weight[a.Name], len(b.Tools)-len(a.Tools))
+	})
+	names := make([]string, len(servers))
+	for i, server := range servers {
+		names[i] = c.serverSpelling(server)
 	}
-	if text := "Servers (tools): " + strings.Join(labels, ", "); fits(text, true) {
-		return text
-	}
-	for _, server := range slices.SortedStableFunc(slices.Values(servers), func(a, b *Server) int { return len(b.Tools) - len(a.Tools) }) {
-		names = append(names, c.serverSpelling(server))
-	}
-	return shortList(fmt.Sprintf("%d servers with %d tools", len(servers), len(c.tools())), names, func(text string) bool { return fits(text, true) })
+	return names
 }
 
 func (c *Catalog) serverLabel(server *Server) string {
@@ -74,7 +63,8 @@ func (c *Catalog) serverLabel(server *Server) string {
 	return fmt.Sprintf("%s (%d)", c.serverSpelling(server), len(server.Tools))
 }
 
-func (c *Catalog) skillDirectory(fits func(string) bool) string {
+// SkillDirectory lists the skills in the fullest form that fits.
+func (c *Catalog) SkillDirectory(fits func(string) bool) string {
 	skills := c.source.Skills
 	if len(skills) == 0 {
 		return ""
@@ -112,15 +102,38 @@ func shortList(title string, names []string, fits func(string) bool) string {
 	return ""
 }
 
+// ShortResult is the declared or observed type of a tool's result on one line, or "" if none is known.
+func (c *Catalog) ShortResult(tool *Tool) string {
+	const bytes = 200
+	if declared, _ := typescript.Line(tool.OutputSchema, bytes); declared != "" && declared != "object" {
+		return declared
+	}
+	if shape := c.shapeOf(tool); shape != nil {
+		observed, _ := shape.within(bytes)
+		return observed
+	}
+	return ""
+}
+
+// Summary is the first sentence of the tool's description, on one line of about so many bytes.
+func (t *Tool) Summary(bytes int) string { return summarise(cmp.Or(t.Description, t.Title), bytes) }
+
+func (s *serverTools) summary(bytes int) string { return summarise(s.Description, bytes) }
+
+func summarise(description string, bytes int) string {
+	sentence, _ := firstSentence(brief(strings.TrimSpace(description), 4*bytes))
+	return texts.Clip(strings.TrimRight(sentence, ". "), bytes)
+}
+
 // about says in so many bytes what a server is for. The words that its tools' names repeat do that
 // better than most descriptions, and are the words to search with.
 func (s *serverTools) about(bytes int) string {
 	if bytes == 0 {
 		return ""
 	}
-	summary, _ := firstSentence(brief(s.Description, 4*bytes))
-	if summary = strings.TrimRight(summary, ". "); len(s.Tools) == 0 {
-		return texts.Clip(summary, bytes)
+	summary := s.summary(bytes)
+	if len(s.Tools) == 0 {
+		return summary
 	}
 	var about string
 	if summary != "" && len(summary) <= bytes*2/3 {

@@ -8,31 +8,39 @@ import (
 	"codemode/internal/testkit/expect"
 )
 
-func TestDirectoryStaysInTheBudget(t *testing.T) {
-	w := newWriter(3)
-	servers := w.servers(15000)
-	skills := w.skills(500, servers)
-	for _, size := range [][2]int{{1, 0}, {1, 3}, {12, 12}, {40, 40}, {100, 0}, {600, 500}} {
-		for _, budget := range []catalog.DirectoryBudget{{Servers: 5}, {Servers: 100, Skills: 500}, {Servers: 600, Skills: 500}} {
-			text := catalog.New(catalog.Source{Servers: servers[:size[0]], Skills: skills[:size[1]]}).Directory(budget, count)
-			quoted, _ := json.Marshal(text)
-			most := budget.Servers + min(1, size[1])*budget.Skills
-			if max(count(text), count(string(quoted))) > most {
-				t.Errorf("%v, %+v: %d tokens", size, budget, count(string(quoted)))
-			}
-			if budget.Servers == 600 {
-				expect.Contains(t, text, catalog.Identifier(servers[0].Name))
-			}
-			if budget.Servers == 600 && size[0] == 600 {
-				expect.Contains(t, text, "600 servers with 15000 tools", "search({})", skills[0].Name)
-			}
-		}
+func shorterThan(bytes int) func(string) bool {
+	return func(text string) bool { return len(text) < bytes }
+}
+
+func TestServerDirectoryShortensUntilItFits(t *testing.T) {
+	browser := server("chrome-devtools", "take_screenshot", "navigate_page", "close_page")
+	c := catalog.New(catalog.Source{Servers: append(newWriter(4).servers(40*25), browser)})
+	expect.Contains(t, c.ServerDirectory(nil, shorterThan(8000)), "chrome_devtools (3): page", "screenshot")
+	expect.Contains(t, c.ServerDirectory(map[string]int{browser.Name: 3}, shorterThan(8000))+"\n", "chrome_devtools (3)\n")
+	expect.Contains(t, c.ServerDirectory(map[string]int{browser.Name: 1}, shorterThan(200)), "41 servers with 1003 tools: chrome_devtools, ", "search({})")
+	if text := c.ServerDirectory(nil, shorterThan(5)); text != "" {
+		t.Errorf("got %q", text)
 	}
 }
 
-func TestSmallDirectoryNeedsNoTokenizer(t *testing.T) {
-	servers := append(newWriter(4).servers(11*25), server("chrome-devtools", "take_screenshot", "navigate_page", "close_page"))
-	c := catalog.New(catalog.Source{Servers: servers, Skills: []*catalog.Skill{{Name: "release", Description: "Выпуск\nверсии"}}})
-	text := c.Directory(catalog.DirectoryBudget{Servers: 600, Skills: 500}, func(string) int { t.Fatal("tokens were counted"); return 0 })
-	expect.Contains(t, text, "chrome_devtools (3): page", "screenshot", "release: Выпуск версии")
+func TestSkillDirectoryShortensUntilItFits(t *testing.T) {
+	w := newWriter(3)
+	skills := append([]*catalog.Skill{{Name: "release", Description: "Выпуск\nверсии"}}, w.skills(50, w.servers(100))...)
+	c := catalog.New(catalog.Source{Skills: skills})
+	expect.Contains(t, c.SkillDirectory(shorterThan(50000)), "release: Выпуск версии")
+	expect.Contains(t, c.SkillDirectory(shorterThan(300)), "release, ", "search({})")
+}
+
+func TestShortResultIsDeclaredOrObserved(t *testing.T) {
+	srv := server("srv", "declared", "observed", "unknown")
+	srv.Tools[0].OutputSchema = json.RawMessage(`{"properties":{"id":{"type":"integer"},"title":{"type":"string"}},"required":["id"]}`)
+	shape, _ := catalog.Learn(nil, []byte(`[{"open":true}]`))
+	c := catalog.New(catalog.Source{Servers: []*catalog.Server{srv}, Observed: func(id string) *catalog.Shape {
+		return map[string]*catalog.Shape{"srv/observed": shape}[id]
+	}})
+	for i, want := range []string{"{id: number, title?}", "{open: boolean}[]", ""} {
+		if got := c.ShortResult(srv.Tools[i]); got != want {
+			t.Errorf("%s gives %q, want %q", srv.Tools[i].Name, got, want)
+		}
+	}
 }

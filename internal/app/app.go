@@ -17,7 +17,6 @@ import (
 	"codemode/internal/auth"
 	"codemode/internal/config"
 	"codemode/internal/store"
-	"codemode/internal/toolset"
 	"codemode/metrics"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
@@ -112,11 +111,6 @@ func (a *App) Local(tenant string) (proxy.Caller, error) {
 		return proxy.Caller{Tenant: proxy.DefaultTenant, ID: proxy.LocalUser}, nil
 	}
 	return proxy.Caller{Tenant: tenant, ID: proxy.LocalUser}, a.Config().CheckTenant(tenant)
-}
-
-// AlwaysOn is the text that our tools put into a caller's context.
-func (a *App) AlwaysOn(caller proxy.Caller) string {
-	return toolset.AlwaysOn(toolset.List(a.background, a.Hub.View(caller), 0, a.Tokenizer.Count))
 }
 
 // Limits returns those of a tenant's runs.

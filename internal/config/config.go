@@ -17,7 +17,9 @@ type Config struct {
 	// Proxy lacks only the skills, which are loaded from SkillDirs.
 	Proxy     proxy.Config
 	SkillDirs []string
-	Limits    runtime.Limits
+	// AlwaysOn is the tokens that an agent may be shown before its first message. Zero means the default.
+	AlwaysOn int
+	Limits   runtime.Limits
 	// TenantLimits holds each tenant's limits, already laid over Limits.
 	TenantLimits map[string]runtime.Limits
 	Capacity     runtime.Capacity

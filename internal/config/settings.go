@@ -16,6 +16,7 @@ import (
 
 	"codemode/catalog/texts"
 	"codemode/internal/config/document"
+	"codemode/internal/toolset"
 	"codemode/runtime"
 )
 
@@ -57,6 +58,7 @@ func limitSetters(l *runtime.Limits) map[string]setter {
 func (r *reader) settings() map[string]setter {
 	c := r.config
 	settings := map[string]setter{
+		"alwaysOn":          setAlwaysOn(&c.AlwaysOn),
 		"capacity.memory":   setSize(&c.Capacity.Memory, 2*mib, tib),
 		"capacity.queue":    setCount(&c.Capacity.Queue),
 		"retention.history": setDuration(&c.Retention.History),
@@ -138,6 +140,15 @@ func (r *reader) completeSettings() error {
 		c.OIDC.Audience = c.HTTP.PublicURL + "/mcp"
 	}
 	return nil
+}
+
+func setAlwaysOn(to *int) setter {
+	return func(text string) error {
+		if setCount(to)(text) != nil || *to < toolset.LeastTokens {
+			return fmt.Errorf("%q is not a number of tokens from %d up; less would not hold the manual of search and execute", text, toolset.LeastTokens)
+		}
+		return nil
+	}
 }
 
 func setStore(to *string) setter {

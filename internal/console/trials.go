@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"strings"
+	"time"
 
 	"codemode/internal/toolset"
 	"codemode/proxy"
@@ -104,12 +105,12 @@ func (c *Console) listDefinitions(r *request) (any, error) {
 		Name        string `json:"name"`
 		Description string `json:"description"`
 	}
-	tools := toolset.List(r.Context(), c.app.Hub.View(caller), toolset.DirectoryWait, c.app.Tokenizer.Count)
-	definitions := make([]definition, len(tools))
-	for i, tool := range tools {
+	listing := c.app.NewConversation(caller, time.Now()).List(r.Context(), c.app.Hub.View(caller), toolset.DirectoryWait)
+	definitions := make([]definition, len(listing.Tools))
+	for i, tool := range listing.Tools {
 		definitions[i] = definition{tool.Name, c.app.Hub.Redact(tool.Description)}
 	}
-	return map[string]any{"tools": definitions, "tokens": c.app.Tokenizer.Count(toolset.AlwaysOn(tools))}, nil
+	return map[string]any{"tools": definitions, "tokens": c.app.Tokenizer.Count(listing.Text())}, nil
 }
 
 func (c *Console) search(r *request) (any, error) {

@@ -11,7 +11,6 @@ import (
 
 	"codemode/catalog"
 	"codemode/internal/app"
-	"codemode/internal/toolset"
 	"codemode/proxy"
 )
 
@@ -23,6 +22,8 @@ type endpoint struct {
 	view     *proxy.View
 	mcp      *mcpserver.MCPServer
 	sessions *sessions
+
+	conversations conversations
 	// roots is nil except on stdio.
 	roots *Roots
 
@@ -33,25 +34,27 @@ type endpoint struct {
 
 	// What the caller has been offered, to tell a change from none.
 	mu     sync.Mutex
-	listed string
 	pinned []string
 	skills []*catalog.Skill
 }
 
 func newEndpoint(a *app.App, caller proxy.Caller) *endpoint {
 	e := &endpoint{app: a, caller: caller, view: a.Hub.View(caller)}
+	e.conversations.bySession = map[string]*conversation{}
 	e.life, e.end = context.WithCancel(context.Background())
 	hooks := &mcpserver.Hooks{}
 	hooks.AddAfterInitialize(trimHandshake)
+	hooks.AddAfterInitialize(e.afterInitialize)
+	hooks.AddAfterDiscover(e.afterDiscover)
 	hooks.AddAfterListTools(e.listTools)
 	hooks.AddAfterListResources(e.listSkillFiles)
 	e.mcp = mcpserver.NewMCPServer("codemode", a.Version,
-		mcpserver.WithInstructions(toolset.Instructions),
 		mcpserver.WithToolCapabilities(true),
 		mcpserver.WithPromptCapabilities(true),
 		mcpserver.WithResourceCapabilities(false, true),
 		mcpserver.WithCacheHints(0, mcp.CacheScopePrivate),
 		mcpserver.WithRecovery(),
+		mcpserver.WithToolHandlerMiddleware(adaptResult),
 		mcpserver.WithToolHandlerMiddleware(chargeAnswer),
 		mcpserver.WithHooks(hooks))
 	e.sessions = newSessions(e)
@@ -76,31 +79,4 @@ func (e *endpoint) idle() bool {
 func (e *endpoint) close() {
 	e.end()
 	go e.sessions.closeStreams()
-}
-
-// listTools fills in the definitions, which depend on the catalog of the moment.
-func (e *endpoint) listTools(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
-	result.Tools = toolset.List(ctx, e.view, toolset.DirectoryWait, e.app.Tokenizer.Count)
-	e.mu.Lock()
-	e.listed = toolset.AlwaysOn(result.Tools)
-	e.mu.Unlock()
-}
-
-// announceChanges tells the caller's clients if what they were shown is out of date.
-func (e *endpoint) announceChanges() {
-	e.mu.Lock()
-	e.registerTools()
-	e.registerSkills()
-	shown := e.listed
-	e.mu.Unlock()
-	if shown == "" {
-		return
-	}
-	current := e.app.AlwaysOn(e.caller)
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if current != e.listed {
-		e.listed = current
-		e.mcp.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)
-	}
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
+
+	"codemode/catalog/texts"
 )
 
 // maxSessions bounds what one caller's sessions may hold in memory. An older one still works, but
@@ -30,6 +32,8 @@ var errForeignSession = errors.New("not a session of this caller")
 type sessions struct {
 	http  *mcpserver.StreamableHTTPServer
 	owner string
+	// onEnd is told of each session that is deleted or forgotten.
+	onEnd func(id string)
 
 	mu    sync.Mutex
 	open  []string
@@ -37,7 +41,7 @@ type sessions struct {
 }
 
 func newSessions(e *endpoint) *sessions {
-	s := &sessions{owner: fmt.Sprintf("%q %q", e.caller.Tenant, e.caller.ID)}
+	s := &sessions{owner: fmt.Sprintf("%q %q", e.caller.Tenant, e.caller.ID), onEnd: e.conversations.end}
 	s.http = mcpserver.NewStreamableHTTPServer(e.mcp,
 		mcpserver.WithSessionIdManager(s),
 		mcpserver.WithMaxRequestBodyBytes(maxMessage),
@@ -89,6 +93,7 @@ func (s *sessions) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	s.http.ServeHTTP(w, r)
 	if r.Method == http.MethodDelete {
+		s.onEnd(id)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.open = slices.DeleteFunc(s.open, func(open string) bool { return open == id })
@@ -101,6 +106,7 @@ func (s *sessions) forget(id string) {
 	request := httptest.NewRequest(http.MethodDelete, "/", nil)
 	request.Header.Set(mcpserver.HeaderKeySessionID, id)
 	s.http.ServeHTTP(httptest.NewRecorder(), request)
+	s.onEnd(id)
 }
 
 // closeStreams ends the streams that wait for notifications, which would otherwise never end.
@@ -110,7 +116,7 @@ func (s *sessions) closeStreams() { s.http.CloseSessions(context.Background()) }
 func trimHandshake(ctx context.Context, _ any, hello *mcp.InitializeRequest, _ *mcp.InitializeResult) {
 	if session, ok := mcpserver.ClientSessionFromContext(ctx).(mcpserver.SessionWithClientInfo); ok {
 		declared := hello.Params.Capabilities
-		session.SetClientInfo(mcp.Implementation{})
+		session.SetClientInfo(mcp.Implementation{Name: strings.Clone(texts.Clip(hello.Params.ClientInfo.Name, 64))})
 		session.SetClientCapabilities(mcp.ClientCapabilities{Roots: declared.Roots, Elicitation: declared.Elicitation})
 	}
 }

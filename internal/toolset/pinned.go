@@ -10,10 +10,12 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"codemode/catalog"
+	"codemode/catalog/texts"
 )
 
-// maxToolName is the longest name that the common model APIs accept.
-const maxToolName = 64
+// maxToolName leaves room, in the 64 characters that the common model APIs accept, for the longest
+// prefix that a client adds.
+const maxToolName = 64 - len("mcp__codemode__")
 
 // PinnedName is the MCP name of one of the pinned tools: server_tool, with a hash of the id after
 // it when that is too long or would be another's name too.
@@ -38,14 +40,16 @@ func plainName(id string) string {
 }
 
 func pinnedTool(known *catalog.Catalog, tool *catalog.Tool, pinned []string) mcp.Tool {
-	description := tool.Description
+	var rules string
 	for _, rule := range known.Rules() {
 		if catalog.MatchAny(rule.Tools, tool.ID()) {
-			description += "\n" + rule.Text
+			rules += "\n" + rule.Text
 		}
 	}
+	// A client would cut the end, where the rules are.
+	description := texts.Clip(tool.Description, max(maxText-len(rules)-len(texts.Ellipsis), maxText/2)) + rules
 	// No output schema is declared, since an answer that was cut to its budget would break it.
-	listed := mcp.NewToolWithRawSchema(PinnedName(tool.ID(), pinned), description, objectSchema(tool.InputSchema))
+	listed := newTool(PinnedName(tool.ID(), pinned), description, objectSchema(tool.InputSchema))
 	listed.Annotations = mcp.ToolAnnotation{Title: tool.Title, ReadOnlyHint: new(tool.ReadOnly)}
 	if tool.Destructive {
 		listed.Annotations.DestructiveHint = new(true)

@@ -1,85 +1,113 @@
-// Package toolset builds the tools that an agent is shown: search, execute and the pinned ones.
-// Their descriptions are the whole manual that a model gets.
+// Package toolset builds what an agent is shown before its first message: the instructions, search,
+// execute and the pinned tools. These texts are the whole manual that a model gets.
 package toolset
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"codemode/catalog"
 	"codemode/proxy"
+	"codemode/runtime"
 )
 
-// The names of our two tools.
+// What may be always on, in o200k_base tokens. Pinned tools come on top.
 const (
-	Search  = "search"
-	Execute = "execute"
-)
-
-// Instructions is the server's own text. Many clients drop it, so nothing depends on it.
-const Instructions = "The way to the user's other tools: search, then execute."
-
-const searchManual = `Find tools and skills. Search first whenever a server below could help, then call the TypeScript signatures in execute.
-query: what you need, or exact server.tool names
-server: a filter; alone, lists its tools
-skill: a procedure to follow, with its tools
-code: JS over tools: {server,name,description,inputSchema}[]
-`
-
-const executeManual = `Run JavaScript that calls tools. Each server is a global:
-const [a, b] = await Promise.all([srv.tool({id: 1}), srv.other()])
-return a.items.map(x => x.name)
-A call gives its data as typed (JSON is already parsed) and throws on failure. srv.tool.text(args) gives the exact text, as for copying a file.
-Only what you return or console.log comes back, so chain calls and filter in one script. Return an image to see it.
-No fetch, imports or files; variables do not outlive a run. 64-bit integers stay exact, as BigInt: write 123n. codemode.read(server, uri) gives a resource's {text}.
-resume, cancel: the id of an unfinished run`
-
-const (
-	searchSchema  = `{"type":"object","properties":{"query":{"type":"string"},"server":{"type":"string"},"limit":{"type":"integer"},"skill":{"type":"string"},"code":{"type":"string"}}}`
-	executeSchema = `{"type":"object","properties":{"code":{"type":"string"},"resume":{"type":"string"},"cancel":{"type":"string"}}}`
-)
-
-// What may be always on, in o200k_base tokens.
-const (
-	oneServerTokens   = 500
-	manyServersTokens = 1000
-	skillTokens       = 500
-	// manualTokens covers all but the directory, with room for tokens that merge at its edges.
-	manualTokens = 370
+	DefaultTokens = 1500
+	// LeastTokens holds the manual and a few names.
+	LeastTokens = 700
+	// skillTokens are added for a caller who has skills.
+	skillTokens = 500
 )
 
 // DirectoryWait is how long a client's tools/list waits for servers that are still starting.
 const DirectoryWait = 2 * time.Second
 
-// List returns the tools of a caller. It waits for the servers of pinned tools, and until wait has
-// passed for the others. count counts tokens.
-func List(ctx context.Context, view *proxy.View, wait time.Duration, count func(string) int) []mcp.Tool {
+// Options say what a conversation is shown.
+type Options struct {
+	// Tokens bounds what is always on, without skills. Zero means DefaultTokens.
+	Tokens int
+	// Used lists the ids of the caller's tools, the most used first.
+	Used []string
+	// Count counts tokens.
+	Count func(string) int
+}
+
+// Conversation holds the signatures that one conversation is shown. They stay as they are, since a
+// change costs the client its prompt cache. It is safe for concurrent use.
+type Conversation struct {
+	options Options
+
+	mu     sync.Mutex
+	chosen []signature
+	// considered holds the servers whose tools were known when signatures were chosen.
+	considered map[string]bool
+}
+
+// NewConversation does no work: the signatures are chosen with the first list of tools.
+func NewConversation(options Options) *Conversation {
+	options.Tokens = cmp.Or(options.Tokens, DefaultTokens)
+	return &Conversation{options: options, considered: map[string]bool{}}
+}
+
+// Listing is what a client is given.
+type Listing struct {
+	Instructions string
+	Tools        []mcp.Tool
+}
+
+// List waits for the servers of pinned tools, and until wait has passed for the others.
+func (c *Conversation) List(ctx context.Context, view *proxy.View, wait time.Duration) Listing {
 	start := time.Now()
 	pinned := view.Pinned(ctx)
 	known := view.Catalog(ctx, max(0, wait-time.Since(start)))
-	tools := Own(known, count)
+	ids := view.PinnedIDs()
+	listing := c.own(known, ids)
 	for _, tool := range pinned {
-		tools = append(tools, pinnedTool(known, tool, view.PinnedIDs()))
+		listing.Tools = append(listing.Tools, pinnedTool(known, tool, ids))
 	}
-	return tools
+	return listing
 }
 
-// Own returns search, with the directory of a catalog, and execute.
-func Own(known *catalog.Catalog, count func(string) int) []mcp.Tool {
-	budget := catalog.DirectoryBudget{Servers: manyServersTokens - manualTokens, Skills: skillTokens}
-	if len(known.Servers()) <= 1 {
-		budget.Servers = oneServerTokens - manualTokens
-	}
+// own lists search and execute. Room goes first to the skills' own share and the servers' names,
+// then to signatures, then to saying more about servers and skills.
+func (c *Conversation) own(known *catalog.Catalog, pinned []string) Listing {
+	p := page{instructions: c.Instructions(known), tokens: c.options.Tokens, count: c.options.Count, tools: len(known.Tools())}
+	p.skills = known.SkillDirectory(func(text string) bool { return len(text) <= maxText/2 && p.cost(text) <= skillTokens })
+	p.tokens += p.cost(p.skills)
+	p.signatures = c.signatures(known, p, pinned)
+	p.servers = p.serverDirectory(known)
 	if len(known.Skills()) > 0 {
-		budget.Skills += manyServersTokens - manualTokens - budget.Servers
+		p.tokens = c.options.Tokens + skillTokens
+		p.skills = known.SkillDirectory(func(text string) bool {
+			p.skills = text
+			return p.fits()
+		})
 	}
-	// The directory reaches the model inside a JSON string, where its line breaks cost more.
-	directory := known.Directory(budget, func(text string) int { return count(compact(text)) })
+	return p.listing()
+}
 
-	search := mcp.NewToolWithRawSchema(Search, searchManual+directory, json.RawMessage(searchSchema))
-	search.Annotations = mcp.ToolAnnotation{ReadOnlyHint: new(true), OpenWorldHint: new(false)}
-	return []mcp.Tool{search, mcp.NewToolWithRawSchema(Execute, executeManual, json.RawMessage(executeSchema))}
+// Text is what a client puts into the model's context, as compact JSON.
+func (l Listing) Text() string {
+	definitions := make([]*catalog.Tool, len(l.Tools))
+	for i, tool := range l.Tools {
+		definitions[i] = &catalog.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.RawInputSchema}
+	}
+	return "[" + compact(l.Instructions) + "," + runtime.FlatList(definitions) + "]"
+}
+
+// compact encodes strings and valid JSON, which cannot fail.
+func compact(value any) string {
+	text, _ := runtime.CompactJSON(value)
+	return text
+}
+
+func splitID(id string) (server, tool string) {
+	server, tool, _ = strings.Cut(id, "/")
+	return server, tool
 }
