@@ -79,3 +79,16 @@ func TestConfigurationThatListsItselfDoesNotRecurse(t *testing.T) {
 		})
 	}
 }
+
+func TestAClientThatDiesDoesNotKillTheServerBySIGPIPE(t *testing.T) {
+	command := testkit.NewHome(t, "{}").Command("serve")
+	in, err := command.StdinPipe()
+	expect.NoError(t, err)
+	out, err := command.StdoutPipe()
+	expect.NoError(t, err)
+	expect.NoError(t, command.Start())
+	expect.NoError(t, out.Close())
+	_, err = fmt.Fprintln(in, `{"jsonrpc":"2.0","id":1,"method":"ping"}`)
+	expect.NoError(t, err)
+	expect.NoError(t, command.Wait())
+}

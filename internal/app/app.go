@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"log/slog"
 	"path/filepath"
 	"sync"
@@ -20,13 +21,16 @@ import (
 	"codemode/metrics"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
+	"codemode/proxy/redact"
 	"codemode/runtime"
 )
 
 // Options are an App's surroundings. The zero value works, and logs nothing.
 type Options struct {
 	Version string
-	Logger  *slog.Logger
+	// Log is where the log goes. Quiet keeps it to errors, unless logLevel is debug.
+	Log   io.Writer
+	Quiet bool
 	// Roots returns the client's roots, for servers that ask.
 	Roots func(ctx context.Context) (json.RawMessage, error)
 	// CacheDir holds the compiled engine. Empty means a folder in the data folder.
@@ -47,10 +51,14 @@ type App struct {
 	Tokenizer *metrics.Tokenizer
 	Registry  *prometheus.Registry
 	Logger    *slog.Logger
-	Version   string
+	LogLevel  slog.LevelVar
+	// Redactor knows the secrets of every configuration so far.
+	Redactor *redact.Redactor
+	Version  string
 	// Mark tells this codemode's own handshake from any other client's.
 	Mark string
 
+	log      *logQueue
 	current  atomic.Pointer[settings]
 	applying sync.Mutex
 	// background ends the poll of the switches, and what Follow started.
@@ -66,11 +74,9 @@ func OpenStore(ctx context.Context, c *config.Config) (*store.Store, error) {
 // Open starts no downstream server yet. The caller closes the App.
 func Open(ctx context.Context, c *config.Config, options Options) (*App, error) {
 	cacheDir := cmp.Or(options.CacheDir, filepath.Join(c.DataDir, "cache"))
-	a := &App{Logger: options.Logger, Version: options.Version, Mark: markOf(c),
+	a := &App{Redactor: new(redact.Redactor), Version: options.Version, Mark: markOf(c),
 		Tokenizer: metrics.NewCachedTokenizer(cacheDir), Registry: prometheus.NewRegistry()}
-	if a.Logger == nil {
-		a.Logger = slog.New(slog.DiscardHandler)
-	}
+	a.openLog(c, options)
 	var err error
 	if a.Store, err = OpenStore(ctx, c); err != nil {
 		return nil, err
@@ -81,19 +87,19 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 	}
 	a.current.Store(&settings{config: c, switches: saved})
 	a.Auth = auth.New(a.Store, a.Config)
-	a.Hub = proxy.New(proxy.Options{Store: a.Store, Logger: a.Logger, DataDir: c.DataDir,
+	a.Hub = proxy.New(proxy.Options{Store: a.Store, Logger: a.Logger, Redactor: a.Redactor, DataDir: c.DataDir,
 		Version: a.Version + "+" + a.Mark, Roots: options.Roots, Dial: options.Dial, TrustCache: options.TrustCache})
 	if err := a.apply(c); err != nil {
 		return nil, errors.Join(err, a.Hub.Close(), a.Store.Close())
 	}
 	a.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	a.Recorder = metrics.NewRecorder(metrics.Options{Registerer: a.Registry, Tokenizer: a.Tokenizer, Sink: a.Store,
-		Redact: a.Hub.Redact, State: a.state, Retention: metrics.Retention{Age: c.Retention.History}, Logger: a.Logger})
+		Redact: a.Redactor.Text, State: a.state, Retention: metrics.Retention{Age: c.Retention.History}, Logger: a.Logger})
 	a.Runtime = runtime.New(runtime.Options{CacheDir: cacheDir, Hub: a.Hub, Store: a.Store,
 		Recorder: a.Recorder, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.Limits,
 		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn})
 	a.background, a.stop = context.WithCancel(context.Background())
-	go a.pollSwitches()
+	go a.followSwitches()
 	return a, nil
 }
 
@@ -102,6 +108,7 @@ func (a *App) Close() error {
 	a.applying.Lock()
 	a.stop()
 	a.applying.Unlock()
+	defer a.log.flush()
 	return errors.Join(a.Runtime.Close(), a.Recorder.Close(), a.Hub.Close(), a.Store.Close())
 }
 

@@ -18,7 +18,7 @@ func (a *App) watch() {
 	ctx, cancel := context.WithCancel(a.background)
 	config.Watch(ctx, paths, func() {
 		if err := a.Reload(); err != nil {
-			a.Logger.Error("the last good configuration stays in force", "error", a.Hub.Redact(err.Error()))
+			a.Logger.Error("the last good configuration stays in force", "error", err)
 			return
 		}
 		a.Logger.Info("configuration reloaded")

@@ -47,6 +47,9 @@ func (a *App) Reload() error {
 		err = a.apply(next)
 	}
 	if err == nil {
+		if next.LogLevel != running.LogLevel {
+			a.LogLevel.Set(next.LogLevel)
+		}
 		return nil
 	}
 	// A broken configuration should not hold up the edits to skills.
@@ -68,6 +71,7 @@ func needsRestart(running, next *config.Config) error {
 	for name, changed := range map[string]bool{
 		"store":             running.Store != next.Store,
 		"secretKey":         running.SecretKey != next.SecretKey,
+		"logFormat":         running.LogFormat != next.LogFormat,
 		"capacity":          running.Capacity != next.Capacity,
 		"retention":         running.Retention != next.Retention,
 		"http.metrics":      running.HTTP.Metrics != next.HTTP.Metrics,

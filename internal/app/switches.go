@@ -4,14 +4,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"time"
 
 	"codemode/internal/store"
 	"codemode/proxy"
 )
-
-// switchPoll leaves most of a second for a change to be applied and announced to clients.
-const switchPoll = 250 * time.Millisecond
 
 // Overlay is what the console has set on one server. It is shared: do not change it.
 type Overlay struct {
@@ -34,6 +30,15 @@ func (a *App) Policy() proxy.Config { return a.current.Load().policy }
 // Overlay returns the switches in force on a server. owner is the tenant that brought it, or empty.
 func (a *App) Overlay(owner, serverKey string) Overlay {
 	return a.current.Load().switches.overlays[overlayID{owner, serverKey}]
+}
+
+// SaveSwitches sets some switches and removes others, here at once and elsewhere within a second.
+func (a *App) SaveSwitches(ctx context.Context, set, remove []store.Switch) error {
+	if err := a.Store.SaveSwitches(ctx, set, remove); err != nil {
+		return err
+	}
+	a.announceSwitches()
+	return a.SyncSwitches(ctx)
 }
 
 // SyncSwitches puts the store's switches in force now, without waiting for the next poll.
@@ -89,26 +94,6 @@ func (a *App) readSwitches(ctx context.Context, known switches) (switches, error
 		overlays[id] = overlay
 	}
 	return switches{revision, overlays}, nil
-}
-
-// pollSwitches runs for every command, since the script of a single exec may run for minutes.
-func (a *App) pollSwitches() {
-	ticker := time.NewTicker(switchPoll)
-	defer ticker.Stop()
-	for failing := false; ; {
-		select {
-		case <-a.background.Done():
-			return
-		case <-ticker.C:
-		}
-		ctx, cancel := context.WithTimeout(a.background, 5*time.Second)
-		err := a.SyncSwitches(ctx)
-		cancel()
-		if err != nil && !failing && a.background.Err() == nil {
-			a.Logger.Warn("the last known switches stay in force", "error", a.Hub.Redact(err.Error()))
-		}
-		failing = err != nil
-	}
 }
 
 // over lays the switches over a policy. They only ever add to what is disabled.

@@ -42,7 +42,7 @@ only for the tasks in --tasks, and does each of those four times.`,
 	chart := flags.String("svg", "", "also write the chart of input tokens to this `file`")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		own := g.config != ""
+		own := g.flags.Changed("config")
 		switch {
 		case own && (len(args) > 0 || len(options.Sizes) > 0 || *chart != ""):
 			return errors.New("--config measures your catalog as it is: leave out the catalog files, --sizes and --svg, or leave out --config")

@@ -39,7 +39,7 @@ func openConsole(cmd *cobra.Command, a *app.App, url string, beside bool) (*cons
 	page := console.New(a, console.Options{URL: url, Beside: beside, ShowLink: func(link string) {
 		// Whatever logLevel says, since there is no other way in.
 		if a.Config().LogFormat == "json" {
-			newLogger(cmd, a.Config(), slog.LevelInfo).Info("sign in to the console; the link works once, for ten minutes", "url", link)
+			slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil)).Info("sign in to the console; the link works once, for ten minutes", "url", link)
 		} else {
 			cmd.PrintErrf("\nSign in to the console. The link works once, for ten minutes:\n  %s\n\n", link)
 		}

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	mcpserver "github.com/mark3labs/mcp-go/server"
 	"github.com/spf13/cobra"
@@ -32,17 +30,13 @@ and ignores --config and --data-dir.`,
 	address := cmd.Flags().String("http", "", "afterwards, keep serving on this loopback `address`, for a real agent and the console")
 	full := cmd.Flags().Bool("full", false, "show long answers whole")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		level := new(slog.LevelVar)
-		level.Set(slog.LevelError)
-		logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
-		stage, err := demo.Open(cmd.Context(), app.Options{Version: g.version, Logger: logger})
+		stage, err := demo.Open(cmd.Context(), app.Options{Version: g.version, Log: cmd.ErrOrStderr(), Quiet: true})
 		if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, stage.Close()) }()
 
-		// A closed pipe, as after `| head`, must not end the process before it has cleaned up.
-		signal.Ignore(syscall.SIGPIPE)
+		outliveClosedPipes()
 		page := &demo.Page{Out: cmd.OutOrStdout(), Colour: showsColour(cmd.OutOrStdout()), Full: *full}
 		if err := stage.Play(cmd.Context(), page); err != nil {
 			return err
@@ -51,7 +45,7 @@ and ignores --config and --data-dir.`,
 		if *address == "" {
 			return nil
 		}
-		level.Set(slog.LevelInfo)
+		stage.App.LogLevel.Set(slog.LevelInfo)
 		return serveHTTP(cmd, stage.App, *address, server.Routes{MCP: true})
 	}
 	cmd.AddCommand(demoServerCommand(), demoResetCommand())

@@ -2,10 +2,10 @@ package cli
 
 import (
 	"errors"
-	"log/slog"
 	"os/user"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"codemode/internal/app"
 	"codemode/internal/config"
@@ -14,14 +14,14 @@ import (
 
 // globals are the flags of every command, with the ways to open what they name.
 type globals struct {
-	config  string
-	dataDir string
+	flags   *pflag.FlagSet
 	version string
 }
 
-func (g *globals) load() (*config.Config, error) {
-	return config.Load(config.Options{Path: g.config, DataDir: g.dataDir})
-}
+// places says where the configuration and the data are.
+func (g *globals) places() config.Options { return config.OptionsFrom(g.flags) }
+
+func (g *globals) load() (*config.Config, error) { return config.Load(g.places()) }
 
 // withStore runs a command that needs no downstream server and no engine.
 func (g *globals) withStore(cmd *cobra.Command, run func(*config.Config, *store.Store) error) error {
@@ -42,32 +42,17 @@ func (g *globals) withApp(cmd *cobra.Command, run func(*app.App) error) error {
 	if err != nil {
 		return err
 	}
-	level := slog.LevelError
-	if c.LogLevel < slog.LevelInfo {
-		level = c.LogLevel
-	}
-	return g.open(cmd, c, app.Options{Logger: newLogger(cmd, c, level)}, run)
+	return g.open(cmd, c, app.Options{Quiet: true}, run)
 }
 
 // open runs a command on an App, and closes that afterwards.
 func (g *globals) open(cmd *cobra.Command, c *config.Config, options app.Options, run func(*app.App) error) error {
-	options.Version = g.version
-	if options.Logger == nil {
-		options.Logger = newLogger(cmd, c, c.LogLevel)
-	}
+	options.Version, options.Log = g.version, cmd.ErrOrStderr()
 	a, err := app.Open(cmd.Context(), c, options)
 	if err != nil {
 		return err
 	}
 	return errors.Join(run(a), a.Close())
-}
-
-func newLogger(cmd *cobra.Command, c *config.Config, level slog.Level) *slog.Logger {
-	options := &slog.HandlerOptions{Level: level}
-	if c.LogFormat == "json" {
-		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options))
-	}
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options))
 }
 
 // actor names the person at the shell in the audit log.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"codemode/internal/config"
 	"codemode/internal/importer"
 )
 
@@ -27,7 +26,7 @@ The client's file is never changed, nor is a server that the configuration has.`
 		Example: `  codemode import
   codemode import ~/.codex/config.toml .vscode/mcp.json`,
 		RunE: func(cmd *cobra.Command, files []string) error {
-			options := importer.Options{Files: files, Config: config.Options{Path: g.config, DataDir: g.dataDir}, DryRun: dryRun}
+			options := importer.Options{Files: files, Config: g.places(), DryRun: dryRun}
 			report, err := importer.Run(options)
 			if err != nil {
 				return err
@@ -91,8 +90,8 @@ func (g *globals) printSnippets(out io.Writer, report *importer.Report) error {
 	}
 	// Clients start their servers with few variables and in a folder of their own choosing.
 	args := []string{"serve", "--config", report.Path}
-	if g.dataDir != "" {
-		dataDir, err := filepath.Abs(g.dataDir)
+	if g.places().DataDir != "" {
+		dataDir, err := filepath.Abs(g.places().DataDir)
 		if err != nil {
 			return err
 		}

@@ -53,8 +53,9 @@ JavaScript, which calls them. Only what a script returns enters the context.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.PersistentFlags().StringVar(&g.config, "config", "", "configuration `file`, YAML or JSON (default: in your configuration folder)")
-	root.PersistentFlags().StringVar(&g.dataDir, "data-dir", "", "`folder` for the store and caches (default: in your data folder)")
+	g.flags = root.PersistentFlags()
+	g.flags.String("config", "", "configuration `file`, YAML or JSON (default: in your configuration folder)")
+	g.flags.String("data-dir", "", "`folder` for the store and caches (default: in your data folder)")
 	_ = root.MarkPersistentFlagDirname("data-dir")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())

@@ -22,6 +22,7 @@ Edits to the configuration and the skills take effect without a restart.`,
 	address := cmd.Flags().String("http", "", "listen on this `address`; loopback only, unless the configuration has tenants")
 	tenant := g.tenantFlag(cmd, "on stdio, serve what this tenant may use")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		outliveClosedPipes()
 		c, err := g.load()
 		if err != nil {
 			return err

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"strconv"
 	"strings"
+	"syscall"
 	"text/tabwriter"
 	"unicode"
 
@@ -66,3 +68,7 @@ func (p *progressLine) clear() {
 		fmt.Fprintln(p.out)
 	}
 }
+
+// outliveClosedPipes makes a write to a closed stdout or stderr fail, where it would end the process
+// before its runs are recorded and its children stopped. Children would inherit signal.Ignore.
+func outliveClosedPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

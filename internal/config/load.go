@@ -10,15 +10,26 @@ import (
 	"path/filepath"
 	goruntime "runtime"
 
+	"github.com/spf13/pflag"
+	"github.com/spf13/viper"
+
 	"codemode/internal/config/document"
 	"codemode/proxy"
 )
 
-// Options say where the configuration and the data are. An empty field means CODEMODE_CONFIG or
-// CODEMODE_DATA_DIR, or else the user's standard folder.
+// Options say where the configuration and the data are. An empty field means the user's standard folder.
 type Options struct {
 	Path    string
 	DataDir string
+}
+
+// OptionsFrom takes --config and --data-dir, or else their environment variables.
+func OptionsFrom(flags *pflag.FlagSet) Options {
+	layers := viper.New()
+	_ = layers.BindPFlags(flags) // It fails only for a nil flag.
+	layers.MustBindEnv("config", Variable("config"))
+	layers.MustBindEnv("data-dir", Variable("data-dir"))
+	return Options{Path: layers.GetString("config"), DataDir: layers.GetString("data-dir")}
 }
 
 // Load reads and validates the configuration. A missing file is an error only when it was named.
@@ -67,8 +78,8 @@ func Parse(data []byte, options Options) (*Config, error) {
 
 // File returns the configuration's absolute path, and whether the user named it.
 func (o Options) File() (path string, named bool, err error) {
-	if path = cmp.Or(o.Path, os.Getenv("CODEMODE_CONFIG")); path != "" {
-		path, err = filepath.Abs(expandHome(path))
+	if o.Path != "" {
+		path, err = filepath.Abs(expandHome(o.Path))
 		return path, true, err
 	}
 	path, err = defaultPath()
@@ -92,8 +103,8 @@ func defaultPath() (string, error) {
 }
 
 func (o Options) dataDir() (string, error) {
-	if dir := cmp.Or(o.DataDir, os.Getenv("CODEMODE_DATA_DIR")); dir != "" {
-		return filepath.Abs(expandHome(dir))
+	if o.DataDir != "" {
+		return filepath.Abs(expandHome(o.DataDir))
 	}
 	if dir := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(dir) {
 		return filepath.Join(dir, "codemode"), nil

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
 
 	"codemode/internal/testkit/expect"
@@ -209,7 +210,6 @@ func TestEnvironmentWinsOverTheFile(t *testing.T) {
 func TestOnlyANamedFileMustExist(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CONFIG_HOME", "")
-	t.Setenv("CODEMODE_CONFIG", "")
 	c, err := Load(Options{})
 	if err != nil || len(c.Proxy.Servers) != 0 {
 		t.Fatal(c, err)
@@ -279,4 +279,14 @@ func TestSettingsOfVSCode(t *testing.T) {
 	c := parse(t, `{"editor.fontSize": 14, "mcp": {"inputs": [{"id": "dir", "default": "docs"}],
 		"servers": {"files": {"command": "files", "args": ["${input:dir}"]}}}}`)
 	equal(t, c.Proxy.Servers[0].Args, []string{"docs"})
+}
+
+func TestAFlagComesBeforeItsVariable(t *testing.T) {
+	t.Setenv("CODEMODE_CONFIG", "from-variable.yaml")
+	t.Setenv("CODEMODE_DATA_DIR", "from-variable")
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.String("config", "", "")
+	flags.String("data-dir", "", "")
+	expect.NoError(t, flags.Parse([]string{"--config", "from-flag.yaml"}))
+	expect.Equal(t, OptionsFrom(flags), Options{Path: "from-flag.yaml", DataDir: "from-variable"})
 }

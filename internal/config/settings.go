@@ -96,15 +96,20 @@ func (r *reader) settingFields(section string) fields {
 // applySettings gives each setting its variable's value, or else the file's.
 func (r *reader) applySettings() {
 	layers, settings := viper.New(), r.settings()
+	for key, inFile := range r.scalars {
+		if !document.IsNull(inFile.Node) {
+			layers.SetDefault(key, inFile)
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		variable := "CODEMODE_" + strings.ToUpper(strings.Join(texts.Words(key), "_"))
-		layers.MustBindEnv(key, variable)
-		if layers.IsSet(key) {
-			if err := settings[key](strings.TrimSpace(layers.GetString(key))); err != nil {
-				r.mistakes = append(r.mistakes, fmt.Errorf("%s (%s): %w", variable, key, err))
+		layers.MustBindEnv(key, Variable(key))
+		switch given := layers.Get(key).(type) {
+		case value:
+			r.parsed(settings[key])(given)
+		case string:
+			if err := settings[key](strings.TrimSpace(given)); err != nil {
+				r.mistakes = append(r.mistakes, fmt.Errorf("%s (%s): %w", Variable(key), key, err))
 			}
-		} else if v, ok := r.scalars[key]; ok && !document.IsNull(v.Node) {
-			r.parsed(settings[key])(v)
 		}
 	}
 	if origins := os.Getenv("CODEMODE_HTTP_ALLOWED_ORIGINS"); origins != "" {
@@ -149,6 +154,11 @@ func setAlwaysOn(to *int) setter {
 		}
 		return nil
 	}
+}
+
+// Variable names the environment variable of a setting or a flag: CODEMODE_HTTP_PUBLIC_URL for "http.publicUrl".
+func Variable(key string) string {
+	return "CODEMODE_" + strings.ToUpper(strings.Join(texts.Words(key), "_"))
 }
 
 func setStore(to *string) setter {

@@ -19,10 +19,8 @@ func (c *Console) listApprovals(r *request) (any, error) {
 	waiting, err := c.app.Runtime.Approvals(r.Context())
 	views := make([]approvalView, len(waiting))
 	for i, approval := range waiting {
-		exact := approval.VisibleArgs()
-		shown := c.app.Hub.Redact(exact)
-		approval.Reason = c.app.Hub.Redact(approval.Reason)
-		views[i] = approvalView{approval, shown, shown != exact}
+		args := approval.VisibleArgs()
+		views[i] = approvalView{approval, args, c.app.Redactor.Text(args) != args}
 	}
 	return views, err
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/go-json-experiment/json"
 	"golang.org/x/time/rate"
 
 	"codemode/internal/app"
@@ -20,10 +21,11 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 // Console is an http.Handler. It is safe for concurrent use, and leaves the check of Host to the
 // server that mounts it.
 type Console struct {
-	app     *app.App
-	options Options
-	handler http.Handler
-	links   *rate.Limiter
+	app      *app.App
+	options  Options
+	handler  http.Handler
+	encoding json.Options
+	links    *rate.Limiter
 	// flatLists holds a flatList for each tenant.
 	flatLists sync.Map
 }
@@ -40,7 +42,7 @@ type Options struct {
 
 // New returns the console of an App, which stays the caller's to close.
 func New(a *app.App, options Options) *Console {
-	c := &Console{app: a, options: options, links: rate.NewLimiter(rate.Every(linkPause), 1)}
+	c := &Console{app: a, options: options, encoding: redactingEncoding(a.Redactor), links: rate.NewLimiter(rate.Every(linkPause), 1)}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", servePage)
 	mux.HandleFunc("GET /assets/", servePage)

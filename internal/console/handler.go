@@ -2,11 +2,13 @@ package console
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"codemode/internal/store"
 	"codemode/proxy"
@@ -48,7 +50,7 @@ func (c *Console) serve(handle handler) http.HandlerFunc {
 		answer, err := handle(&request{Request: r})
 		var body []byte
 		if err == nil {
-			body, err = json.Marshal(answer)
+			body, err = json.Marshal(answer, c.encoding)
 		}
 		if err != nil {
 			c.fail(w, r, err)
@@ -72,11 +74,11 @@ func (c *Console) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if !ok {
 		refused = &refusal{http.StatusInternalServerError, "codemode could not do that, most likely because its store is out of reach; its log says why"}
 		if r.Context().Err() == nil {
-			c.app.Logger.Error("a request of the console failed", "request", r.Pattern, "error", c.app.Hub.Redact(err.Error()))
+			c.app.Logger.Error("a request of the console failed", "request", r.Pattern, "error", err)
 		}
 	}
 	w.WriteHeader(refused.status)
-	_ = json.NewEncoder(w).Encode(map[string]string{"error": c.app.Hub.Redact(refused.message)})
+	_ = json.MarshalWrite(w, map[string]string{"error": refused.message}, c.encoding)
 }
 
 // read decodes the request's body.
@@ -85,7 +87,7 @@ func (r *request) read(into any) error {
 	if r.actor == "" {
 		limit = maxAnonymousBody
 	}
-	decoder := json.NewDecoder(http.MaxBytesReader(nil, r.Body, limit))
+	decoder := jsonv1.NewDecoder(http.MaxBytesReader(nil, r.Body, limit))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {

@@ -20,7 +20,7 @@ func (c *Console) startLogin(r *request) (any, error) {
 	server := r.query("server")
 	address, err := c.app.Hub.StartLogin(r.Context(), tenant, server, c.origin(r)+callbackPath)
 	if err != nil {
-		return map[string]string{"problem": c.app.Hub.Redact(err.Error())}, nil
+		return map[string]string{"problem": err.Error()}, nil
 	}
 	return map[string]string{"url": address}, c.audit(r, "server.login", tenant, server, "started")
 }
@@ -39,7 +39,7 @@ func (c *Console) finishLogin(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	if err := c.app.Hub.FinishLogin(r.Context(), r.URL.Query()); err != nil {
 		w.WriteHeader(http.StatusBadRequest)
-		fmt.Fprintln(w, "The sign-in failed:", c.app.Hub.Redact(err.Error()))
+		fmt.Fprintln(w, "The sign-in failed:", c.app.Redactor.Text(err.Error()))
 		return
 	}
 	fmt.Fprintln(w, "Signed in. You can close this page.")

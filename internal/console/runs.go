@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"codemode/catalog/texts"
 	"codemode/internal/store"
 	"codemode/metrics"
 )
@@ -38,7 +39,7 @@ func (c *Console) listRuns(r *request) (any, error) {
 				summary.Tools = append(summary.Tools, call.Tool)
 			}
 		}
-		summary.Script, summary.Answer, summary.Calls = summarise(run.Script), "", nil
+		summary.Script, summary.Answer, summary.Calls = texts.Clip(run.Script, summaryLength), "", nil
 		summaries[i] = summary
 	}
 	return map[string]any{"runs": summaries, "next": page.Next}, err

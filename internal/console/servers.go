@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"codemode/catalog"
+	"codemode/catalog/texts"
 	"codemode/internal/app"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
@@ -89,7 +90,7 @@ func (c *Console) listServers(r *request) (any, error) {
 	}
 	view := serversView{Servers: []serverView{}, Output: c.app.Limits(tenant).Output, Beside: c.options.Beside, Settings: c.generalSettings(tenant)}
 	if stale := c.app.Stale(); stale != nil {
-		view.Stale = c.app.Hub.Redact(stale.Error())
+		view.Stale = stale.Error()
 	}
 	inFile := c.fileServers(tenant)
 	for _, state := range c.app.Hub.Inspect(tenant) {
@@ -119,10 +120,10 @@ func ownerOf(state proxy.ServerState) string {
 func (c *Console) describeServer(state proxy.ServerState, file proxy.Server) serverView {
 	overlay := c.app.Overlay(ownerOf(state), state.Key)
 	view := serverView{
-		Name: state.Name, Key: state.Key, Kind: state.Kind, Own: state.Own, Description: c.app.Hub.Redact(state.Description),
+		Name: state.Name, Key: state.Key, Kind: state.Kind, Own: state.Own, Description: state.Description,
 		Off: originOf(state.Disabled, file.Disabled), State: state.Status.State, Authorization: state.Status.Authorization,
 		Error: state.Status.Error, Cached: state.Cached, ByTenant: state.ByTenant && state.Tenant == "",
-		PerTenant: state.Isolated && state.Tenant == "", Settings: c.serverSettings(file), Tools: describeTools(state, file, overlay),
+		PerTenant: state.Isolated && state.Tenant == "", Settings: serverSettings(file), Tools: describeTools(state, file, overlay),
 	}
 	if view.Error != "" && state.Status.Stderr != "" {
 		// The card has room of its own for the output, which the error quotes for those that have not.
@@ -152,7 +153,7 @@ func describeTools(state proxy.ServerState, file proxy.Server, overlay app.Overl
 	for _, tool := range state.Tools {
 		_, budgetInConsole := overlay.Budgets[tool.Tool.Name]
 		views = append(views, toolView{
-			Name: tool.Tool.Name, Summary: summarise(cmp.Or(tool.Tool.Description, tool.Tool.Title)), ReadOnly: tool.Tool.ReadOnly,
+			Name: tool.Tool.Name, Summary: texts.Clip(cmp.Or(tool.Tool.Description, tool.Tool.Title), summaryLength), ReadOnly: tool.Tool.ReadOnly,
 			Off: originOf(tool.Disabled, tool.Excluded), Budget: tool.Budget, BudgetFrom: originOf(tool.BudgetSet, !budgetInConsole),
 		})
 	}
@@ -184,13 +185,6 @@ func goneTools(state proxy.ServerState, file proxy.Server, overlay app.Overlay) 
 			Budget: budget, BudgetFrom: originOf(budgetInConsole, false)})
 	}
 	return views
-}
-
-func summarise(description string) string {
-	if len(description) > summaryLength {
-		return strings.ToValidUTF8(description[:summaryLength], "") + "…"
-	}
-	return description
 }
 
 // refresh reads the file again, and gives each failed server another try.

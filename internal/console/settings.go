@@ -21,14 +21,7 @@ func (l *lines) add(when bool, format string, args ...any) {
 	}
 }
 
-func (c *Console) redactAll(texts []string) []string {
-	for i, text := range texts {
-		texts[i] = c.app.Hub.Redact(text)
-	}
-	return texts
-}
-
-func (c *Console) serverSettings(file proxy.Server) []string {
+func serverSettings(file proxy.Server) []string {
 	var l lines
 	l.add(len(file.DisabledTools) > 0, "disabledTools: %s", strings.Join(file.DisabledTools, ", "))
 	l.add(file.EnabledTools != nil, "enabledTools: %s", strings.Join(file.EnabledTools, ", "))
@@ -37,7 +30,7 @@ func (c *Console) serverSettings(file proxy.Server) []string {
 	}
 	l.add(file.Shared, "shared: true")
 	l.add(file.Idle != 0, "idle: %v", file.Idle)
-	return c.redactAll(l)
+	return l
 }
 
 func (c *Console) generalSettings(tenant string) []string {
@@ -62,7 +55,7 @@ func (c *Console) generalSettings(tenant string) []string {
 	l.add(set.Runs != usual.Runs, "limits.runs: %d", set.Runs)
 	l.add(set.Rate != usual.Rate, "limits.rate: %d", set.Rate)
 	l.add(set.Kept != usual.Kept, "limits.kept: %d bytes", set.Kept)
-	return c.redactAll(l)
+	return l
 }
 
 func gateText(gate proxy.Gate) string {

@@ -51,16 +51,16 @@ func (c *Console) listSkills(*request) (any, error) {
 	known, on := everyTool(states)
 	views := make([]skillView, len(loaded))
 	for i, skill := range loaded {
-		views[i] = skillView{Name: skill.Name, Description: c.app.Hub.Redact(skill.Description), Body: c.app.Hub.Redact(skill.Body),
+		views[i] = skillView{Name: skill.Name, Description: skill.Description, Body: skill.Body,
 			Requires: skill.Requires, Tools: mentionsOf(known.Mentions(skill), on)}
 		views[i].Gates = c.gatesOf(views[i])
 	}
 	var others []findingView
 	for _, problem := range problems {
 		if at := slices.IndexFunc(views, func(view skillView) bool { return view.Name == problem.Skill }); at >= 0 {
-			views[at].Findings = append(views[at].Findings, c.describeFinding(problem, filepath.Base(problem.Path)))
+			views[at].Findings = append(views[at].Findings, describeFinding(problem, filepath.Base(problem.Path)))
 		} else {
-			others = append(others, c.describeFinding(problem, problem.Path))
+			others = append(others, describeFinding(problem, problem.Path))
 		}
 	}
 	return map[string]any{"skills": views, "findings": others}, nil
@@ -113,17 +113,17 @@ func (c *Console) gatesOf(skill skillView) (views []gateView) {
 	for _, gate := range c.app.Config().Proxy.Gates {
 		guards := func(tool mentionView) bool { return catalog.MatchAny(gate.Tools, tool.ID) }
 		if gate.Skill == skill.Name || slices.ContainsFunc(skill.Tools, guards) {
-			views = append(views, gateView{c.app.Hub.Redact(gateText(gate)), gate.Code, c.app.Hub.Redact(gate.Reason)})
+			views = append(views, gateView{gateText(gate), gate.Code, gate.Reason})
 		}
 	}
 	return views
 }
 
-func (c *Console) describeFinding(problem skills.Problem, place string) findingView {
+func describeFinding(problem skills.Problem, place string) findingView {
 	if problem.Path == "" {
 		place = ""
 	} else if problem.Line > 0 {
 		place = fmt.Sprintf("%s:%d", place, problem.Line)
 	}
-	return findingView{place, c.app.Hub.Redact(problem.Message), problem.Advice}
+	return findingView{place, problem.Message, problem.Advice}
 }

@@ -59,10 +59,7 @@ func (c *Console) saveSwitches(r *request) (any, error) {
 	}
 	// A change that is saved must be audited, also when the browser has gone.
 	r.Request = r.WithContext(context.WithoutCancel(r.Context()))
-	if err := c.app.Store.SaveSwitches(r.Context(), set, remove); err != nil {
-		return nil, err
-	}
-	if err := c.app.SyncSwitches(r.Context()); err != nil {
+	if err := c.app.SaveSwitches(r.Context(), set, remove); err != nil {
 		return nil, err
 	}
 	return done{}, c.auditChanges(r, changes, servers)

@@ -22,13 +22,7 @@ type answerView struct {
 }
 
 func (c *Console) describeAnswer(answer *runtime.Answer) answerView {
-	view := answerView{*answer, c.app.Tokenizer.Count(answer.Text())}
-	view.Content = make([]runtime.Content, len(answer.Content))
-	for i, block := range answer.Content {
-		block.Text = c.app.Hub.Redact(block.Text)
-		view.Content[i] = block
-	}
-	return view
+	return answerView{*answer, c.app.Tokenizer.Count(answer.Text())}
 }
 
 // findTool looks the query's server and tool up by their exact names.
@@ -108,7 +102,7 @@ func (c *Console) listDefinitions(r *request) (any, error) {
 	listing := c.app.NewConversation(caller, time.Now()).List(r.Context(), c.app.Hub.View(caller), toolset.DirectoryWait)
 	definitions := make([]definition, len(listing.Tools))
 	for i, tool := range listing.Tools {
-		definitions[i] = definition{tool.Name, c.app.Hub.Redact(tool.Description)}
+		definitions[i] = definition{tool.Name, tool.Description}
 	}
 	return map[string]any{"tools": definitions, "tokens": c.app.Tokenizer.Count(listing.Text())}, nil
 }

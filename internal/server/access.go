@@ -56,7 +56,7 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	case errors.Is(err, auth.ErrForbidden):
 		http.Error(w, err.Error(), http.StatusForbidden)
 	default:
-		s.app.Logger.Error("cannot check a credential", "error", s.app.Hub.Redact(err.Error()))
+		s.app.Logger.Error("cannot check a credential", "error", err)
 		w.Header().Set("Retry-After", "5")
 		http.Error(w, "credentials cannot be checked right now, as the store or the issuer is out of reach; retry in 5 s", http.StatusServiceUnavailable)
 	}

@@ -50,7 +50,7 @@ func (s *Server) serveReady(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
 	defer cancel()
 	if err := s.app.Ready(ctx); err != nil {
-		s.app.Logger.Warn("not ready", "error", s.app.Hub.Redact(err.Error()))
+		s.app.Logger.Warn("not ready", "error", err)
 		http.Error(w, "the store or the engine is not ready; the log says why", http.StatusServiceUnavailable)
 		return
 	}
