@@ -13,8 +13,8 @@ import (
 	"codemode/runtime"
 )
 
-// mostPolls ends a call whose Until never comes.
-const mostPolls = 200
+// MostPolls ends a call whose Until never comes.
+const MostPolls = 200
 
 // attempt is one task, done in one way.
 type attempt struct {
@@ -61,8 +61,8 @@ func (a *attempt) callDirectly(ctx context.Context) error {
 	results := map[string]string{}
 	for _, calls := range a.task.Turns {
 		for polls := 0; len(calls) > 0; polls++ {
-			if polls == mostPolls {
-				return fmt.Errorf("%s did not answer with %q in %d calls", calls[0].Call, calls[0].Until, mostPolls)
+			if polls == MostPolls {
+				return fmt.Errorf("%s did not answer with %q in %d calls", calls[0].Call, calls[0].Until, MostPolls)
 			}
 			if polls > 0 {
 				select {
@@ -86,7 +86,7 @@ func (a *attempt) directTurn(ctx context.Context, calls []Call, results map[stri
 	var succeeded []string
 	run := rand.Text() // each turn is a run of its own to a gate
 	for _, call := range calls {
-		args, err := fillArguments(call.Args, results)
+		args, err := FillArguments(call.Args, results)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", call.Call, err)
 		}
@@ -131,7 +131,7 @@ func (a *attempt) runScripts(ctx context.Context) error {
 		if answer.Failed {
 			return fmt.Errorf("script %d failed: %s", i+1, answer.Text)
 		}
-		a.seen.WriteString(answer.Text + "\n" + strings.Repeat(imageMark, answer.Images))
+		a.seen.WriteString(answer.Text + "\n" + strings.Repeat(ImageMark, answer.Images))
 	}
 	return nil
 }

@@ -38,7 +38,7 @@ func (o Options) progress(doing string, share float64) {
 // Run measures tasks on the built-in servers, in a temporary codemode of its own.
 func Run(ctx context.Context, options Options) (report *Report, err error) {
 	if options.Tasks == nil {
-		if options.Tasks, err = ParseTasks(builtinTasks); err != nil {
+		if options.Tasks, err = BuiltinTasks(); err != nil {
 			return nil, err
 		}
 	}
@@ -94,7 +94,7 @@ func checkTasks(tasks []Task, known *catalog.Catalog) error {
 	}
 	var problems []error
 	for _, task := range tasks {
-		for _, id := range task.tools() {
+		for _, id := range task.Tools() {
 			if !slices.Contains(ids, id) {
 				problems = append(problems, fmt.Errorf("task %q needs the tool %s, which no server here has (nearest: %v); --config names your own servers",
 					task.Name, id, texts.Nearest(id, ids)))
@@ -118,6 +118,7 @@ func method(withTasks bool) []string {
 		tokenizer, definitions,
 		"Each turn reads the whole conversation so far. Independent calls and searches share a turn, in every way.",
 		"Tool search uses codemode's ranking, loads each hit's JSON definition, and calls tools directly.",
+		"Code Mode starts with no history, and skips the search for a tool whose signature it is shown, with the result's type if the script reads the result.",
 		"A search that misses costs another turn: other words, then the server's list, then exact names.",
 		fmt.Sprintf("Cached input weighs what an earlier turn has read by %v and new input by %v, and takes the definitions as cached from the start.",
 			cacheReadWeight, cacheWriteWeight),

@@ -14,12 +14,13 @@ import (
 	"codemode/internal/server"
 	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
+	"codemode/internal/toolset"
 	"codemode/proxy"
 )
 
 func tasksNamed(t *testing.T, names ...string) []Task {
 	t.Helper()
-	tasks, err := ParseTasks(builtinTasks)
+	tasks, err := BuiltinTasks()
 	expect.NoError(t, err)
 	return slices.DeleteFunc(tasks, func(task Task) bool { return len(names) > 0 && !slices.Contains(names, task.Name) })
 }
@@ -36,11 +37,11 @@ func TestBuiltInTasks(t *testing.T) {
 		t.Errorf("losses are %v at 5 tools and %v at 29", small.losses(CodeMode, input), whole.losses(CodeMode, weighted))
 	}
 	for name, want := range map[string][4]int{
-		"one small call":      {2, 3, 3, 3},
+		"one small call":      {2, 3, 2, 3},
 		"fan-out":             {2, 3, 3, 3},
 		"poll a job":          {5, 6, 3, 3},
-		"first search misses": {2, 4, 4, 4},
-		"first script fails":  {2, 3, 4, 4},
+		"first search misses": {2, 4, 2, 2},
+		"first script fails":  {2, 3, 3, 4},
 	} {
 		task, _ := whole.task(name)
 		for i, way := range ways() {
@@ -67,7 +68,7 @@ func scrape(t *testing.T, l *lab, mode, part string) (tokens int) {
 
 func TestCountsAgreeWithTheMetrics(t *testing.T) {
 	err := withLab(t.Context(), func(l *lab) error {
-		if err := l.serve(t.Context(), proxy.Config{Servers: l.world.servers}); err != nil {
+		if err := l.serve(t.Context(), proxy.Config{Servers: l.world.entries}); err != nil {
 			return err
 		}
 		counted := map[[2]string]int{}
@@ -92,6 +93,13 @@ func TestCountsAgreeWithTheMetrics(t *testing.T) {
 		for series, want := range counted {
 			got := scrape(t, l, series[0], series[1])
 			t.Log(series, got, want)
+			// The metrics count the signatures that use has added to since; the benchmark stays cold.
+			if series == [2]string{"codemode", "definitions"} {
+				if most := want * toolset.DefaultTokens / l.definitions[CodeMode]; got < want || got > most {
+					t.Errorf("%v: /metrics has %d, which is not from %d to %d", series, got, want, most)
+				}
+				continue
+			}
 			// The flat side of the metrics comes from the scripts' calls, which differ a little from the direct ones.
 			if math.Abs(float64(got-want)) > 0.01*float64(want) {
 				t.Errorf("%v: /metrics has %d, the benchmark counted %d", series, got, want)
@@ -130,6 +138,7 @@ func TestSourcesFillTheCatalogWithoutCopies(t *testing.T) {
 	})
 	tasks := tasksNamed(t, "one small call")
 	tasks[0].Find[0].Query, tasks[0].Find[0].Retry = "forecast", "pets"
+	tasks[0].Reads = tasks[0].Tools()
 	options := Options{Tasks: tasks, Sizes: []int{38}, Sources: []string{filepath.Join(dir, "catalog.json"), filepath.Join(dir, "pets.yaml")}}
 	report, err := Run(t.Context(), options)
 	expect.NoError(t, err)

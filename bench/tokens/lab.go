@@ -41,11 +41,11 @@ func withLab(ctx context.Context, use func(*lab) error) error {
 	l := &lab{files: &catalogFiles{}}
 	l.skills, _ = skills.Load(c.SkillDirs)
 
-	builtin, err := openWorld(dir)
+	builtin, err := OpenWorld(dir)
 	if err != nil {
 		return err
 	}
-	defer builtin.host.Close()
+	defer builtin.Host.Close()
 	a, err := app.Open(ctx, c, app.Options{Dial: l.files.dial})
 	if err != nil {
 		return err
@@ -61,7 +61,7 @@ func withLab(ctx context.Context, use func(*lab) error) error {
 
 func (l *lab) run(ctx context.Context, options Options) (*Report, error) {
 	report := &Report{Method: method(true)}
-	if err := l.serve(ctx, proxy.Config{Servers: l.world.servers, Skills: l.skills}); err != nil {
+	if err := l.serve(ctx, proxy.Config{Servers: l.world.entries, Skills: l.skills}); err != nil {
 		return nil, err
 	}
 	if err := checkTasks(options.Tasks, l.catalog); err != nil {
@@ -78,7 +78,7 @@ func (l *lab) run(ctx context.Context, options Options) (*Report, error) {
 	}
 
 	fitting := func(size int) []Task {
-		return slices.DeleteFunc(slices.Clone(options.Tasks), func(t Task) bool { return len(t.tools()) > size })
+		return slices.DeleteFunc(slices.Clone(options.Tasks), func(t Task) bool { return len(t.Tools()) > size })
 	}
 	total, current := 0, 0
 	for _, size := range sizes {
@@ -93,7 +93,7 @@ func (l *lab) run(ctx context.Context, options Options) (*Report, error) {
 			batch = 1
 		}
 		for tasks := range slices.Chunk(fitting(current), batch) {
-			policy := proxy.Config{Servers: l.pool.take(current, tasks[0].tools()), Skills: l.skills}
+			policy := proxy.Config{Servers: l.pool.take(current, tasks[0].Tools()), Skills: l.skills}
 			results, err := l.measure(ctx, policy, tasks, begin)
 			if err == nil && len(l.catalog.Tools()) != current {
 				err = fmt.Errorf("the catalog came to hold %d", len(l.catalog.Tools()))

@@ -82,7 +82,7 @@ func (l *lab) stock(ctx context.Context, options Options) (rows []Definitions, e
 		}
 		return found, nil
 	}
-	builtin, err := list("built-in servers", l.world.servers)
+	builtin, err := list("built-in servers", l.world.entries)
 	if err != nil {
 		return nil, err
 	}
@@ -106,4 +106,30 @@ func (l *lab) stock(ctx context.Context, options Options) (rows []Definitions, e
 	slices.SortStableFunc(fromFiles, func(a, b listed) int { return cmp.Compare(rank(a), rank(b)) })
 	l.pool.add(slices.Concat(builtin, fromFiles, documents))
 	return rows, nil
+}
+
+// Padding returns, for each size, the servers that bring a World's catalog to so many tools.
+func Padding(ctx context.Context, sources []string, sizes []int) (map[int][]*catalog.Server, error) {
+	padding := map[int][]*catalog.Server{}
+	err := withLab(ctx, func(l *lab) error {
+		rows, err := l.stock(ctx, Options{Sources: sources})
+		if err != nil {
+			return err
+		}
+		builtin := rows[0].Tools
+		if _, err := chooseSizes(sizes, builtin, len(l.pool.tools)); err != nil {
+			return err
+		}
+		for _, size := range sizes {
+			if size < builtin {
+				return fmt.Errorf("a catalog of %d tools cannot hold the %d built-in ones", size, builtin)
+			}
+			if err := l.serve(ctx, proxy.Config{Servers: l.pool.take(size, nil)[len(l.world.entries):]}); err != nil {
+				return err
+			}
+			padding[size] = l.catalog.Servers()
+		}
+		return nil
+	})
+	return padding, err
 }

@@ -21,8 +21,8 @@ func references(args map[string]any) (names []string) {
 	return names
 }
 
-// fillArguments returns the arguments as the model would write them, having read the results.
-func fillArguments(args map[string]any, results map[string]string) (string, error) {
+// FillArguments returns the arguments as the model would write them, having read the results.
+func FillArguments(args map[string]any, results map[string]string) (string, error) {
 	var problems error
 	filled := substitute(args, func(reference string) any {
 		name, path, _ := strings.Cut(reference, ".")

@@ -11,6 +11,7 @@ import (
 	"codemode/catalog"
 	"codemode/internal/app"
 	"codemode/internal/demo/agent"
+	"codemode/internal/toolset"
 	"codemode/metrics"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
@@ -20,8 +21,8 @@ import (
 // discoveryWait leaves time for a server that is installed when it first starts.
 const discoveryWait = time.Minute
 
-// imageMark stands for an image in the text that a task's sees is checked against.
-const imageMark = "[image]"
+// ImageMark stands for an image in the text that a task's sees is checked against.
+const ImageMark = "[image]"
 
 // toolSearchDefinition is all that the second way keeps in the context.
 const toolSearchDefinition = `[{"name":"search","description":"Find tools by what they do, or by name, and load their definitions. ` +
@@ -34,9 +35,11 @@ type rig struct {
 	agent  *agent.Agent
 	view   *proxy.View
 	// world resets and describes the built-in servers. It is nil for the user's own.
-	world *world
+	world *World
 
 	catalog *catalog.Catalog
+	// descriptions are those of search and execute.
+	descriptions string
 	// definitions holds the tokens that each way has in its context on every turn.
 	definitions map[Way]int
 }
@@ -56,7 +59,7 @@ func (r *rig) readResult(result *downstream.Result) (text string, tokens int) {
 	tokens = r.count(text)
 	for _, block := range result.Blocks {
 		if block.Type == "image" {
-			text += imageMark
+			text += ImageMark
 			tokens += metrics.ImageTokens(gjson.GetBytes(block.Raw, "data").Str)
 		}
 	}
@@ -75,7 +78,11 @@ func (r *rig) serve(ctx context.Context, policy proxy.Config) error {
 func (r *rig) survey(ctx context.Context) error {
 	r.app.Hub.Discover()
 	r.catalog = r.wholeCatalog(ctx)
-	alwaysOn := r.count(r.app.AlwaysOn(r.caller))
+	// What earlier tasks have taught codemode must not help the same tasks at the next size.
+	cold := toolset.NewConversation(toolset.Options{Tokens: r.app.Config().AlwaysOn, Count: r.count})
+	listing := cold.Own(r.catalog.WithObserved(nil), nil)
+	r.descriptions = listing.Tools[0].Description + "\n" + listing.Tools[1].Description
+	alwaysOn := r.count(listing.Text())
 	r.definitions = map[Way]int{
 		Flat: r.count(runtime.FlatList(r.catalog.Tools())), ToolSearch: r.count(toolSearchDefinition), CodeMode: alwaysOn, WithSkill: alwaysOn,
 	}
@@ -141,7 +148,7 @@ func (r *rig) measure(ctx context.Context, policy proxy.Config, tasks []Task, be
 
 // attempt does a task from its starting state, and returns the state in which it ended.
 func (r *rig) attempt(ctx context.Context, task Task, way Way) (*attempt, string, error) {
-	if err := r.world.reset(); err != nil {
+	if err := r.world.Reset(); err != nil {
 		return nil, "", err
 	}
 	if _, err := r.uncounted(ctx, "setup", task.Setup); err != nil {
@@ -155,7 +162,7 @@ func (r *rig) attempt(ctx context.Context, task Task, way Way) (*attempt, string
 	if err != nil {
 		return nil, "", err
 	}
-	state, err := r.world.state()
+	state, err := r.world.State()
 	state += verified
 	for _, text := range task.State {
 		if err == nil && !strings.Contains(state, text) {

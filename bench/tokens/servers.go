@@ -19,31 +19,36 @@ import (
 	"codemode/proxy/downstream"
 )
 
-// world is the built-in servers: the demo's, one with many records, and one that returns an image.
-// A nil world has nothing to reset and no state.
-type world struct {
+// World is the built-in servers: the demo's, one with many records, and one that returns an image.
+// A nil World has nothing to reset and no state.
+type World struct {
+	// Servers are the servers themselves, and Host serves them. The caller closes Host.
+	Servers []sim.Server
+	Host    *sim.Host
+
 	demo    *sim.World
 	browser browser
-	host    *sim.Host
-	servers []proxy.Server
+	entries []proxy.Server
 }
 
-func openWorld(dir string) (w *world, err error) {
-	w = &world{}
+// OpenWorld keeps its files in dir.
+func OpenWorld(dir string) (w *World, err error) {
+	w = &World{}
 	if w.demo, err = sim.Open(dir); err != nil {
 		return nil, err
 	}
-	servers := append(w.demo.Servers(), ordersServer(), w.browser.server())
-	if w.host, err = sim.Listen(servers); err != nil {
+	w.Servers = append(w.demo.Servers(), ordersServer(), w.browser.server())
+	if w.Host, err = sim.Listen(w.Servers); err != nil {
 		return nil, err
 	}
-	for _, s := range servers {
-		w.servers = append(w.servers, proxy.Server{Spec: downstream.Spec{Name: s.Name, URL: w.host.URL(s.Name)}, Description: s.Description})
+	for _, s := range w.Servers {
+		w.entries = append(w.entries, proxy.Server{Spec: downstream.Spec{Name: s.Name, URL: w.Host.URL(s.Name)}, Description: s.Description})
 	}
 	return w, nil
 }
 
-func (w *world) reset() error {
+// Reset brings back the state in which each task starts.
+func (w *World) Reset() error {
 	if w == nil {
 		return nil
 	}
@@ -51,7 +56,8 @@ func (w *world) reset() error {
 	return w.demo.Reset(sim.Scenario{})
 }
 
-func (w *world) state() (string, error) {
+// State describes all that tasks can change.
+func (w *World) State() (string, error) {
 	if w == nil {
 		return "", nil
 	}

@@ -31,6 +31,9 @@ type Task struct {
 	// Mistake is a script that fails, sent before Scripts.
 	Mistake string
 	Scripts []string
+	// Reads lists the tools whose results the scripts look into. A signature that lacks the result's
+	// type does not spare the search for one of these.
+	Reads []string
 
 	// Sees holds texts that must have reached the model, and State texts that the end state must hold.
 	Sees  []string
@@ -58,6 +61,9 @@ type Call struct {
 	Until string
 	Pause time.Duration
 }
+
+// BuiltinTasks returns the tasks that run on a World.
+func BuiltinTasks() ([]Task, error) { return ParseTasks(builtinTasks) }
 
 // ParseTasks reads a task file.
 func ParseTasks(data []byte) ([]Task, error) {
@@ -98,10 +104,15 @@ func (t Task) check() error {
 			return errors.New("each entry of find needs a query and tools")
 		}
 	}
-	tools := t.tools()
+	tools := t.Tools()
 	for _, id := range tools {
 		if !strings.Contains(id, "/") {
 			return fmt.Errorf("write the tool %q as server/tool", id)
+		}
+	}
+	for _, id := range t.Reads {
+		if !slices.Contains(tools, id) {
+			return fmt.Errorf("it reads %q, which no entry of find has among its tools", id)
 		}
 	}
 	kept := map[string]bool{}
@@ -126,8 +137,8 @@ func (t Task) check() error {
 	return nil
 }
 
-// tools lists the ids of the tools that the task needs, each once.
-func (t Task) tools() []string {
+// Tools lists the ids of the tools that the task needs, each once.
+func (t Task) Tools() []string {
 	var ids []string
 	for _, need := range t.Find {
 		ids = append(ids, need.Tools...)

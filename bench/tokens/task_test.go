@@ -35,11 +35,11 @@ func TestTaskFiles(t *testing.T) {
 
 func TestReferences(t *testing.T) {
 	results := map[string]string{"r": `{"id":9007199254740993,"name":"<a>","tags":["x"]}`, "text": "keeps {{r}}"}
-	got, err := fillArguments(map[string]any{"a": "{{r.id}}", "b": []any{"{{r.name}} #{{r.id}}", 1}, "c": "{{r.tags}}", "d": "{{text}}"}, results)
+	got, err := FillArguments(map[string]any{"a": "{{r.id}}", "b": []any{"{{r.name}} #{{r.id}}", 1}, "c": "{{r.tags}}", "d": "{{text}}"}, results)
 	if want := `{"a":9007199254740993,"b":["<a> #9007199254740993",1],"c":["x"],"d":"keeps {{r}}"}`; got != want || err != nil {
 		t.Errorf("got %s (%v), want %s", got, err, want)
 	}
-	if _, err := fillArguments(map[string]any{"a": "{{r.missing}}"}, results); err == nil {
+	if _, err := FillArguments(map[string]any{"a": "{{r.missing}}"}, results); err == nil {
 		t.Error("a missing field went unnoticed")
 	}
 }

@@ -46,6 +46,7 @@ tasks:
       - - {call: orders_mcp/get_order, args: {id: 1042}, as: order}
       - - {call: orders_mcp/get_customer, args: {id: "{{order.customer}}"}, as: customer}
       - - {call: ticket_mcp/update_status, args: {id: 721, status: Open, comment: "Contact: {{customer.email}}"}}
+    reads: [orders_mcp/get_order, orders_mcp/get_customer]
     scripts:
       - |
         const order = await orders_mcp.get_order({id: 1042});
@@ -76,6 +77,7 @@ tasks:
         - {call: ticket_mcp/get_ticket, args: {id: 733}}
         - {call: ticket_mcp/get_ticket, args: {id: 734}}
         - {call: ticket_mcp/get_ticket, args: {id: 735}}
+    reads: [ticket_mcp/get_ticket]
     scripts:
       - |
         const all = await Promise.all(Array.from({length: 16}, (_, i) => ticket_mcp.get_ticket({id: 720 + i})));
@@ -91,6 +93,7 @@ tasks:
     turns:
       - - {call: orders_mcp/list_orders}
       - - {call: filesystem_mcp/write_file, args: {path: disputed.txt, content: "1067\n1164\n1261"}}
+    reads: [orders_mcp/list_orders]
     scripts:
       - |
         const ids = (await orders_mcp.list_orders()).filter(o => o.status === "disputed").map(o => o.id);
@@ -107,6 +110,7 @@ tasks:
       - {query: read log file from share, retry: download file from network share, tools: [samba_mcp/download_file]}
     turns:
       - - {call: samba_mcp/download_file, args: {path: logs/731/server.log}}
+    reads: [samba_mcp/download_file]
     scripts:
       - |
         const log = await samba_mcp.download_file({path: "logs/731/server.log"});
@@ -140,6 +144,7 @@ tasks:
     turns:
       - - {call: jenkins_mcp/trigger_build, args: {job: two_jar_java17, branch: main}, as: started}
       - - {call: jenkins_mcp/get_build_status, args: {job: two_jar_java17, build: "{{started.build}}"}, until: SUCCESS}
+    reads: [jenkins_mcp/trigger_build, jenkins_mcp/get_build_status]
     scripts:
       - |
         const started = await jenkins_mcp.trigger_build({job: "two_jar_java17", branch: "main"});
@@ -259,6 +264,8 @@ tasks:
       - - {call: git_mcp/commit, args: {message: "731: report"}}
       - - {call: git_mcp/show_commit_diff}
       - - {call: git_mcp/push}
+    reads: [ticket_mcp/get_ticket, ticket_mcp/list_attachments, samba_mcp/list_files, codex_mcp/start_task,
+      codex_mcp/get_task_result, git_mcp/push, jenkins_mcp/trigger_build, jenkins_mcp/get_build_status]
     scripts:
       - |
         const id = 731;

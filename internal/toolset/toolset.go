@@ -67,16 +67,16 @@ func (c *Conversation) List(ctx context.Context, view *proxy.View, wait time.Dur
 	pinned := view.Pinned(ctx)
 	known := view.Catalog(ctx, max(0, wait-time.Since(start)))
 	ids := view.PinnedIDs()
-	listing := c.own(known, ids)
+	listing := c.Own(known, ids)
 	for _, tool := range pinned {
 		listing.Tools = append(listing.Tools, pinnedTool(known, tool, ids))
 	}
 	return listing
 }
 
-// own lists search and execute. Room goes first to the skills' own share and the servers' names,
-// then to signatures, then to saying more about servers and skills.
-func (c *Conversation) own(known *catalog.Catalog, pinned []string) Listing {
+// Own lists search and execute, with no signature for the pinned ids. Room goes first to the skills'
+// own share and the servers' names, then to signatures, then to saying more about servers and skills.
+func (c *Conversation) Own(known *catalog.Catalog, pinned []string) Listing {
 	p := page{instructions: c.Instructions(known), tokens: c.options.Tokens, count: c.options.Count, tools: len(known.Tools())}
 	p.skills = known.SkillDirectory(func(text string) bool { return len(text) <= maxText/2 && p.cost(text) <= skillTokens })
 	p.tokens += p.cost(p.skills)

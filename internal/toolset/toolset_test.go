@@ -47,7 +47,7 @@ func TestAlwaysOnStaysWithinItsBudgetAndIsNeverCut(t *testing.T) {
 		for i := range []int{0, 0, 5, 40, 500}[random.IntN(5)] {
 			source.Skills = append(source.Skills, &catalog.Skill{Name: fmt.Sprint("skill-", i), Description: words(100)})
 		}
-		listing := NewConversation(options).own(catalog.New(source), nil)
+		listing := NewConversation(options).Own(catalog.New(source), nil)
 		search, execute := listing.Tools[0].Description, listing.Tools[1].Description
 		tokens, most := count(listing.Text()), options.Tokens+min(len(source.Skills), 1)*skillTokens
 		if tokens > most || max(len(search), len(execute)) > maxText || len(listing.Instructions) > maxInstructions {
@@ -70,7 +70,7 @@ func server(name string, tools int) *catalog.Server {
 }
 
 func shown(c *Conversation, source catalog.Source, pinned ...string) string {
-	return c.own(catalog.New(source), pinned).Tools[1].Description
+	return c.Own(catalog.New(source), pinned).Tools[1].Description
 }
 
 func servers(list ...*catalog.Server) catalog.Source { return catalog.Source{Servers: list} }
