@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,38 +16,47 @@ import (
 )
 
 func importCommand(g *globals) *cobra.Command {
-	var dryRun bool
+	var options importer.Options
+	var undo bool
 	cmd := &cobra.Command{
 		Use:   "import [FILE...]",
-		Short: "Take over the servers of an MCP client",
-		Long: `Copy the servers of Claude Desktop, Claude Code, Cursor, VS Code or Codex into
-codemode's configuration, and print the entry that takes their place in the client.
+		Short: "Move the servers of your MCP clients behind codemode, or back",
+		Long: `Copy the servers of Claude Code, Claude Desktop, Codex, Cursor, Gemini CLI, OpenCode,
+VS Code, Windsurf and Zed into codemode's configuration, with your rules about their tools.
 With no FILE it looks in the clients' standard places and in the current folder.
-The client's file is never changed, nor is a server that the configuration has.`,
-		Example: `  codemode import
-  codemode import ~/.codex/config.toml .vscode/mcp.json`,
-		RunE: func(cmd *cobra.Command, files []string) error {
-			options := importer.Options{Files: files, Config: g.places(), DryRun: dryRun}
+A client's file is changed only with --replace or --undo.`,
+		Example: `  codemode import --replace --dry-run
+  codemode import --replace ~/.codex/config.toml .vscode/mcp.json
+  codemode import --undo`,
+		RunE: func(cmd *cobra.Command, files []string) (err error) {
+			options.Files, options.Config = files, g.places()
+			if undo {
+				return undoImport(withShortHome{cmd.OutOrStdout()}, options)
+			}
+			if options.Program, err = ownCommand(); err != nil {
+				return err
+			}
 			report, err := importer.Run(options)
 			if err != nil {
 				return err
 			}
 			out := cmd.OutOrStdout()
-			complete := printImported(out, report, dryRun)
-			if err := g.printSnippets(out, report); err != nil {
-				return err
-			}
-			if !complete {
-				return errors.New("not everything was imported; mend what failed above, and import again")
+			complete := printImported(withShortHome{out}, report)
+			printAdded(withShortHome{out}, report, options.DryRun)
+			if moved := printMoves(out, report, options); !moved || !complete {
+				return errors.New("not everything was moved; mend what failed above, and import again")
 			}
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say what would be imported, and write nothing")
+	cmd.Flags().BoolVar(&options.Replace, "replace", false, "put codemode in the place of the moved servers in each client's file, after making a backup")
+	cmd.Flags().BoolVar(&undo, "undo", false, "put back the servers that --replace took out, and keep later edits")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would happen, and write nothing")
+	cmd.MarkFlagsMutuallyExclusive("replace", "undo")
 	return cmd
 }
 
-func printImported(out io.Writer, report *importer.Report, dryRun bool) (complete bool) {
+func printImported(out io.Writer, report *importer.Report) (complete bool) {
 	complete = true
 	for _, source := range report.Sources {
 		fmt.Fprintf(out, "%s: %s\n", source.Client, source.Path)
@@ -63,66 +73,161 @@ func printImported(out io.Writer, report *importer.Report, dryRun bool) (complet
 				fmt.Fprintf(out, "  skipped  %s: %s\n", server.Name, server.Skipped)
 			default:
 				fmt.Fprintf(out, "  added    %s\n", server.Name)
-				for _, note := range server.Notes {
-					fmt.Fprintf(out, "           %s\n", note)
-				}
+			}
+			for _, note := range server.Notes {
+				fmt.Fprintf(out, "           %s\n", note)
 			}
 		}
-	}
-	switch {
-	case report.Added == 0:
-		fmt.Fprintf(out, "\nNothing new for %s.\n", report.Path)
-	case dryRun:
-		fmt.Fprintf(out, "\nWould add %d to %s. Nothing was written.\n", report.Added, report.Path)
-	default:
-		fmt.Fprintf(out, "\nAdded %d to %s. `codemode check` connects to each.\n", report.Added, report.Path)
-	}
-	if report.MadePrivate {
-		fmt.Fprintln(out, "Only you can read that file now, as it may hold credentials.")
+		if source.Move != nil {
+			for _, note := range source.Notes {
+				fmt.Fprintf(out, "  warning  %s\n", note)
+			}
+		}
 	}
 	return complete
 }
 
-func (g *globals) printSnippets(out io.Writer, report *importer.Report) error {
-	command, err := ownCommand()
+func printAdded(out io.Writer, report *importer.Report, dryRun bool) {
+	verb := "Added"
+	if dryRun {
+		verb = "Would add"
+	}
+	switch {
+	case report.Gates != "":
+		fmt.Fprintf(out, "\n%s %s to %s, with these gates:\n\n%s\n", verb, serverCount(report.Added), report.Path, report.Gates)
+	case report.Added > 0:
+		fmt.Fprintf(out, "\n%s %s to %s.\n", verb, serverCount(report.Added), report.Path)
+	default:
+		fmt.Fprintf(out, "\nNothing new for %s.\n", report.Path)
+	}
+	if report.Gates != "" || report.Added > 0 {
+		fmt.Fprintln(out, "Your client will see only search and execute, so it can no longer ask about tools one by one.")
+		fmt.Fprintln(out, "codemode asks you where a gate says approve. All other tools run without a question.")
+	}
+	if strings.Contains(report.Gates, "destructive") {
+		fmt.Fprintln(out, "`destructive` means a tool that declares itself so, or an HTTP DELETE. To be asked before every tool")
+		fmt.Fprintln(out, "that may write, put `readOnly == false` in its place. To be asked less, delete the gate.")
+	}
+	if report.MadePrivate {
+		fmt.Fprintln(out, "Only you can read that file now, as it may hold credentials.")
+	}
+}
+
+func serverCount(n int) string {
+	if n == 1 {
+		return "1 server"
+	}
+	return fmt.Sprintf("%d servers", n)
+}
+
+func printMoves(out io.Writer, report *importer.Report, options importer.Options) (complete bool) {
+	complete = true
+	var moved []importer.Client
+	for _, source := range report.Sources {
+		if source.Move == nil {
+			continue
+		}
+		printMove(out, source, options)
+		if source.Move.Err == nil {
+			moved = append(moved, source.Client)
+		} else if options.Replace {
+			complete = false
+		}
+	}
+	switch {
+	case options.DryRun:
+		fmt.Fprintln(out, "\nNothing was written.")
+	case moved == nil:
+	case options.Replace:
+		fmt.Fprintln(out, "\nNext, run `codemode check`, which connects to each server, and restart your clients.")
+		if slices.Contains(moved, importer.ClaudeCode) {
+			fmt.Fprintln(out, "When Claude Code asks about codemode's tools, you can allow them for good: the gates still hold.")
+		}
+		fmt.Fprintln(out, "`codemode import --undo` puts the servers back.")
+	default:
+		fmt.Fprintln(out, "\nNo client's file was changed. The same command with --replace makes those edits for you.")
+		fmt.Fprintln(out, "`codemode check` connects to each server.")
+	}
+	return complete
+}
+
+func printMove(exact io.Writer, source *importer.Source, options importer.Options) {
+	out := withShortHome{exact}
+	move, names := source.Move, strings.Join(source.Move.Servers, ", ")
+	switch {
+	case move.Err != nil:
+		fmt.Fprintf(out, "\nThe servers stay in %s:\n  %v\n", source.Path, move.Err)
+		return
+	case options.Replace && options.DryRun:
+		fmt.Fprintf(out, "\nIn %s, codemode would take the place of %s.\n", source.Path, names)
+	case options.Replace:
+		fmt.Fprintf(out, "\nIn %s, codemode took the place of %s.\n  Backup: %s\n", source.Path, names, move.Backup)
+	case move.Snippet == "":
+		fmt.Fprintf(out, "\nIn %s, remove %s, and keep codemode's entry.\n", source.Path, names)
+	default:
+		fmt.Fprintf(out, "\nIn %s, put this in place of %s:\n\n", source.Path, names)
+		fmt.Fprint(exact, move.Snippet)
+	}
+	var staying []string
+	for _, server := range source.Servers {
+		if server.Stays {
+			staying = append(staying, server.Name)
+		}
+	}
+	if staying != nil {
+		fmt.Fprintf(out, "  These stay in that file, as codemode does not run them: %s\n", strings.Join(staying, ", "))
+	}
+	if move.Variables != nil {
+		fmt.Fprintf(out, "  The servers need these variables from the client: %s\n", strings.Join(move.Variables, ", "))
+	}
+	if source.Project != "" {
+		fmt.Fprintln(out, "  If others share that file, do not commit the change: the entry names paths of your machine.")
+	}
+}
+
+func undoImport(out io.Writer, options importer.Options) error {
+	results, err := importer.Undo(options)
 	if err != nil {
 		return err
 	}
-	// Clients start their servers with few variables and in a folder of their own choosing.
-	args := []string{"serve", "--config", report.Path}
-	if g.places().DataDir != "" {
-		dataDir, err := filepath.Abs(g.places().DataDir)
-		if err != nil {
-			return err
-		}
-		args = append(args, "--data-dir", dataDir)
+	if results == nil {
+		fmt.Fprintln(out, "There is no `import --replace` to undo.")
+		return nil
 	}
-	for _, source := range report.Sources {
-		var leftBehind []string
-		for _, server := range source.Servers {
-			if server.LeftBehind {
-				leftBehind = append(leftBehind, server.Name)
-			}
-		}
-		if source.Err != nil || len(leftBehind) == len(source.Servers) {
+	for _, result := range results {
+		fmt.Fprintf(out, "%s: %s\n", result.Client, result.Path)
+		switch {
+		case result.Err != nil:
+			err = errors.New("not everything was put back; mend what failed above, and undo again")
+			fmt.Fprintf(out, "  failed    %v\n", result.Err)
 			continue
+		case result.Servers == nil:
+			fmt.Fprintln(out, "  no server to put back")
+		default:
+			fmt.Fprintf(out, "  restored  %s\n", strings.Join(result.Servers, ", "))
 		}
-		snippet, err := source.Snippet(command, args)
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(out, "\nIn %s, put this in place of those servers, and restart the client:\n\n%s", source.Path, snippet)
-		if len(leftBehind) > 0 {
-			fmt.Fprintf(out, "\nKeep these in that file, as they were not imported: %s\n", strings.Join(leftBehind, ", "))
-		}
-		if source.Prompts() {
-			fmt.Fprintln(out, "\nKeep the file's inputs: VS Code goes on asking for them.")
-		}
-		if variables := source.Variables(); len(variables) > 0 {
-			fmt.Fprintf(out, "\nThose servers read from codemode's environment: %s\n", strings.Join(variables, ", "))
+		for _, note := range result.Notes {
+			fmt.Fprintf(out, "            %s\n", note)
 		}
 	}
-	return nil
+	if options.DryRun {
+		fmt.Fprintln(out, "\nNothing was written.")
+	} else if err == nil {
+		fmt.Fprintln(out, "\nRestart your clients. codemode's own configuration keeps its copy of the servers.")
+	}
+	return err
+}
+
+// withShortHome writes the user's home folder as "~".
+type withShortHome struct{ io.Writer }
+
+func (w withShortHome) Write(text []byte) (int, error) {
+	short := string(text)
+	if home, err := os.UserHomeDir(); err == nil && len(home) > 1 {
+		short = strings.NewReplacer(" "+home+"/", " ~/", "["+home+"/", "[~/").Replace(short)
+	}
+	_, err := io.WriteString(w.Writer, short)
+	return len(text), err
 }
 
 // ownCommand is this program's absolute path. A link on PATH is preferred, as it outlives upgrades.

@@ -1,87 +1,36 @@
 package importer
 
 import (
-	"errors"
-	"fmt"
-	"maps"
+	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
-	"codemode/internal/config"
 	"codemode/internal/config/document"
 )
 
-// maxTOMLBrackets bounds the recursion of the TOML parser.
-const maxTOMLBrackets = 50_000
-
-// readCodex reads the [mcp_servers.NAME] tables of Codex's config.toml.
-func (s *Source) readCodex(data []byte, in scope) error {
-	data, err := document.Text(data)
-	if err != nil {
-		return err
-	}
-	if n := strings.Count(string(data), "[") + strings.Count(string(data), "{"); n > maxTOMLBrackets {
-		return fmt.Errorf("the file opens %d brackets, the limit is %d", n, maxTOMLBrackets)
-	}
-	var file struct {
-		Servers map[string]map[string]any `toml:"mcp_servers"`
-	}
-	if err := toml.Unmarshal(data, &file); err != nil {
-		if failure, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := failure.Position()
-			return fmt.Errorf("line %d: %w", line, err)
-		}
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(file.Servers)) {
-		server := &Server{Name: name}
-		if server.node, err = codexEntry(server, file.Servers[name]); err != nil {
-			return fmt.Errorf("mcp_servers.%s: %w", name, err)
-		}
-		s.adopt(server, in)
-	}
-	return nil
-}
-
 // codexEntry spells a table in our keys. Those that are left stay, for the loader to judge.
-func codexEntry(server *Server, settings map[string]any) (*yaml.Node, error) {
-	var written yaml.Node
-	if err := written.Encode(settings); err != nil {
-		return nil, err
-	}
-	// Codex takes every value literally.
-	rest := rewrite(&written, func(value string) string {
-		return config.Substitute(value, "$$${", func(reference string) (string, bool) { return "$${" + reference + "}", true })
-	})
-	take := func(key string) *yaml.Node {
-		value := document.Get(rest, key)
-		set(rest, key, nil)
-		return value
-	}
-	env, headers := stringTable(take("env")), stringTable(take("http_headers"))
-	if forwarded := take("env_vars"); forwarded != nil {
-		for _, variable := range forwarded.Content {
-			name := variable.Value + textAt(variable, "name")
-			if _, given := env[name]; !given {
-				env[name] = "${" + name + ":-}"
-			}
+func codexEntry(written *yaml.Node) *yaml.Node {
+	rest := literally(written)
+	env, headers := stringTable(take(rest, "env")), stringTable(take(rest, "http_headers"))
+	for _, variable := range itemsAt(take(rest, "env_vars")) {
+		name := variable.Value + textAt(variable, "name")
+		if _, given := env[name]; !given {
+			env[name] = "${" + name + ":-}"
 		}
 	}
-	for header, variable := range stringTable(take("env_http_headers")) {
+	for header, variable := range stringTable(take(rest, "env_http_headers")) {
 		headers[header] = "${" + variable + ":-" + headers[header] + "}"
 	}
-	if token := take("bearer_token"); token != nil {
+	if token := take(rest, "bearer_token"); token != nil {
 		headers["Authorization"] = "Bearer " + token.Value
 	}
-	if variable := take("bearer_token_env_var"); variable != nil {
+	if variable := take(rest, "bearer_token_env_var"); variable != nil {
 		headers["Authorization"] = "Bearer ${" + variable.Value + "}"
 	}
 	node := mapping()
 	for _, key := range []string{"command", "args", "cwd", "url", "enabledTools", "disabledTools"} {
-		set(node, key, take(key))
+		set(node, key, take(rest, key))
 	}
 	if len(env) > 0 {
 		set(node, "env", table(env))
@@ -89,20 +38,19 @@ func codexEntry(server *Server, settings map[string]any) (*yaml.Node, error) {
 	if len(headers) > 0 {
 		set(node, "headers", table(headers))
 	}
-	if enabled := take("enabled"); enabled != nil && enabled.Value == "false" {
-		set(node, "disabled", boolean("true"))
-	}
 	oauth := mapping()
-	set(oauth, "clientId", document.Get(take("oauth"), "client_id"))
-	if set(oauth, "scopes", take("scopes")); len(oauth.Content) > 0 {
+	set(oauth, "clientId", document.Get(take(rest, "oauth"), "client_id"))
+	set(oauth, "scopes", take(rest, "scopes"))
+	if len(oauth.Content) > 0 {
 		set(node, "oauth", oauth)
 	}
-	if tools, mode := take("tools"), take("default_tools_approval_mode"); tools != nil || mode != nil {
-		server.note("its approval settings stay behind; a gate with action: approve does the same here")
+	for _, key := range []string{"auth", "tools", "default_tools_approval_mode"} {
+		take(rest, key)
 	}
-	take("auth")
-	node.Content = append(node.Content, rest.Content...)
-	return node, nil
+	if rest.Kind == yaml.MappingNode {
+		node.Content = append(node.Content, rest.Content...)
+	}
+	return node
 }
 
 func stringTable(node *yaml.Node) map[string]string {
@@ -111,4 +59,69 @@ func stringTable(node *yaml.Node) map[string]string {
 		values[entry.Key.Value] = entry.Value.Value
 	}
 	return values
+}
+
+func (p *policy) readCodex() {
+	user := p.read(codexFile())
+	trusted := p.source.Project == ""
+	for _, project := range document.Entries(at(user, "projects")) {
+		trusted = trusted || sameFile(project.Key.Value, p.source.Project) && textAt(project.Value, "trust_level") == "trusted"
+	}
+	// Codex merges the tables of one name, so neither half works without the other.
+	halves := map[string]string{}
+	others := []string{codexFile()}
+	for _, project := range p.projects(keysOf(at(user, "projects"))...) {
+		others = append(others, filepath.Join(project, ".codex", "config.toml"))
+	}
+	for _, file := range others {
+		for _, entry := range document.Entries(at(p.read(file), "mcp_servers")) {
+			if !hasTarget(entry.Value) && !sameFile(file, p.source.Path) {
+				halves[entry.Key.Value] = file
+			}
+		}
+	}
+	requirements := filepath.Join(systemFolder("/etc/codex", "/etc/codex", `C:\ProgramData\OpenAI\Codex`), "requirements.toml")
+	listed := at(p.read(requirements), "mcp_servers")
+	refusal := func(name string) string {
+		if listed != nil && !slices.Contains(keysOf(listed), name) {
+			return requirements + " does not list " + name
+		}
+		return ""
+	}
+	p.barred = refusal(ownName)
+	p.noteHooks(p.source.Path, itemsAt(p.read(p.source.Path), "hooks", "PreToolUse"))
+	hooks := filepath.Join(filepath.Dir(p.source.Path), "hooks.json")
+	p.noteHooks(hooks, itemsAt(p.read(hooks), "hooks", "PreToolUse"))
+	p.judge = func(server *Server) {
+		switch name := server.clientName; {
+		case refusal(name) != "":
+			server.leave("%s", refusal(name))
+		case halves[name] != "":
+			server.leave("%s changes this entry, and would break without it", halves[name])
+		case p.source.Project != "" && !hasTarget(server.written):
+			server.leave("it only changes an entry of %s", codexFile())
+		case !trusted:
+			server.hold("you have not trusted this project in Codex")
+		}
+		addCodexRules(server)
+	}
+}
+
+func addCodexRules(server *Server) {
+	add := func(tool, mode string) {
+		verdict, known := map[string]verdict{"approve": allow, "auto": askIfDestructive, "writes": askIfWriting}[mode]
+		if !known {
+			verdict = ask
+		}
+		if mode != "" && (verdict != allow || !server.held) {
+			server.addRule(rule{verdict: verdict, tools: byPair("*", tool)})
+		}
+	}
+	for _, tool := range document.Entries(at(server.written, "tools")) {
+		if isFalse(tool.Value, "enabled") {
+			server.addRule(rule{verdict: deny, tools: byPair("*", tool.Key.Value)})
+		}
+		add(tool.Key.Value, textAt(tool.Value, "approval_mode"))
+	}
+	add("*", textAt(server.written, "default_tools_approval_mode"))
 }

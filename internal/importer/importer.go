@@ -1,17 +1,14 @@
-// Package importer takes servers over from the configuration files of MCP clients.
+// Package importer moves servers, with the rules on them, from the files of MCP clients into
+// codemode's configuration, and back.
 package importer
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"codemode/internal/config"
-	"codemode/internal/config/document"
 	"codemode/proxy"
 )
 
@@ -20,6 +17,10 @@ type Options struct {
 	// Files are the clients' files. None means those found in the clients' standard places.
 	Files  []string
 	Config config.Options
+	// Program is the path by which clients are to start codemode.
+	Program string
+	// Replace puts codemode's entry in the place of the moved servers in each client's file.
+	Replace bool
 	// DryRun reports what would happen and writes nothing.
 	DryRun bool
 }
@@ -30,17 +31,33 @@ type Report struct {
 	Path    string
 	Sources []*Source
 	Added   int
+	// Gates holds the gates that were added, as YAML.
+	Gates string
 	// MadePrivate says that others could read the configuration before, and now cannot.
 	MadePrivate bool
 }
 
 // Source is one client's file.
 type Source struct {
-	Path    string
-	Client  Client
+	Path   string
+	Client Client
+	// Project is the folder that the file belongs to. A user's file has none.
+	Project string
 	Servers []*Server
+	// Notes name the client's rules that do not carry over.
+	Notes []string
 	// Err says why a file that was found, not named, could not be read.
 	Err error
+	// Move is nil when none of the servers can leave the file.
+	Move *Move
+
+	named  bool
+	data   []byte
+	groups []*group
+	// plugin is the folder of the plugin that the file belongs to, if any.
+	plugin string
+	// barred says why the client would not start codemode.
+	barred string
 	// prompts maps a variable to the id of the VS Code input that it stands for.
 	prompts map[string]string
 }
@@ -51,178 +68,130 @@ type Server struct {
 	// Skipped says why the server was not added. Failed marks a reason that is the entry's fault.
 	Skipped string
 	Failed  bool
-	// LeftBehind is set when codemode does not have the server, so that the client should keep it.
-	LeftBehind bool
-	Notes      []string
+	// Stays is set when the client must keep the server, since codemode does not run it.
+	Stays bool
+	Notes []string
 	// Variables are those that the server needs in codemode's environment.
 	Variables []string
 
-	node *yaml.Node
+	clientName, project string
+	// written is the entry as the client has it, and node the same in our keys.
+	written, node *yaml.Node
+	// dropped are the keys that mean nothing to codemode.
+	dropped []string
 	// loaded is the entry as the configuration would read it.
 	loaded proxy.Server
-}
-
-// Run adds the clients' servers to codemode's configuration. It only reads the clients' files, and
-// keeps every server that the configuration already has as it is.
-func Run(options Options) (*Report, error) {
-	path, _, err := options.Config.File()
-	if err != nil {
-		return nil, err
-	}
-	sources, err := readSources(options.Files, path)
-	if err != nil {
-		return nil, err
-	}
-	target, err := openTarget(path)
-	if err != nil {
-		return nil, err
-	}
-	report := &Report{Path: path, Sources: sources}
-	m := &merger{options: options.Config, existing: target.servers(), added: map[string]*Server{}}
-	var added []*Server
-	for _, source := range sources {
-		for _, server := range source.Servers {
-			if m.admit(server, source.Client); server.Skipped == "" {
-				added = append(added, server)
-			}
-		}
-	}
-	if report.Added = len(added); report.Added == 0 {
-		return report, nil
-	}
-	data, err := target.with(added)
-	if err == nil {
-		_, err = config.Parse(data, options.Config)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("nothing was imported, as the configuration would not load; mend it first:\n%w", err)
-	}
-	if !options.DryRun {
-		report.MadePrivate, err = target.write(data)
-	}
-	return report, err
-}
-
-func readSources(files []string, own string) ([]*Source, error) {
-	named := len(files) > 0
-	if !named {
-		files = discover()
-	}
-	ownInfo, _ := os.Stat(own) // A missing file is the same as no other.
-	var sources []*Source
-	for _, file := range files {
-		source, err := readSource(file)
-		if info, _ := os.Stat(file); os.SameFile(info, ownInfo) {
-			source.Servers, err = nil, errors.New("this is the file that --config names, and a client's file is never changed; leave --config out, or name another")
-		} else if err == nil && named && len(source.Servers) == 0 {
-			err = errors.New("it has no servers under mcpServers, servers or mcp_servers")
-		}
-		if err != nil && named {
-			return nil, fmt.Errorf("%s: %w", file, err)
-		}
-		if source.Err = err; err != nil || len(source.Servers) > 0 {
-			sources = append(sources, source)
-		}
-	}
-	if len(sources) == 0 {
-		return nil, errors.New("found no servers of Claude Desktop, Claude Code, Cursor, VS Code or Codex; name the client's file: codemode import FILE")
-	}
-	return sources, nil
-}
-
-// merger decides which servers join the configuration.
-type merger struct {
-	options  config.Options
-	existing map[string]*yaml.Node
-	added    map[string]*Server
-}
-
-func (m *merger) admit(server *Server, client Client) {
-	if m.check(server); server.Skipped != "" {
-		return
-	}
-	// A second copy of a server that the user has since restricted would undo the restriction.
-	if ours := m.existing[server.Name]; ours != nil {
-		server.Skipped = "already in the configuration"
-		if server.LeftBehind = !sameTarget(ours, server.node); server.LeftBehind {
-			server.Skipped += " with other settings, which are kept; rename that entry to import this one"
-		}
-		return
-	}
-	name := server.Name
-	for n := 1; m.added[name] != nil || m.existing[name] != nil; n++ {
-		if twin := m.added[name]; twin != nil && sameTarget(twin.node, server.node) {
-			server.Skipped = "the same as " + name + " above"
-			restrict(twin, server)
-			return
-		}
-		name = strings.TrimSuffix(fmt.Sprintf("%s-%s-%d", server.Name, client.slug(), n), "-1")
-	}
-	if name != server.Name {
-		server.note("named %s here, as another client has a different %s", name, server.Name)
-	}
-	server.Name, m.added[name] = name, server
-}
-
-// check loads the entry alone, so that a bad one costs only itself, and drops the client's own keys.
-func (m *merger) check(server *Server) {
-	data, err := yaml.Marshal(mapping(text("mcpServers"), mapping(text(server.Name), server.node)))
-	var loaded *config.Config
-	if err == nil {
-		loaded, err = config.Parse(data, m.options)
-	}
-	if err != nil {
-		// The file and the line are those of the trial, which the user has never seen.
-		reason, _, _ := strings.Cut(err.Error(), "\n")
-		if _, after, found := strings.Cut(reason, ": mcpServers."); found {
-			reason = after
-		}
-		server.Skipped, server.Failed, server.LeftBehind = reason, true, true
-		return
-	}
-	if len(loaded.Proxy.Servers) > 0 {
-		server.loaded = loaded.Proxy.Servers[0]
-	}
-	_, isSelf := config.StartsCodemode(server.loaded.Spec)
-	if isSelf || len(loaded.Proxy.Servers) == 0 || server.loaded.URL != "" && strings.EqualFold(server.Name, "codemode") {
-		server.Skipped, server.Variables = "it is codemode itself", nil
-		return
-	}
-	if problem := server.loaded.Problem; problem != "" {
-		server.note("not usable yet: %s", problem)
-	}
-	kept := mapping()
-	var dropped []string
-	for _, entry := range document.Entries(server.node) {
-		if config.IsServerKey(entry.Key.Value) {
-			kept.Content = append(kept.Content, entry.Key, entry.Value)
-		} else {
-			dropped = append(dropped, entry.Key.Value)
-		}
-	}
-	server.node = kept
-	server.leftOut(dropped)
-}
-
-// restrict gives a server the tool lists of its twin in another client too.
-func restrict(server, twin *Server) {
-	a, b := &server.loaded, &twin.loaded
-	if len(b.DisabledTools) > 0 {
-		a.DisabledTools = slices.Compact(slices.Sorted(slices.Values(append(a.DisabledTools, b.DisabledTools...))))
-		set(server.node, "disabledTools", list(a.DisabledTools))
-	}
-	if a.EnabledTools == nil && b.EnabledTools != nil {
-		a.EnabledTools = b.EnabledTools
-		set(server.node, "enabledTools", list(a.EnabledTools))
-	}
+	// ours is the server's entry in the configuration, if it has one.
+	ours  *entry
+	rules []toolRule
+	// notIn are the projects in which the client has the server off.
+	notIn []string
+	// off is set when it must not start, and held when that is not by the user's own choice.
+	off, held bool
+	// isOurEntry marks an entry that starts codemode on the configuration that is imported into.
+	isOurEntry bool
 }
 
 func (s *Server) note(format string, args ...any) {
-	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
+	if note := fmt.Sprintf(format, args...); !slices.Contains(s.Notes, note) {
+		s.Notes = append(s.Notes, note)
+	}
 }
 
-func (s *Server) leftOut(keys []string) {
-	if len(keys) > 0 {
-		s.note("left out, as only the client reads them: %s", strings.Join(keys, ", "))
+// leave keeps the server out of the configuration.
+func (s *Server) leave(format string, args ...any) {
+	s.Skipped, s.Stays, s.Notes = fmt.Sprintf(format, args...), true, nil
+}
+
+// hold adds the server switched off, and lets the client keep it too.
+func (s *Server) hold(reason string) {
+	s.off, s.held = true, true
+	s.note("off: %s; to run it anyway, set disabled: false", reason)
+}
+
+func (s *Server) switchOff() {
+	if !s.off {
+		s.note("off, as in the client")
 	}
+	s.off = true
+}
+
+// Run adds the clients' servers and rules to codemode's configuration, and keeps every server that
+// it already has as it is. A client's file is changed only after that, so a failure loses nothing.
+func Run(options Options) (*Report, error) {
+	blank, err := config.Parse(nil, options.Config)
+	if err != nil {
+		return nil, err
+	}
+	if !options.DryRun {
+		unlock, err := lock(blank.DataDir)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+	report := &Report{Path: blank.Path}
+	if report.Sources, err = readSources(options.Files, report.Path); err != nil {
+		return nil, err
+	}
+	if err := report.merge(options); err != nil {
+		return nil, err
+	}
+	// Clients start their servers with few variables and in a folder of their own choosing.
+	command := []string{options.Program, "serve", "--config", report.Path, "--data-dir", blank.DataDir}
+	for _, source := range report.Sources {
+		source.Move = source.planMove(command)
+		if source.Move != nil && source.Move.Err == nil && options.Replace {
+			source.Move.Err = source.replace(blank.DataDir, options.DryRun)
+		}
+	}
+	return report, nil
+}
+
+func (r *Report) merge(options Options) error {
+	wouldNotLoad := func(err error) error {
+		return fmt.Errorf("nothing was imported, as the configuration would not load; mend it first:\n%w", err)
+	}
+	target, err := openTarget(r.Path)
+	if err != nil {
+		return err
+	}
+	loaded, err := config.Parse(target.text, options.Config)
+	if err != nil {
+		return wouldNotLoad(err)
+	}
+	m := newMerger(options.Config, target, loaded)
+	var admitted []*Server
+	for _, source := range r.Sources {
+		for _, server := range source.Servers {
+			m.admit(server, source.Client)
+			if server.ours != nil {
+				admitted = append(admitted, server)
+			}
+		}
+	}
+	gates := &gates{existing: itemsAt(target.root, "gates")}
+	gates.protectAll(admitted)
+	r.Added = len(m.added)
+	if r.Added == 0 && gates.added == nil {
+		return nil
+	}
+	servers, gateList := mapping(), &yaml.Node{Kind: yaml.SequenceNode, Content: gates.added}
+	for _, entry := range m.added {
+		servers.Content = append(servers.Content, text(entry.name), entry.node)
+	}
+	data, err := target.with(mapping(text("mcpServers"), servers, text("gates"), gateList))
+	if err == nil {
+		_, err = config.Parse(data, options.Config)
+	}
+	if err == nil && gates.added != nil {
+		r.Gates, err = encodeYAML(mapping(text("gates"), gateList))
+	}
+	if err != nil {
+		return wouldNotLoad(err)
+	}
+	if !options.DryRun {
+		r.MadePrivate, err = target.write(data)
+	}
+	return err
 }

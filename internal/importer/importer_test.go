@@ -2,6 +2,7 @@ package importer
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -21,9 +22,14 @@ import (
 func home(t *testing.T, files map[string]string) string {
 	dir := t.TempDir()
 	t.Setenv("HOME", dir)
-	for _, name := range []string{"XDG_CONFIG_HOME", "CODEX_HOME", "COPILOT_HOME", "CLAUDE_CONFIG_DIR", "CODEMODE_CONFIG"} {
+	for _, name := range strings.Fields(`XDG_CONFIG_HOME XDG_DATA_HOME CODEX_HOME COPILOT_HOME CLAUDE_CONFIG_DIR CURSOR_CONFIG_DIR
+		GEMINI_CLI_HOME CODEMODE_CONFIG CODEMODE_DATA_DIR CODEMODE_PROJECT`) {
 		t.Setenv(name, "")
 	}
+	t.Setenv("LOCALAPPDATA", filepath.Join(dir, "Local"))
+	realFolder := systemFolder
+	systemFolder = func(linux, _, _ string) string { return filepath.Join(dir, linux) }
+	t.Cleanup(func() { systemFolder = realFolder })
 	settings, err := os.UserConfigDir()
 	expect.NoError(t, err)
 	for name, text := range files {
@@ -38,6 +44,7 @@ func home(t *testing.T, files map[string]string) string {
 
 func imported(t *testing.T, options Options) (*Report, map[string]proxy.Server) {
 	t.Helper()
+	options.Program = "/opt/codemode"
 	report, err := Run(options)
 	expect.NoError(t, err)
 	loaded, err := config.Load(options.Config)
@@ -62,6 +69,14 @@ func TestEveryClientFromItsStandardPlace(t *testing.T) {
 			"crm": {"url": "https://crm.example", "auth": {"CLIENT_ID": "id", "CLIENT_SECRET": "${env:TOKEN}"}}}}`,
 		"project/.vscode/mcp.json": `{"inputs": [{"id": "api-key", "password": true}], // asked once
 			"servers": {"org/tool": {"command": "node", "args": ["${workspaceFolder}/s.js"], "env": {"KEY": "${input:api-key}"}, "dev": {}},}}`,
+		"Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude/claude_desktop_config.json": `{"mcpServers": {"store": {"command": "store"}}}`,
+		".gemini/settings.json": `{"mcpServers": {"wiki": {"httpUrl": "https://wiki.example", "headers": {"Key": "$TOKEN"}, "timeout": 500}}}`,
+		".config/opencode/opencode.jsonc": `{"mcp": {"notes": {"type": "local", "command": ["notes", "-v"], "environment": {"KEY": "{env:TOKEN}"}},
+			"jira": {"type": "remote", "url": "https://jira.example", "oauth": {"scope": "a b"}, "enabled": false}}}`,
+		".config/zed/settings.json": `{"context_servers": {"old": {"command": {"path": "old", "args": ["${A}"]}, "settings": {}},
+			"new": {"source": "custom", "command": "new"}, "extension": {"settings": {}}}}`,
+		".codeium/windsurf/mcp_config.json": `{"mcpServers": {"maps": {"serverUrl": "https://maps.example", "disabledTools": ["x"]},
+			"keyed": {"command": "x", "env": {"KEY": "${file:~/key}"}}}}`,
 		".codex/config.toml": `model = "m"
 			[mcp_servers.git]
 			command = "git-mcp"
@@ -93,7 +108,14 @@ func TestEveryClientFromItsStandardPlace(t *testing.T) {
 		{Spec: spec{Name: "db", Command: "db", Dir: project}},
 		{Spec: spec{Name: "refused", Command: "x", Dir: project}, Disabled: true},
 		{Spec: spec{Name: "crm", URL: "https://crm.example", OAuth: downstream.OAuth{ClientID: "id", ClientSecret: "s3cret"}}},
-		{Spec: spec{Name: "org_tool", Command: "node", Args: []string{project + "/s.js"}, Env: map[string]string{"KEY": "asked"}, Dir: project}},
+		{Spec: spec{Name: "org_tool", Command: "node", Args: []string{project + "/s.js"}, Env: map[string]string{"KEY": "asked"}, Dir: project}, Disabled: true},
+		{Spec: spec{Name: "store", Command: "store"}},
+		{Spec: spec{Name: "wiki", URL: "https://wiki.example", Headers: map[string]string{"Key": "s3cret"}}},
+		{Spec: spec{Name: "notes", Command: "notes", Args: []string{"-v"}, Env: map[string]string{"KEY": "s3cret"}}},
+		{Spec: spec{Name: "jira", URL: "https://jira.example", OAuth: downstream.OAuth{Scopes: []string{"a", "b"}}}, Disabled: true},
+		{Spec: spec{Name: "old", Command: "old", Args: []string{"${A}"}}},
+		{Spec: spec{Name: "new", Command: "new"}},
+		{Spec: spec{Name: "maps", URL: "https://maps.example"}, DisabledTools: []string{"x"}},
 		{Spec: spec{Name: "a.b", Command: "sh", Args: []string{"-c", "echo ${TOKEN}"}, Env: map[string]string{"TOKEN": "s3cret"}}, Disabled: true},
 		{Spec: spec{Name: "figma", URL: "https://figma.example", Headers: map[string]string{"Authorization": "Bearer s3cret", "X-Region": "us"}}, EnabledTools: []string{}},
 	}
@@ -109,12 +131,25 @@ func TestEveryClientFromItsStandardPlace(t *testing.T) {
 	if again, _ := imported(t, Options{}); again.Added != 0 || testkit.ReadFile(t, report.Path) != written {
 		t.Errorf("a second import added %d", again.Added)
 	}
-	for client, want := range map[Client]string{VSCode: `"INPUT_API_KEY": "${input:api-key}"`, Cursor: `"${env:TOKEN}"`, Codex: "'TOKEN']"} {
+	for client, want := range map[Client]string{Gemini: `"TOKEN": "${TOKEN}"`, Cursor: `"${env:TOKEN}"`, Codex: `"TOKEN"]`} {
 		source := report.Sources[slices.IndexFunc(report.Sources, func(s *Source) bool { return s.Client == client })]
-		if snippet, err := source.Snippet("/bin/codemode", []string{"serve"}); err != nil || !strings.Contains(snippet, want) {
-			t.Errorf("%s: %v\n%s", client, err, snippet)
-		}
+		expect.Contains(t, source.Move.Snippet, want)
 	}
+}
+
+func TestNamedFilesAreKnownByTheirKeys(t *testing.T) {
+	dir := home(t, map[string]string{
+		"plugin/.mcp.json":         `{"notes": {"command": "${CLAUDE_PLUGIN_ROOT}/notes"}}`,
+		".claude/settings.json":    `{"permissions": {"deny": ["mcp__plugin_plugin_notes__erase"]}}`,
+		"project/a.json":           `{"mcp": {"a": {"type": "local", "command": ["a"]}}, "tools": {"a_b": false}}`,
+		"project/b.json":           `{"context_servers": {"b": {"command": "b"}}}`,
+		"project/.vscode/mcp.json": `{"servers": {"c": {"command": "c", "args": ["${input:api-key}"]}}}`,
+	})
+	report, got := imported(t, Options{Files: []string{"../plugin/.mcp.json", "a.json", "b.json", ".vscode/mcp.json"}})
+	expect.Equal(t, got["notes"].Command, filepath.Join(dir, "plugin")+"/notes")
+	expect.Equal(t, fmt.Sprint(got["notes"].DisabledTools, got["a"].DisabledTools, got["b"].Command), "[erase] [b]b")
+	expect.Equal(t, got["notes"].Disabled || got["c"].Disabled, false)
+	expect.Contains(t, report.Sources[3].Move.Snippet, `"INPUT_API_KEY": "${input:api-key}"`, `"CODEMODE_PROJECT": "${workspaceFolder}"`)
 }
 
 func TestKeepsWhatOursHolds(t *testing.T) {
@@ -127,6 +162,8 @@ func TestKeepsWhatOursHolds(t *testing.T) {
 		"comments.json": "{\n  // mine\n  \"mcpServers\": {\n    \"a\": {\"command\": \"ours\"} // mine\n  }\n}",
 		"plain.json":    `{"servers": {"a": {"command": "ours"}}}`,
 		"empty.json":    "",
+		"gates.json":    `{"mcpServers": {"a": {"command": "ours"}}, "gates": [{"tools": ["a/mine"]}]}`,
+		"gates.yaml":    "mcpServers: {a: {command: ours}}\ngates:\n  - tools: [a/x] # mine\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			const theirs = `{"mcpServers": {"a": {"command": "theirs"}, "b": {"command": "new", "args": [1, "true"]}}}`
@@ -137,7 +174,7 @@ func TestKeepsWhatOursHolds(t *testing.T) {
 			switch {
 			case strings.Contains(ours, "ours") && got["a"].Command != "ours", !slices.Equal(got["b"].Args, []string{"1", "true"}):
 				t.Errorf("got %+v", got)
-			case strings.Count(written, "mine") != strings.Count(ours, "mine"), strings.Contains(written, "!!"), !strings.Contains(written, "new"):
+			case strings.Count(written, "mine") != strings.Count(ours, "mine"), strings.Contains(written, "!!"), !strings.Contains(written, "new"), !strings.Contains(written, "b/*"):
 				t.Errorf("wrote\n%s", written)
 			case strings.HasSuffix(name, ".json") && !strings.Contains(ours, "//") && !json.Valid([]byte(written)):
 				t.Errorf("no longer JSON:\n%s", written)
@@ -157,11 +194,11 @@ func TestRefusalsWriteNothing(t *testing.T) {
 	}
 	home(t, files)
 	for want, c := range map[string][2]string{
-		"never changed": {"client.json", "client.json"},
-		"limits.cpu":    {"client.json", "ours.yaml"},
-		"no servers":    {"none.json", "ours.yaml"},
-		"line 2":        {"broken.toml", "ours.yaml"},
-		"missing.json":  {"missing.json", "ours.yaml"},
+		"codemode's already": {"client.json", "client.json"},
+		"limits.cpu":         {"client.json", "ours.yaml"},
+		"no servers":         {"none.json", "ours.yaml"},
+		"line 2":             {"broken.toml", "ours.yaml"},
+		"missing.json":       {"missing.json", "ours.yaml"},
 	} {
 		_, err := Run(Options{Files: c[:1], Config: config.Options{Path: c[1]}})
 		if err == nil || !strings.Contains(err.Error(), want) || testkit.ReadFile(t, c[1]) != files["project/"+c[1]] {
@@ -189,17 +226,21 @@ func FuzzValuesSurvive(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
-		_ = (&Source{Client: Codex, prompts: map[string]string{}}).parse([]byte(value))
+		if root, err := parse("config.toml", []byte(value)); err == nil && at(root, "mcp_servers", "a") != nil {
+			codexEntry(at(root, "mcp_servers", "a"))
+		}
 		if !utf8.ValidString(value) || strings.Contains(value, "${") || strings.HasPrefix(value, "~") {
 			return
 		}
 		entry, _ := json.Marshal(map[string]any{"command": "x", "args": []string{value}, "env": map[string]string{"A": value}})
-		source := &Source{}
-		expect.NoError(t, source.parse([]byte(`{"mcpServers": {"a": `+string(entry)+`}}`)))
+		written, err := parse("client.json", entry)
+		expect.NoError(t, err)
+		server := &Server{written: written}
+		(&Source{}).adopt(server, &group{})
 		for _, path := range []string{"ours.yaml", "ours.json"} {
 			target, err := openTarget(path)
 			expect.NoError(t, err)
-			data, err := target.with(source.Servers)
+			data, err := target.with(mapping(text("mcpServers"), mapping(text("a"), server.node)))
 			expect.NoError(t, err)
 			loaded, err := config.Parse(data, config.Options{Path: path, DataDir: "."})
 			expect.NoError(t, err)

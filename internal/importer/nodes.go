@@ -1,9 +1,12 @@
 package importer
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -16,8 +19,9 @@ func text(value string) *yaml.Node {
 	return node
 }
 
-func boolean(value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!bool", Value: value}
+// scalar is a number or a boolean.
+func scalar(value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: value}
 }
 
 func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
@@ -42,6 +46,9 @@ func table(values map[string]string) *yaml.Node {
 
 // set gives a key of a mapping a new value, or removes the key when value is nil.
 func set(node *yaml.Node, key string, value *yaml.Node) {
+	if node == nil || node.Kind != yaml.MappingNode {
+		return
+	}
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		if document.Fold(node.Content[i].Value) == document.Fold(key) {
 			if node.Content[i+1] = value; value == nil {
@@ -107,10 +114,73 @@ func plain(node *yaml.Node) any {
 
 // sameTarget reports whether two entries start the same program, or reach the same account.
 func sameTarget(a, b *yaml.Node) bool {
-	for _, key := range []string{"command", "args", "env", "envFile", "cwd", "url", "serverUrl", "httpUrl", "headers", "openapi", "baseUrl"} {
+	for _, key := range []string{"command", "args", "env", "envFile", "cwd", "headers", "openapi", "baseUrl"} {
 		if !reflect.DeepEqual(plain(document.Get(a, key)), plain(document.Get(b, key))) {
 			return false
 		}
 	}
-	return true
+	return addressOf(a) == addressOf(b)
 }
+
+func addressOf(entry *yaml.Node) string {
+	return cmp.Or(textAt(entry, "url"), textAt(entry, "serverUrl"), textAt(entry, "httpUrl"))
+}
+
+// nodeOf turns decoded TOML into a tree.
+func nodeOf(value any) *yaml.Node {
+	switch value := value.(type) {
+	case string:
+		return text(value)
+	case map[string]any:
+		node := mapping()
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			node.Content = append(node.Content, text(key), nodeOf(value[key]))
+		}
+		return node
+	case []any:
+		node := list(nil)
+		for _, item := range value {
+			node.Content = append(node.Content, nodeOf(item))
+		}
+		return node
+	}
+	return scalar(fmt.Sprint(value))
+}
+
+// at follows keys down a tree, and returns nil where one is missing.
+func at(node *yaml.Node, keys ...string) *yaml.Node {
+	for _, key := range keys {
+		node = document.Get(node, key)
+	}
+	return node
+}
+
+// itemsAt returns the items of a list, or a single value as a list of one.
+func itemsAt(node *yaml.Node, keys ...string) []*yaml.Node {
+	switch node = at(node, keys...); {
+	case document.IsNull(node):
+		return nil
+	case node.Kind == yaml.SequenceNode:
+		return node.Content
+	}
+	return []*yaml.Node{node}
+}
+
+func textsAt(node *yaml.Node, keys ...string) (texts []string) {
+	for _, item := range itemsAt(node, keys...) {
+		texts = append(texts, strings.TrimSpace(item.Value))
+	}
+	return texts
+}
+
+// take removes a key, and returns its value.
+func take(node *yaml.Node, key string) *yaml.Node {
+	value := document.Get(node, key)
+	set(node, key, nil)
+	return value
+}
+
+func isTrue(node *yaml.Node, key string) bool  { return strings.EqualFold(textAt(node, key), "true") }
+func isFalse(node *yaml.Node, key string) bool { return strings.EqualFold(textAt(node, key), "false") }
+
+func isOff(entry *yaml.Node) bool { return isTrue(entry, "disabled") || isFalse(entry, "enabled") }

@@ -1,10 +1,9 @@
 package importer
 
 import (
-	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,168 +12,162 @@ import (
 
 	"codemode/internal/config"
 	"codemode/internal/config/document"
+	"codemode/internal/importer/edit"
 )
 
-// scope is where a group of entries applies.
-type scope struct {
-	// project is the folder in which the client starts the servers; empty means wherever it runs.
+// group is one object of servers in a client's file.
+type group struct {
+	// place is the keys that lead to it, as the file spells them.
+	place []string
+	// project is the folder to which its servers belong; empty means every folder.
 	project string
-	// off names the servers that the user has turned off in the client.
-	off []string
 	// inputs holds the defaults of VS Code's prompts.
-	inputs map[string]string
+	inputs  map[string]string
+	servers []*Server
 }
 
-// readSource returns a Source even with an error.
-func readSource(path string) (*Source, error) {
-	source := &Source{Path: path, Client: clientOf(path), prompts: map[string]string{}}
-	var err error
-	if source.Path, err = filepath.Abs(path); err != nil {
-		return source, err
+func readSources(files []string, own string) ([]*Source, error) {
+	named := len(files) > 0
+	if !named {
+		files = discover()
 	}
-	source.Client = clientOf(source.Path)
-	data, err := document.ReadFile(path)
+	var sources []*Source
+	for _, file := range files {
+		if slices.ContainsFunc(sources, func(source *Source) bool { return sameFile(source.Path, file) }) {
+			continue
+		}
+		source := &Source{Path: file, named: named, prompts: map[string]string{}}
+		err := source.read()
+		if sameFile(source.Path, own) {
+			err = errors.New("this is the file that --config names, so its servers are codemode's already; leave --config out, or name another")
+		} else if err == nil && named && len(source.Servers) == 0 {
+			err = errors.New("it has no servers under mcpServers, servers, mcp_servers, mcp or context_servers")
+		}
+		if err != nil && named {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+		if err != nil {
+			source.Err, source.Servers, source.groups = err, nil, nil
+		}
+		if err != nil || len(source.Servers) > 0 {
+			sources = append(sources, source)
+		}
+	}
+	if len(sources) == 0 {
+		return nil, errors.New("found no servers in the clients' standard places or in this folder; name the client's file: codemode import FILE")
+	}
+	return sources, nil
+}
+
+func (s *Source) read() (err error) {
+	if s.Path, err = filepath.Abs(s.Path); err != nil {
+		return err
+	}
+	s.Client, s.Project = identify(s.Path)
+	s.data, err = document.ReadFile(s.Path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return source, failure.Err
+		return failure.Err
 	}
-	return source, source.parse(data)
-}
-
-func (s *Source) parse(data []byte) error {
-	var here scope
-	if project := config.Workspace(s.Path); !s.isUserFile() && (project != filepath.Dir(s.Path) || filepath.Base(s.Path) == ".mcp.json") {
-		here.project = project
-	}
-	if s.Client == Codex {
-		return s.readCodex(data, here)
-	}
-	root, err := document.Parse(data)
+	root, err := parse(s.Path, s.data)
 	if err != nil {
 		return err
 	}
-	if here.project != "" && s.Client == ClaudeCode {
-		here.off = turnedOffIn(here.project)
+	if s.Client == Other {
+		s.Client = recognize(root)
 	}
-	// VS Code's settings.json holds its servers under mcp.
-	for _, top := range []*yaml.Node{root, document.Get(root, "mcp")} {
-		here.inputs = config.Inputs(top)
-		s.add(document.Get(top, "mcpServers"), here)
-		if servers := document.Get(top, "servers"); servers != nil {
-			s.Client = VSCode
-			s.add(servers, here)
+	if err := s.findGroups(root); err != nil || len(s.Servers) == 0 {
+		return err
+	}
+	policy := readPolicy(s, root)
+	if policy.err != nil {
+		return fmt.Errorf("its rules cannot be read, so nothing was taken from it; mend %w", policy.err)
+	}
+	for _, group := range s.groups {
+		for _, server := range group.servers {
+			s.adopt(server, group)
+			policy.apply(server)
 		}
 	}
-	for _, project := range document.Entries(document.Get(root, "projects")) {
-		s.add(document.Get(project.Value, "mcpServers"), scope{project: project.Key.Value, off: turnedOff(project.Value)})
+	s.Notes, s.barred = policy.notes, policy.barred
+	return nil
+}
+
+// parse reads any file of a client into a tree.
+func parse(path string, data []byte) (*yaml.Node, error) {
+	if !strings.EqualFold(filepath.Ext(path), ".toml") {
+		return document.Parse(data)
+	}
+	text, err := document.Text(data)
+	if err != nil {
+		return nil, err
+	}
+	values := map[string]any{}
+	if err := edit.DecodeTOML(text, &values); err != nil {
+		return nil, err
+	}
+	return nodeOf(values), nil
+}
+
+func (s *Source) findGroups(root *yaml.Node) error {
+	places := [][]string{{s.Client.serversKey()}}
+	if s.Client == VSCode {
+		// Its settings.json holds the servers under mcp.
+		places = append(places, []string{"mcp", "servers"}, []string{"mcpServers"})
+	}
+	for _, place := range places {
+		if err := s.addGroup(root, nil, place, s.Project); err != nil {
+			return err
+		}
+	}
+	for _, top := range document.Entries(root) {
+		if top.Key.Value != "projects" {
+			continue
+		}
+		for _, project := range document.Entries(top.Value) {
+			if err := s.addGroup(project.Value, []string{"projects", project.Key.Value}, []string{"mcpServers"}, filepath.Clean(project.Key.Value)); err != nil {
+				return err
+			}
+		}
+	}
+	// A plugin's .mcp.json has its servers at the top level.
+	isServer := func(entry document.Entry) bool { return hasTarget(entry.Value) }
+	if len(s.groups) == 0 && (s.Client == Other || filepath.Base(s.Path) == ".mcp.json") && slices.ContainsFunc(document.Entries(root), isServer) {
+		if s.named {
+			s.plugin, s.Project = s.Project, ""
+		}
+		return s.addGroup(root, nil, nil, s.Project)
 	}
 	return nil
 }
 
-func (s *Source) isUserFile() bool { return slices.Contains(userFiles(), s.Path) }
-
-// turnedOffIn returns the servers of a project's .mcp.json that the user refused in Claude Code.
-func turnedOffIn(project string) []string {
-	read := func(path string) *yaml.Node {
-		data, _ := document.ReadFile(path) // A file that is missing or broken turns nothing off.
-		root, _ := document.Parse(data)
-		return root
+// addGroup takes the servers that keys lead to from node, which stands at place.
+func (s *Source) addGroup(node *yaml.Node, place, keys []string, project string) error {
+	g := &group{place: place, project: project}
+	for _, key := range keys {
+		found := slices.DeleteFunc(document.Entries(node), func(entry document.Entry) bool { return document.Fold(entry.Key.Value) != document.Fold(key) })
+		if len(found) == 0 {
+			return nil
+		}
+		if len(found) > 1 {
+			return fmt.Errorf("line %d: %s stands twice; join the two", found[1].Key.Line, key)
+		}
+		g.inputs, g.place, node = config.Inputs(node), append(g.place, found[0].Key.Value), found[0].Value
 	}
-	var off []string
-	for _, entry := range document.Entries(document.Get(read(claudeCodeFile()), "projects")) {
-		if filepath.Clean(entry.Key.Value) == project {
-			off = turnedOff(entry.Value)
+	lines := map[string]int{}
+	for _, entry := range document.Entries(node) {
+		name := entry.Key.Value
+		if line, taken := lines[name]; taken {
+			return fmt.Errorf("line %d: the server on line %d is named %s too; remove or rename one", entry.Key.Line, line, name)
+		}
+		lines[name] = entry.Key.Line
+		if len(keys) > 0 || hasTarget(entry.Value) {
+			g.servers = append(g.servers, &Server{Name: config.ServerName(name), clientName: name, project: project, written: entry.Value})
 		}
 	}
-	for _, name := range []string{"settings.json", "settings.local.json"} {
-		off = append(off, turnedOff(read(filepath.Join(project, ".claude", name)))...)
-	}
-	return off
+	s.groups, s.Servers = append(s.groups, g), append(s.Servers, g.servers...)
+	return nil
 }
 
-func turnedOff(settings *yaml.Node) (names []string) {
-	for _, key := range []string{"disabledMcpServers", "disabledMcpjsonServers"} {
-		if listed := document.Get(settings, key); listed != nil {
-			for _, name := range listed.Content {
-				names = append(names, name.Value)
-			}
-		}
-	}
-	return names
-}
-
-func (s *Source) add(servers *yaml.Node, in scope) {
-	for _, entry := range document.Entries(servers) {
-		s.adopt(&Server{Name: entry.Key.Value, node: entry.Value}, in)
-	}
-}
-
-// adopt makes an entry mean the same in our file as it did in the client's.
-func (s *Source) adopt(server *Server, in scope) {
-	s.Servers = append(s.Servers, server)
-	off := slices.Contains(in.off, server.Name)
-	server.Name = config.ServerName(server.Name)
-	server.node = rewrite(server.node, func(value string) string {
-		return config.Substitute(value, "$${", func(reference string) (string, bool) { return s.variable(server, reference, in) })
-	})
-	node := server.node
-	if node.Kind != yaml.MappingNode {
-		return
-	}
-	if textAt(node, "sandboxEnabled") == "true" {
-		off = true
-		server.note("VS Code runs it in a sandbox and codemode would not; set disabled: false to run it anyway")
-	}
-	if off {
-		set(node, "disabled", boolean("true"))
-	}
-	if textAt(node, "disabled") == "true" || textAt(node, "enabled") == "false" {
-		server.note("disabled")
-	}
-	if textAt(node, "cwd") == "." && s.isUserFile() && in.project == "" {
-		set(node, "cwd", nil)
-	}
-	for _, key := range []string{"cwd", "envFile", "openapi"} {
-		if path := textAt(node, key); path != "" && !filepath.IsAbs(path) && !strings.ContainsAny(path[:1], "~$/") && !strings.Contains(path, ":") {
-			set(node, key, text(filepath.Join(cmp.Or(in.project, config.Workspace(s.Path)), path)))
-		}
-	}
-	if info, err := os.Stat(in.project); err == nil && info.IsDir() && textAt(node, "command") != "" && textAt(node, "cwd") == "" {
-		set(node, "cwd", text(in.project))
-	}
-	if in.project != "" {
-		server.note("belongs to the project %s, and is now available wherever codemode runs", in.project)
-	}
-}
-
-// variable returns what a reference becomes, and notes the environment variable that it needs.
-func (s *Source) variable(server *Server, reference string, in scope) (string, bool) {
-	if strings.HasPrefix(reference, "workspace") {
-		// In a user's file the workspace is whichever is open, and the client starts codemode there.
-		if s.isUserFile() && in.project == "" && reference == "workspaceFolder" {
-			return ".", true
-		}
-		if in.project != "" {
-			return config.EditorVariable(reference, filepath.Join(in.project, ".mcp.json"))
-		}
-		return config.EditorVariable(reference, s.Path)
-	}
-	if _, builtIn := config.EditorVariable(reference, s.Path); builtIn {
-		return "", false
-	}
-	reference = strings.TrimPrefix(reference, "env:")
-	if id, ok := strings.CutPrefix(reference, "input:"); ok {
-		reference = config.InputVariable(id)
-		s.prompts[reference] = id
-		if fallback, ok := in.inputs[id]; ok && !strings.Contains(fallback, "}") {
-			reference += ":-" + fallback
-		}
-	}
-	name, _, _ := strings.Cut(reference, ":-")
-	if !config.IsVariableName(name) {
-		return "", false
-	}
-	if !slices.Contains(server.Variables, name) {
-		server.Variables = append(server.Variables, name)
-	}
-	return "${" + reference + "}", true
+func hasTarget(entry *yaml.Node) bool {
+	return document.Get(entry, "command") != nil || addressOf(entry) != ""
 }

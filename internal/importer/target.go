@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -55,11 +56,12 @@ func (t *target) servers() map[string]*yaml.Node {
 	return servers
 }
 
-// with returns the file's text with servers added.
-func (t *target) with(servers []*Server) ([]byte, error) {
-	added := mapping()
-	for _, server := range servers {
-		added.Content = append(added.Content, text(server.Name), server.node)
+// with returns the file's text with the entries and items of each key of added joined to its own.
+func (t *target) with(added *yaml.Node) ([]byte, error) {
+	for _, entry := range document.Entries(added) {
+		if len(entry.Value.Content) == 0 {
+			take(added, entry.Key.Value)
+		}
 	}
 	source := append(bytes.Clone(t.text), '\n')
 	if len(bytes.TrimSpace(source)) == 0 && strings.HasPrefix(strings.ToLower(filepath.Ext(t.path)), ".json") {
@@ -87,22 +89,33 @@ func (t *target) withYAML(added *yaml.Node) ([]byte, error) {
 		// The parser puts a blank line between comments that end in CRLF.
 		root, _ = document.Parse(bytes.ReplaceAll(t.text, []byte("\r\n"), []byte("\n")))
 	}
-	switch servers := document.Get(root, "mcpServers"); {
-	case servers == nil:
-		set(root, "mcpServers", added)
-	case servers.Anchor != "":
-		return nil, fmt.Errorf("mcpServers has the anchor &%s, so new servers would appear wherever that is used", servers.Anchor)
-	case document.IsNull(servers) || servers.Kind == yaml.MappingNode && len(servers.Content) == 0:
-		added.HeadComment = strings.TrimSpace(servers.HeadComment + "\n" + servers.LineComment + "\n" + servers.FootComment)
-		*servers = *added
-	default:
-		servers.Content = append(servers.Content, added.Content...)
+	for _, entry := range document.Entries(added) {
+		key, more := entry.Key.Value, *entry.Value
+		switch own := document.Get(root, key); {
+		case own == nil:
+			set(root, key, &more)
+		case own.Anchor != "":
+			return nil, fmt.Errorf("%s has the anchor &%s, so what is added would appear wherever that is used", key, own.Anchor)
+		case document.IsNull(own) || len(own.Content) == 0:
+			more.HeadComment = strings.TrimSpace(own.HeadComment + "\n" + own.LineComment + "\n" + own.FootComment)
+			*own = more
+		case own.Kind != more.Kind:
+			return nil, fmt.Errorf("line %d: %s must be a list", own.Line, key)
+		default:
+			own.Content = append(own.Content, more.Content...)
+		}
 	}
 	untagMerges(root)
+	encoded, err := encodeYAML(root)
+	return append(out.Bytes(), encoded...), err
+}
+
+func encodeYAML(root *yaml.Node) (string, error) {
+	var out strings.Builder
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	err := errors.Join(encoder.Encode(root), encoder.Close())
-	return out.Bytes(), err
+	return out.String(), err
 }
 
 // untagMerges keeps the encoder from writing "<<" as "!!merge <<".
@@ -116,7 +129,7 @@ func untagMerges(node *yaml.Node) {
 }
 
 func withJSON(file *hujson.Value, top *hujson.Object, added *yaml.Node) ([]byte, error) {
-	encoded := jsontext.Value(appendJSON(nil, mapping(text("mcpServers"), added)))
+	encoded := jsontext.Value(appendJSON(nil, added))
 	if err := encoded.Indent(); err != nil {
 		return nil, err
 	}
@@ -124,23 +137,36 @@ func withJSON(file *hujson.Value, top *hujson.Object, added *yaml.Node) ([]byte,
 	if err != nil {
 		return nil, err
 	}
-	members := fresh.Value.(*hujson.Object).Members
-	into := top
-	for i, member := range top.Members {
-		if document.Fold(member.Name.Value.(hujson.Literal).String()) == "mcpservers" {
-			if into, _ = member.Value.Value.(*hujson.Object); into == nil {
-				into = &hujson.Object{}
-				top.Members[i].Value.Value = into
+	keyOf := func(member hujson.ObjectMember) string {
+		return document.Fold(member.Name.Value.(hujson.Literal).String())
+	}
+	for _, member := range fresh.Value.(*hujson.Object).Members {
+		i := slices.IndexFunc(top.Members, func(own hujson.ObjectMember) bool { return keyOf(own) == keyOf(member) })
+		if i < 0 {
+			appendMembers(top, member)
+			continue
+		}
+		switch own := top.Members[i].Value.Value.(type) {
+		case *hujson.Object:
+			more, ok := member.Value.Value.(*hujson.Object)
+			if !ok {
+				return nil, fmt.Errorf("%s must be a list", keyOf(member))
 			}
-			members = members[0].Value.Value.(*hujson.Object).Members
-			break
+			appendMembers(own, more.Members...)
+		case *hujson.Array:
+			own.Elements = append(own.Elements, member.Value.Value.(*hujson.Array).Elements...)
+		default:
+			top.Members[i].Value.Value = member.Value.Value
 		}
 	}
-	// A comment after the last member stays with that member.
-	members[0].Name.BeforeExtra = append(bytes.TrimRight(bytes.Clone(into.AfterExtra), " \t\r\n"), '\n')
-	into.Members, into.AfterExtra = append(into.Members, members...), hujson.Extra("\n")
 	file.Format()
 	return file.Pack(), nil
+}
+
+// appendMembers leaves a comment after the last member with that member.
+func appendMembers(into *hujson.Object, members ...hujson.ObjectMember) {
+	members[0].Name.BeforeExtra = append(bytes.TrimRight(bytes.Clone(into.AfterExtra), " \t\r\n"), '\n')
+	into.Members, into.AfterExtra = append(into.Members, members...), hujson.Extra("\n")
 }
 
 // appendJSON writes a tree that rewrite made, in its order.
