@@ -32,6 +32,8 @@ type Limits struct {
 	Share string
 	// Account, if set, is charged for the VM's time, and its limit and share replace CPU and Share.
 	Account *Account
+	// TimeZone is the local time of Date and Intl. Default: UTC.
+	TimeZone *time.Location
 	// Reserve, if set, is asked before the VM grows by that many bytes. A refusal ends the VM with
 	// ErrMemoryRefused. The caller gives back what it granted once it has closed the VM.
 	Reserve func(bytes int64) bool

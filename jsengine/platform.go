@@ -29,7 +29,7 @@ const (
 	opEncodeText
 	opEncodingName
 	opDecodeText
-	opCollate
+	opFind
 )
 
 func (vm *VM) installPlatform() error {
@@ -56,6 +56,9 @@ func (vm *VM) callPlatform(name string, args ...qjs.Value) qjs.Value {
 }
 
 func (vm *VM) platformCall(op platformOp, given []Value) (qjs.Value, error) {
+	if op <= opLibrary {
+		return vm.callLibrary(op, given)
+	}
 	var args [3]Value
 	copy(args[:], given)
 	switch op {
@@ -87,8 +90,8 @@ func (vm *VM) platformCall(op platformOp, given []Value) (qjs.Value, error) {
 		return vm.newString(web.EncodingName(short(args[0]))), nil
 	case opDecodeText:
 		return vm.decodeText(args[0], short(args[1]), args[2].Bool()), nil
-	case opCollate:
-		return qjs.Number(float64(vm.collator.Compare(args[0].Bytes(), args[1].Bytes(), short(args[2])))), nil
+	case opFind:
+		return findLibraryFunction(short(args[0])), nil
 	}
 	return qjs.Undefined, fmt.Errorf("there is no platform operation %d", op)
 }

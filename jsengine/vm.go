@@ -10,7 +10,6 @@ import (
 	"codemode/jsengine/internal/cputime"
 	"codemode/jsengine/internal/fair"
 	"codemode/jsengine/internal/qjs"
-	"codemode/jsengine/internal/web"
 )
 
 // ScriptName is the file name that stack traces give to the source passed to [VM.Compile].
@@ -42,7 +41,7 @@ type VM struct {
 	ended       error
 	interrupted bool
 
-	collator web.Collator
+	library libraryState
 
 	// lent holds the references that Go has been lent, to be freed when their time is up.
 	lent []qjs.Value

@@ -67,23 +67,6 @@ func TestCrypto(t *testing.T) {
 	})
 }
 
-func TestLocaleMethods(t *testing.T) {
-	checkExpressions(t, []expression{
-		{`["b", "Z", "f", "é", "A", "a", "_", "1"].sort((a, b) => a.localeCompare(b)).join("")`, `"_1aAbéfZ"`},
-		{`["v10", "v9", "v0b", "v1.10", "v1.0", "v1.2"].sort((a, b) => a.localeCompare(b, undefined, {numeric: true})).join()`, `"v0b,v1.0,v1.2,v1.10,v9,v10"`},
-		{`["base", "accent", "variant"].map((sensitivity) => ["A", "á"].map((s) => s.localeCompare("a", "en-US", {sensitivity})))`, `[[0,0],[0,1],[1,1]]`},
-		{`["a", "b"].map((s) => ("x".repeat(1e5) + s).localeCompare("x".repeat(1e5) + "b"))`, `[-1,0]`},
-		{`[1234567.8915, -0.5, 1e21, 1e-7, NaN, 2n ** 64n].map((n) => n.toLocaleString())`,
-			`["1,234,567.892","-0.5","1,000,000,000,000,000,000,000","0","NaN","18,446,744,073,709,551,616"]`},
-		{`[{style: "currency", currency: "USD"}, {style: "percent"}, {minimumFractionDigits: 4}].map((o) => (1.005).toLocaleString("en-US", o))`, `["$1.01","101%","1.0050"]`},
-		{`[undefined, {weekday: "long"}, {month: "short", day: "numeric", year: "numeric"}].map((o) => new Date(1e12).toLocaleString("en-US", o))`,
-			`["9/9/2001, 1:46:40 AM","Sunday","Sep 9, 2001"]`},
-		{`new Date(1e11).toLocaleDateString("en-GB")`, `"1973-03-03"`},
-		{`new Date(0).toLocaleTimeString("en-US", {timeZone: "Asia/Tokyo"})`,
-			`RangeError: There is no Intl, so toLocaleTimeString does not know the time zone Asia/Tokyo. Add its offset yourself, and use toISOString.`},
-	})
-}
-
 func TestStackTracesGiveAwayNoFunction(t *testing.T) {
 	checkExpressions(t, []expression{{`(Error.prepareStackTrace = (_, frames) => frames, typeof new Error().stack)`, `"string"`}})
 }

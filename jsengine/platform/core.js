@@ -5,15 +5,20 @@
 
   // platform.go has the same list.
   const LOAD = -1, PARSE = -2, STRINGIFY = -3, SERIALIZE = -4, FORGET_UNHANDLED = -5, RANDOM_BYTES = -6,
-    PARSE_URL = -7, SET_URL = -8, ENCODE_TEXT = -9, ENCODING_NAME = -10, DECODE_TEXT = -11, COLLATE = -12;
+    PARSE_URL = -7, SET_URL = -8, ENCODE_TEXT = -9, ENCODING_NAME = -10, DECODE_TEXT = -11, FIND = -12;
 
   // A script may replace any global, so those that the engine relies on are taken now.
-  const { BigInt, Boolean, Error, Map, Number, Object, Promise, RegExp, Set, String } = globalThis;
+  const { BigInt, Boolean, Date, Error, Map, Number, Object, Promise, RegExp, Set, String } = globalThis;
   const { from: arrayFrom, isArray } = Array;
   const { defineProperty, getPrototypeOf, hasOwn, keys } = Object;
   const { parse: nativeParse, stringify: nativeStringify, rawJSON, isRawJSON } = JSON;
   /** @type {Record<string, ErrorConstructor>} */
   const errorClasses = { Error, RangeError, ReferenceError, SyntaxError, TypeError };
+
+  /** @type {(target: object, name: string, value: unknown) => void} */
+  const define = (target, name, value) => {
+    defineProperty(target, name, /** @type {object} */ ({ __proto__: null, value, writable: true, configurable: true }));
+  };
 
   /** @type {Natives} */
   const natives = {
@@ -23,16 +28,20 @@
     encodeText: (text) => host(ENCODE_TEXT, text),
     encodingName: (label) => host(ENCODING_NAME, label),
     decodeText: (bytes, encoding, final) => host(DECODE_TEXT, bytes, encoding, final),
-    collate: (a, b, order) => host(COLLATE, a, b, order),
+    find: (name) => /** @type {any} */ (host.bind(undefined, host(FIND, name))),
+    define,
+    NativeDate: Date,
+    textOf(taker, value) {
+      if (typeof value === "string") return value;
+      if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) return new (load("text").TextDecoder)("utf-8", { fatal: true }).decode(value);
+      const kind = value instanceof Promise ? "a promise: use await" : `${host(SERIALIZE, value)}`.slice(0, 100);
+      throw new TypeError(`${taker} takes a string, not ${kind}`);
+    },
+    unlessIndex: (options) => (typeof options === "number" ? undefined : options),
   };
 
   // This hook would hand a script the functions on the stack, the host's among them.
   delete (/** @type {any} */ (Error).prepareStackTrace);
-
-  /** @type {(target: object, name: string, value: unknown) => void} */
-  const define = (target, name, value) => {
-    defineProperty(target, name, /** @type {object} */ ({ __proto__: null, value, writable: true, configurable: true }));
-  };
 
   /** @type {Record<string, any>} */
   const loaded = { __proto__: null };
@@ -43,6 +52,8 @@
     ["text", "TextEncoder", "TextDecoder"],
     ["clone", "structuredClone"],
     ["crypto", "crypto"],
+    ["intl", "Intl"],
+    ["csv", "CSV"],
   ]) {
     for (const name of names) {
       defineProperty(globalThis, name, {
@@ -53,12 +64,47 @@
     }
   }
 
-  for (const [type, name, inLocale = name] of /** @type {[Function, string, string?][]} */ ([
-    [String, "localeCompare"], [Number, "toLocaleString", "formatNumber"], [BigInt, "toLocaleString", "formatNumber"],
-    [Date, "toLocaleString"], [Date, "toLocaleDateString"], [Date, "toLocaleTimeString"],
-  ])) {
-    define(type.prototype, name, /** @type {(this: unknown, a: unknown, b: unknown, c: unknown) => unknown} */ (function (a, b, c) {
-      return load("locale")[inLocale](this, a, b, c);
+  // QuickJS's own Date is right only in a time zone whose offset never changes.
+  const ZONE_CHANGES = host(FIND, "zoneChanges");
+  defineProperty(globalThis, "Date", {
+    configurable: true,
+    get() {
+      const changes = host(ZONE_CHANGES);
+      const chosen = changes ? load("date").Date : Date;
+      if (changes !== undefined) define(globalThis, "Date", chosen);
+      return chosen;
+    },
+    set: (value) => define(globalThis, "Date", value),
+  });
+
+  // QuickJS's own locale methods ignore their arguments, and compare by code point.
+  const COMPARE = host(FIND, "compare"), FORMAT_NUMBER = host(FIND, "formatNumber"), FORMAT_DATE = host(FIND, "formatDate");
+  /** @typedef {(this: any, ...args: any[]) => unknown} Method */
+  define(String.prototype, "localeCompare", /** @type {Method} */ (function (other, locales, options) {
+    // Go answers undefined unless both are strings.
+    return host(COMPARE, this, other, locales, options) ?? host(COMPARE, `${this}`, `${other}`, locales, options);
+  }));
+  define(Number.prototype, "toLocaleString", /** @type {Method} */ (function (locales, options) {
+    return host(FORMAT_NUMBER, +this, locales, options);
+  }));
+  define(BigInt.prototype, "toLocaleString", /** @type {Method} */ (function (locales, options) {
+    return host(FORMAT_NUMBER, `${this}`, locales, options);
+  }));
+  const { getTime } = Date.prototype;
+  ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"].forEach((name, i) => {
+    define(Date.prototype, name, /** @type {Method} */ (function (locales, options) {
+      const time = getTime.call(this);
+      return time === time ? host(FORMAT_DATE, time, locales, options, false, i + 1) : "Invalid Date";
+    }));
+  });
+  for (const prototype of [Array.prototype, getPrototypeOf(Uint8Array.prototype)]) {
+    define(prototype, "toLocaleString", /** @type {Method} */ (function (locales, options) {
+      return arrayFrom(this, (/** @type {any} */ item) => item?.toLocaleString(locales, options)).join();
+    }));
+  }
+  for (const name of /** @type {const} */ (["Lower", "Upper"])) {
+    define(String.prototype, `toLocale${name}Case`, /** @type {Method} */ (function (locales) {
+      return locales === undefined ? `${this}`[`to${name}Case`]() : load("intl").changeCase(`${this}`, name, locales);
     }));
   }
 

@@ -1,4 +1,4 @@
-/** What core.js hands to each file that it loads. Go answers all of it. */
+/** What core.js hands to each file that it loads. */
 interface Natives {
   fillRandom(bytes: Uint8Array): void;
   parseURL(text: string, base?: string): string[] | undefined;
@@ -6,7 +6,30 @@ interface Natives {
   encodeText(text: string): Uint8Array;
   encodingName(label: string): string;
   decodeText(bytes: Uint8Array, encoding: string, final: boolean): [text: string, used: number, valid: boolean];
-  collate(a: string, b: string, order: string): number;
+  find<Name extends keyof Library>(name: Name): Library[Name];
+
+  define(target: object, name: string, value: unknown): void;
+  NativeDate: DateConstructor;
+  /** Returns a string, or bytes as UTF-8. Anything else is a TypeError that names the taker. */
+  textOf(taker: string, value: unknown): string;
+  /** Drops the index that `map` passes where the options would be. */
+  unlessIndex(options: Options): Options;
+}
+
+type Locales = string | string[] | undefined;
+type Options = object | undefined;
+
+/** The functions of library.go. */
+interface Library {
+  compare(a: string, b: string, locales: Locales, options: Options): number;
+  formatNumber(value: number | string, locales: Locales, options: Options, inParts: boolean): unknown;
+  formatDate(time: number, locales: Locales, options: Options, inParts: boolean, method: number): unknown;
+  resolveOptions(kind: number, locales: Locales, options: Options): { locale: string };
+  supportedLocales(locales: Locales): string[];
+  fromWallTime(wall: number): number;
+  parseWallTime(parse: (text: string) => number, text: string): number;
+  parseCSV(text: string, options: Options): unknown[];
+  writeCSV(rows: unknown, options: Options): string;
 }
 
 // What QuickJS has beyond TypeScript's library for ECMAScript.

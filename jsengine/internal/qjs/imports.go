@@ -31,7 +31,7 @@ func (m *Module) provideImports(ctx context.Context) error {
 	provide(env, RefuelImport, (*Instance).refuel)
 	provide(env, "host_call", (*Instance).hostCall, i32, i32, i32, i32, i32)
 	provide(env, "host_promise_rejection", (*Instance).promiseRejection, i32, i32, i32)
-	provide(env, "host_get_timezone_offset", constant(0), i32, i32)
+	provide(env, "host_get_timezone_offset", (*Instance).zoneOffset, i32, i32)
 	provide(env, "host_module_normalize", constant(0), i32, i32)
 	provide(env, "host_module_load", constant(0), i32, i32)
 	if _, err := env.Instantiate(ctx); err != nil {
@@ -83,6 +83,12 @@ func (in *Instance) promiseRejection(stack []uint64) {
 	in.owner.Rejection(in.value(promise), in.value(reason), handled)
 	in.call(fnFreeBox, uint64(promise))
 	in.call(fnFreeBox, uint64(reason))
+}
+
+// zoneOffset receives the time in two halves.
+func (in *Instance) zoneOffset(stack []uint64) {
+	seconds := int64(stack[0]<<32 | uint64(uint32(stack[1])))
+	stack[0] = api.EncodeI32(int32(in.owner.ZoneOffset(seconds)))
 }
 
 // clockTime stands still during the boot, so that every process builds the same image.

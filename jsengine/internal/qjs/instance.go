@@ -25,6 +25,8 @@ type Owner interface {
 	HostCall(args []Value) Value
 	// Rejection reports a promise that was rejected with no handler, or that got one afterwards.
 	Rejection(promise, reason Value, handled bool)
+	// ZoneOffset returns how many seconds the local time is ahead of UTC, at a Unix time.
+	ZoneOffset(seconds int64) int
 }
 
 // ErrOutOfMemory is the panic when a value is too large for the owner's limit, or for QuickJS.
@@ -123,6 +125,9 @@ func (in *Instance) Boot(setUp func() error) ([]byte, error) {
 	in.collectAt(in.heapInUse() + firstCollection)
 	return append([]byte(nil), in.State()...), nil
 }
+
+// Booting reports whether the image is being made.
+func (in *Instance) Booting() bool { return in.booting }
 
 // State is a view of the instance's whole state. It is complete only between calls.
 func (in *Instance) State() []byte { return in.mem[stateStart:] }
