@@ -2,179 +2,156 @@ package metrics
 
 import (
 	"cmp"
-	"context"
-	"log/slog"
+	"slices"
 	"sync"
-	"time"
-
-	"github.com/prometheus/client_golang/prometheus"
 )
 
 const (
-	// batchDelay is how long recorded work waits for more to join it.
-	batchDelay = time.Second
-	// Counting starts early once this much is waiting. At maxWaiting, whoever adds more does the
-	// counting, which slows the runs down instead of losing their counts.
-	countEarly = 4 << 20
-	maxWaiting = 32 << 20
-	// closeTimeout bounds the last write.
-	closeTimeout = 10 * time.Second
+	statusDone   = "done"
+	statusFailed = "failed"
+	// A tenant has one catalog for its ordinary callers and one for the read-only ones. More would
+	// keep old catalogs alive.
+	keptDefinitions = 2
+	// maxUnclaimed bounds the callers of a tenant that have searched and not yet run anything.
+	maxUnclaimed = 4096
 )
 
 // Options configure a Recorder. Every field is optional.
 type Options struct {
-	Registerer prometheus.Registerer
-	Tokenizer  *Tokenizer
-	Sink       Sink
-	Retention  Retention
-	// Redact removes configured secrets from a text before it enters the history.
-	Redact func(string) string
+	Tokenizer *Tokenizer
 	// State is called at each scrape. Series of tenants and servers that it no longer lists are deleted.
-	State  func() State
-	Logger *slog.Logger
+	State func() State
 }
 
-// Retention bounds the history and the audit log, but not the totals.
-type Retention struct {
-	// Age is 30 days by default, and Bytes 1 GiB.
-	Age   time.Duration
-	Bytes int64
-}
-
-// Recorder counts runs. It is safe for concurrent use, and a nil Recorder records nothing.
-//
-// What is recorded passes three stages: it waits in a queue, is counted into the series and a batch,
-// and is written. A slow store holds up only the last.
+// Recorder counts runs, searches and events into Prometheus series, on its caller's goroutine. It is
+// safe for concurrent use, and no tenant waits while another's tokens are counted.
 type Recorder struct {
 	options Options
-
-	queueMu sync.Mutex
-	queue   []job
-	waiting int // bytes in the queue
-	timer   *time.Timer
-	closed  bool
-
-	// countMu is held while counting and during a scrape, which so sees whole runs.
-	countMu sync.Mutex
-	spare   []job
 	series  *series
+
+	mu      sync.Mutex
 	tenants map[string]*tenant
-
-	history *history
 }
 
-// job holds one of its fields.
-type job struct {
-	run    *Run
-	search *Search
-	event  *Event
-	weight *Weight
+// tenant is what counting keeps about one tenant.
+type tenant struct {
+	series *tenantSeries
+
+	mu sync.Mutex
+	// definitions holds the most recently used first.
+	definitions []countedDefinitions
+	// unclaimed holds what each caller has spent since its last run.
+	unclaimed map[string]Tokens
 }
 
-// NewRecorder returns a Recorder, which the caller must close.
+type countedDefinitions struct {
+	key       any
+	own, flat int64
+}
+
+// NewRecorder returns a Recorder, which is a prometheus.Gatherer.
 func NewRecorder(options Options) *Recorder {
 	if options.Tokenizer == nil {
 		options.Tokenizer = NewTokenizer()
 	}
-	if options.Redact == nil {
-		options.Redact = func(text string) string { return text }
-	}
-	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	options.Retention.Age = cmp.Or(options.Retention.Age, 30*24*time.Hour)
-	options.Retention.Bytes = cmp.Or(options.Retention.Bytes, 1<<30)
-
-	r := &Recorder{options: options, series: newSeries(), tenants: map[string]*tenant{}}
-	r.history = newHistory(options, r.series)
-	if options.Registerer != nil {
-		options.Registerer.MustRegister(collector{r})
-	}
-	return r
+	return &Recorder{options: options, series: newSeries(), tenants: map[string]*tenant{}}
 }
 
-// Run records a finished run.
-func (r *Recorder) Run(run *Run) {
-	if r != nil {
-		r.enqueue(job{run: run}, 512+len(run.Script)+len(run.Answer)+1024*len(run.Calls))
+func (r *Recorder) tenant(name string) *tenant {
+	name = cmp.Or(name, DefaultTenant)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	t := r.tenants[name]
+	if t == nil {
+		t = &tenant{series: r.series.forTenant(name), unclaimed: map[string]Tokens{}}
+		r.tenants[name] = t
 	}
+	return t
 }
 
-// Search records a search.
-func (r *Recorder) Search(search Search) {
-	if r != nil {
-		r.enqueue(job{search: &search}, 256+len(search.Request)+len(search.Answer))
-	}
+func (r *Recorder) tokens(text string) int64 {
+	return int64(takeSample(text, exactSize).count(r.options.Tokenizer))
 }
 
-// Event records any other exchange.
-func (r *Recorder) Event(event Event) {
-	if r != nil {
-		r.enqueue(job{event: &event}, 256+len(event.Request)+len(event.Answer))
+// CountRun returns what a run adds to the totals, and its balance. The balance also holds what the
+// caller has spent since its last run, which is in the totals already.
+func (r *Recorder) CountRun(run *Run) (totals Totals, balance Tokens) {
+	t := r.tenant(run.Tenant)
+	own := Tokens{Input: r.tokens(run.Script), Output: r.tokens(run.Answer) + int64(run.Media.Count())}
+	for i := range run.Calls {
+		call := &run.Calls[i]
+		t.series.addCall(call)
+		// A call that never left earns no credit, or a loop of mistakes would pass for a saving.
+		if call.Outcome.Sent() {
+			own.FlatInput += int64(call.Args.Count())
+			own.FlatOutput += int64(call.Result.Count())
+		}
 	}
+	t.mu.Lock()
+	own.Definitions, own.FlatDefinitions = r.countDefinitions(t, run.Definitions)
+	balance = t.unclaimed[run.Caller]
+	delete(t.unclaimed, run.Caller)
+	t.mu.Unlock()
+	balance.add(own)
+
+	totals = Totals{Runs: 1, Calls: int64(len(run.Calls)), Tokens: own}
+	if run.Status != statusDone {
+		totals.Failed = 1
+	}
+	if balance.Saved() < 0 {
+		totals.Losses = 1
+	}
+	t.series.addTokens(own)
+	t.series.addRun(run, balance)
+	return totals, balance
 }
 
-func (r *Recorder) enqueue(j job, size int) {
-	r.queueMu.Lock()
-	if r.closed {
-		r.queueMu.Unlock()
-		return
+func (r *Recorder) countDefinitions(t *tenant, d Definitions) (own, flat int64) {
+	if d.Text == nil {
+		return 0, 0
 	}
-	r.queue = append(r.queue, j)
-	before := r.waiting
-	r.waiting += size
-	full := r.waiting > maxWaiting
-	r.schedule()
-	if before < countEarly && r.waiting >= countEarly {
-		r.timer.Reset(0)
+	at := slices.IndexFunc(t.definitions, func(counted countedDefinitions) bool { return counted.key == d.Key })
+	if at < 0 {
+		ownText, flatText := d.Text()
+		at = min(len(t.definitions), keptDefinitions-1)
+		t.definitions = append(t.definitions[:at], countedDefinitions{d.Key, r.tokens(ownText), r.tokens(flatText)})
 	}
-	r.queueMu.Unlock()
-	if full {
-		r.count()
-	}
+	t.definitions[0], t.definitions[at] = t.definitions[at], t.definitions[0]
+	return t.definitions[0].own, t.definitions[0].flat
 }
 
-// schedule sees to it that a batch is on its way. An idle Recorder has no timer and no goroutine.
-func (r *Recorder) schedule() {
-	if r.timer == nil && !r.closed {
-		r.timer = time.AfterFunc(batchDelay, r.processBatch)
+// CountSearch returns what a search adds to the totals.
+func (r *Recorder) CountSearch(search *Search) Totals {
+	t := r.tenant(search.Tenant)
+	totals := Totals{Searches: 1, Tokens: Tokens{Search: r.tokens(search.Request) + r.tokens(search.Answer)}}
+	if search.Miss {
+		totals.Misses = 1
 	}
+	t.series.addSearch(search)
+	t.charge(search.Caller, totals.Tokens)
+	return totals
 }
 
-func (r *Recorder) processBatch() {
-	r.queueMu.Lock()
-	r.timer = nil
-	r.queueMu.Unlock()
-	r.count()
-	if !r.history.writeIfFree() {
-		r.queueMu.Lock()
-		defer r.queueMu.Unlock()
-		r.schedule()
-	}
+// CountEvent returns what an event adds to the totals.
+func (r *Recorder) CountEvent(event *Event) Totals {
+	t := r.tenant(event.Tenant)
+	tokens := Tokens{Input: r.tokens(event.Request), Output: r.tokens(event.Answer)}
+	t.series.addEvent(event.Kind)
+	t.charge(event.Caller, tokens)
+	return Totals{Tokens: tokens}
 }
 
-// Flush returns once all that was recorded before it is counted and stored.
-func (r *Recorder) Flush(ctx context.Context) error {
-	if r == nil {
-		return nil
-	}
-	r.count()
-	return r.history.write(ctx)
-}
+// CountStoreError counts a failed write of the audit log.
+func (r *Recorder) CountStoreError() { r.series.storeErrors.Inc() }
 
-// Failing reports whether the last write of the history failed. It is tried again each second.
-func (r *Recorder) Failing() bool { return r.history.failing.Load() }
-
-// Close flushes the Recorder, which then records no more.
-func (r *Recorder) Close() error {
-	if r == nil {
-		return nil
+// charge counts a cost that is not a run's own, and keeps it for the balance of the caller's next run.
+func (t *tenant) charge(caller string, tokens Tokens) {
+	t.series.addTokens(tokens)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.unclaimed) >= maxUnclaimed {
+		clear(t.unclaimed)
 	}
-	r.queueMu.Lock()
-	r.closed = true
-	if r.timer != nil {
-		r.timer.Stop()
-	}
-	r.queueMu.Unlock()
-	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
-	defer cancel()
-	return r.Flush(ctx)
+	tokens.add(t.unclaimed[caller])
+	t.unclaimed[caller] = tokens
 }

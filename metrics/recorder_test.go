@@ -1,59 +1,28 @@
 package metrics
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"codemode/internal/testkit/expect"
 )
 
-// memorySink keeps batches, after asking gate, if there is one.
-type memorySink struct {
-	gate   func() error
-	mu     sync.Mutex
-	runs   []Record
-	totals Totals
-}
-
-func (s *memorySink) WriteHistory(_ context.Context, batch *Batch) error {
-	if s.gate != nil {
-		if err := s.gate(); err != nil {
-			return err
-		}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.runs = append(s.runs, batch.Runs...)
-	for _, totals := range batch.Totals {
-		s.totals.Add(*totals)
-	}
-	return nil
-}
-
-func (*memorySink) PruneHistory(context.Context, time.Time, int64) error { return nil }
-
-func newRecorder(t *testing.T, options Options) (*Recorder, *prometheus.Registry) {
-	registry := prometheus.NewRegistry()
-	options.Registerer, options.Tokenizer = registry, tokenizer
-	r := NewRecorder(options)
-	t.Cleanup(func() { _ = r.Close() })
-	return r, registry
-}
-
 // sum adds up the series of a metric that have the labels, given as name=value, and counts them.
-func sum(t *testing.T, registry *prometheus.Registry, name string, labels ...string) (total float64, series int) {
+func sum(t *testing.T, r *Recorder, name string, labels ...string) (total float64, series int) {
 	t.Helper()
-	families, err := registry.Gather()
+	families, err := r.Gather()
 	expect.NoError(t, err)
 	for _, family := range families {
 		for _, metric := range family.GetMetric() {
@@ -76,21 +45,21 @@ func sum(t *testing.T, registry *prometheus.Registry, name string, labels ...str
 func words(n int) string { return strings.Repeat(" word", n) }
 
 func TestBalanceOfARun(t *testing.T) {
-	sink, rendered := &memorySink{}, 0
-	r, registry := newRecorder(t, Options{Sink: sink})
+	r, meter := NewRecorder(Options{Tokenizer: tokenizer}), tokenizer.NewMeter()
+	rendered := 0
 	definitions := Definitions{Key: 1, Text: func() (string, string) { rendered++; return words(10), words(300) }}
-	r.Search(Search{Caller: "a", Request: words(2), Answer: words(40), Miss: true})
-	r.Search(Search{Caller: "b", Answer: words(1000)})
-	r.Event(Event{Kind: EventResume, Caller: "a", Request: words(1)})
-	r.Run(&Run{ID: "r1", Caller: "a", Status: "done", Script: words(20), Answer: words(5), Truncated: true,
+	r.CountSearch(&Search{Caller: "a", Request: words(2), Answer: words(40), Miss: true})
+	r.CountSearch(&Search{Caller: "b", Answer: words(1000)})
+	r.CountEvent(&Event{Kind: EventResume, Caller: "a", Request: words(1)})
+	_, balance := r.CountRun(&Run{ID: "r1", Caller: "a", Status: "done", Script: words(20), Answer: words(5), Truncated: true,
 		Duration: 4 * time.Second, CPU: time.Second, Definitions: definitions,
 		Calls: []Call{
-			{Server: "s", Tool: "t", Outcome: OutcomeOK, Args: r.Weigh(Part{Text: words(3)}),
-				Result: r.Weigh(Part{Bytes: []byte(words(5000))}, Part{Image: "unreadable"})},
-			{Server: "s", Tool: "t", Outcome: OutcomeRefused, Gate: "closed", Args: r.Weigh(Part{Text: words(99)})},
+			{Server: "s", Tool: "t", Outcome: OutcomeOK, Args: meter.Weigh(Part{Text: words(3)}),
+				Result: meter.Weigh(Part{Bytes: []byte(words(5000))}, Part{Image: "unreadable"})},
+			{Server: "s", Tool: "t", Outcome: OutcomeRefused, Gate: "closed", Args: meter.Weigh(Part{Text: words(99)})},
 			{Outcome: OutcomeInvalid},
 		}})
-	r.Run(&Run{ID: "r2", Caller: "a", Status: "failed", Error: "cpu_limit", Script: words(1000), Definitions: definitions})
+	totals, _ := r.CountRun(&Run{ID: "r2", Caller: "a", Status: "failed", Error: "cpu_limit", Script: words(1000), Definitions: definitions})
 
 	const firstSaved, secondSaved = 300 + 3 + 6000 - (10 + 42 + 21 + 5), 300 - 1010
 	for query, want := range map[string]float64{
@@ -111,123 +80,82 @@ func TestBalanceOfARun(t *testing.T) {
 		"codemode_output_cuts_total":                                          1,
 		"codemode_searches_total result=miss":                                 1,
 	} {
-		if got, _ := sum(t, registry, strings.Fields(query)[0], strings.Fields(query)[1:]...); got != want {
+		if got, _ := sum(t, r, strings.Fields(query)[0], strings.Fields(query)[1:]...); got != want {
 			t.Errorf("%s is %v, want %v", query, got, want)
 		}
 	}
-	expect.NoError(t, r.Close())
-	if got := sink.totals; got.Tokens.Saved() != firstSaved+secondSaved-1000 || got.Runs != 2 || got.Losses != 1 || got.Calls != 3 {
-		t.Errorf("totals: %+v", got)
-	}
-	if sink.runs[0].Tokens.Saved() != firstSaved || rendered != 1 {
-		t.Errorf("definitions rendered %d times; first run: %+v", rendered, sink.runs[0])
-	}
+	expect.Equal(t, balance.Saved(), firstSaved)
+	expect.Equal(t, totals, Totals{Runs: 1, Failed: 1, Losses: 1, Tokens: Tokens{Definitions: 10, Input: 1000, FlatDefinitions: 300}})
+	expect.Equal(t, rendered, 1)
 }
 
 func TestSeriesFollowTheConfigurationAndPassTheLinter(t *testing.T) {
 	state := State{Tenants: []string{"a", "b"}, Servers: []ServerState{
 		{Tenant: "a", Server: "s", Status: "failed", Down: true}, {Tenant: "a", Server: "kept", Status: "ready"}}}
-	r, registry := newRecorder(t, Options{State: func() State { return state }})
+	r := NewRecorder(Options{State: func() State { return state }})
 	for _, tenant := range state.Tenants {
-		r.Event(Event{Kind: EventRunning, Tenant: tenant})
-		r.Run(&Run{Tenant: tenant, Status: "failed", Calls: []Call{
+		r.CountEvent(&Event{Kind: EventRunning, Tenant: tenant})
+		r.CountRun(&Run{Tenant: tenant, Status: "failed", Calls: []Call{
 			{Server: "s", Tool: "\xff", Outcome: OutcomeRefused}, {Server: "kept", Tool: "t", Outcome: OutcomeOK}}})
 	}
-	if problems, err := testutil.GatherAndLint(registry); err != nil || len(problems) > 0 {
+	if problems, err := testutil.GatherAndLint(r); err != nil || len(problems) > 0 {
 		t.Errorf("lint: %v, %v", problems, err)
 	}
-	if up, servers := sum(t, registry, "codemode_server_up"); up != 1 || servers != 2 {
+	if up, servers := sum(t, r, "codemode_server_up"); up != 1 || servers != 2 {
 		t.Errorf("%v of %d servers are up", up, servers)
 	}
 	state.Tenants, state.Servers = state.Tenants[:1], state.Servers[1:]
 	for label, want := range map[string]bool{"tenant=b": false, "server=s": false, "tool=t": true} {
-		if _, series := sum(t, registry, "", label); (series > 0) != want {
+		if _, series := sum(t, r, "", label); (series > 0) != want {
 			t.Errorf("%d series have %s", series, label)
 		}
 	}
 }
 
-func TestHistoryIsBoundedAndHoldsNoSecrets(t *testing.T) {
-	const secret = "hunter2-hunter2"
-	sink := &memorySink{}
-	r, _ := newRecorder(t, Options{Sink: sink, Redact: strings.NewReplacer(secret, "*").Replace})
-	for padding := range len(secret) {
-		for _, text := range []string{
-			strings.Repeat("x", padding) + strings.Repeat(secret, 1e4),
-			strings.Repeat("x", previewSize-padding) + secret + strings.Repeat("y", exactSize),
-			secret,
-		} {
-			call := Call{Outcome: OutcomeError, Args: r.Weigh(Part{Text: text}), Result: r.Weigh(Part{Bytes: []byte(text)})}
-			r.Run(&Run{Script: text, Answer: text, Calls: []Call{call}})
-		}
-	}
-	if err := r.Close(); err != nil || len(sink.runs) != 3*len(secret) {
-		t.Fatalf("%d runs, %v", len(sink.runs), err)
-	}
-	for _, run := range sink.runs {
-		if text := run.Script + run.Answer + run.Calls[0].Args + run.Calls[0].Error; strings.Contains(text, "h") || run.size() > 52<<10 {
-			t.Fatalf("a record of %d bytes: %+.100v", run.size(), run)
-		}
-	}
-}
-
 func TestCallSurvivesBeingParked(t *testing.T) {
-	r, _ := newRecorder(t, Options{Sink: &memorySink{}})
-	parked, err := json.Marshal(Call{Args: r.Weigh(Part{Text: words(7)})})
+	parked, err := json.Marshal(Call{Args: tokenizer.NewMeter().Weigh(Part{Text: words(7)})})
 	var call Call
 	expect.NoError(t, errors.Join(err, json.Unmarshal(parked, &call)))
-	if got := call.Args.settle(); got.Tokens != 7 || got.Preview != words(7) || call.Result.Count() != 0 {
-		t.Errorf("restored %+v", got)
+	expect.Equal(t, call.Args.Count(), 7)
+	expect.Equal(t, call.Result.Count(), 0)
+}
+
+func TestAMeterBoundsTheWorkOfARunAndStaysAccurate(t *testing.T) {
+	const calls = 300
+	random := rand.New(rand.NewPCG(7, 8))
+	meter := tokenizer.NewMeter()
+	var held, estimated, exact int
+	for range calls {
+		text := makeText(random, pick(random, "json", "russian", "indented"), 5000+random.IntN(5000))
+		weight := meter.Weigh(Part{Bytes: text})
+		held += weight.Uncounted()
+		estimated += weight.Count()
+		exact += tokenizer.Count(string(text))
+	}
+	held += meter.Weigh(slices.Repeat([]Part{{Text: words(100)}}, 10_000)...).Uncounted()
+	if held > meterBudget+(calls+1)*leastSample || math.Abs(float64(estimated-exact)) > 0.03*float64(exact) {
+		t.Errorf("held %d bytes, and estimated %d of %d tokens", held, estimated, exact)
 	}
 }
 
-func TestNoCountIsLostUnderLoadOrWhileTheStoreIsDown(t *testing.T) {
-	var down atomic.Bool
-	down.Store(true)
-	sink := &memorySink{gate: func() error {
-		if down.Load() {
-			return errors.New("disk full")
+func BenchmarkScrapeOfManyTenants(b *testing.B) {
+	var state State
+	for tenant := range 1000 {
+		state.Tenants = append(state.Tenants, fmt.Sprint("tenant", tenant))
+		for server := range 100 {
+			state.Servers = append(state.Servers, ServerState{Tenant: state.Tenants[tenant], Server: fmt.Sprint("server", server), Status: "idle"})
 		}
-		return nil
-	}}
-	r, registry := newRecorder(t, Options{Sink: sink})
-	const writers, each = 4, 700
-	script := strings.Repeat("1", keptScript)
-	var group sync.WaitGroup
-	for range writers {
-		group.Go(func() {
-			for range each {
-				r.Run(&Run{Status: "done", Script: script})
-			}
-		})
 	}
-	group.Wait()
-	if err := r.Flush(t.Context()); err == nil {
-		t.Error("a failed write was not reported")
-	}
-	down.Store(false)
-	expect.NoError(t, r.Close())
-	counted, _ := sum(t, registry, "codemode_runs_total")
-	dropped, _ := sum(t, registry, "codemode_history_dropped_total")
-	if counted != writers*each || sink.totals.Runs != writers*each || dropped == 0 || len(sink.runs)+int(dropped) != writers*each {
-		t.Errorf("counted %v, totals %d, stored %d, dropped %v", counted, sink.totals.Runs, len(sink.runs), dropped)
+	handler := promhttp.HandlerFor(NewRecorder(Options{State: func() State { return state }}), promhttp.HandlerOpts{})
+	request := httptest.NewRequest(http.MethodGet, "/metrics", nil)
+	request.Header.Set("Accept-Encoding", "gzip")
+	for b.Loop() {
+		handler.ServeHTTP(httptest.NewRecorder(), request)
 	}
 }
 
-func TestRunsAreWrittenWithoutAFlush(t *testing.T) {
-	written := make(chan struct{}, 1)
-	r, _ := newRecorder(t, Options{Sink: &memorySink{gate: func() error { written <- struct{}{}; return nil }}})
-	r.Run(&Run{Status: "done"})
-	select {
-	case <-written:
-	case <-time.After(time.Minute):
-		t.Error("nothing was written")
-	}
-}
-
-func ExampleRecorder_Weigh() {
-	recorder := NewRecorder(Options{})
-	defer recorder.Close()
-	fmt.Println(recorder.Weigh(Part{Text: "Hello, world"}, Part{Bytes: []byte(`{"id":7}`)}).Count())
+func ExampleMeter_Weigh() {
+	meter := NewTokenizer().NewMeter()
+	fmt.Println(meter.Weigh(Part{Text: "Hello, world"}, Part{Bytes: []byte(`{"id":7}`)}).Count())
 	// Output: 8
 }

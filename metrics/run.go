@@ -1,5 +1,5 @@
-// Package metrics counts what runs cost and save, in tokens and in time, for Prometheus and for the
-// history. Counting happens off the request's path.
+// Package metrics counts what runs cost and save, in tokens and in time, and keeps the series for
+// Prometheus. It stores nothing and starts no goroutine.
 package metrics
 
 import "time"
@@ -7,7 +7,7 @@ import "time"
 // DefaultTenant stands for the empty tenant name of a single user.
 const DefaultTenant = "default"
 
-// Run is a finished run. The Recorder owns it, and all that it points to, once it is handed over.
+// Run is a finished run.
 type Run struct {
 	ID     string
 	Tenant string
@@ -60,7 +60,7 @@ type Call struct {
 	Outcome  Outcome
 	// Gate is the code of a refusal, from the configuration.
 	Gate string
-	// Args and Result come from Recorder.Weigh. Either may be nil.
+	// Args and Result come from Meter.Weigh. Either may be nil.
 	Args   *Weight
 	Result *Weight
 }
@@ -94,7 +94,7 @@ const (
 	EventApproval EventKind = "awaiting_approval" // a run was parked at a gate
 	EventResume   EventKind = "resume"            // the agent asked for a run again
 	EventCancel   EventKind = "cancel"
-	EventApproved EventKind = "approved" // a person decided, which enters the audit log
+	EventApproved EventKind = "approved" // a person decided
 	EventDenied   EventKind = "denied"
 )
 
@@ -106,6 +106,4 @@ type Event struct {
 	// Request is what the agent wrote and Answer what it got, less what a Run reports.
 	Request string
 	Answer  string
-	// Run and Tool name the parked call of a decision, whose Caller is the person who decided.
-	Run, Tool string
 }

@@ -3,7 +3,6 @@ package metrics
 import (
 	"math"
 	"math/rand/v2"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -11,7 +10,6 @@ const (
 	// exactSize is the size up to which a text is counted whole.
 	exactSize = 256 << 10
 	// A larger text is sampled in windows, one from each of its equal parts.
-	maxWindows = 2048
 	windowSize = 96
 	// Each window is counted after its lead, less the lead alone, so that the tokens that the cuts
 	// split at its two ends cancel out.
@@ -21,6 +19,10 @@ const (
 	// The windows are counted in interleaved rounds, until the standard error is this small.
 	rounds      = 8
 	enoughError = 0.006
+	// leastWindows must be counted before the error is trusted.
+	leastWindows = 200
+	// usualTokenSize serves for a text of which nothing could be sampled.
+	usualTokenSize = 4
 )
 
 // sample is a bounded copy of a text, from which its tokens can be counted later.
@@ -30,11 +32,12 @@ type sample struct {
 	text string
 }
 
-func takeSample[T string | []byte](text T) sample {
-	if len(text) <= exactSize {
+// takeSample keeps at most limit bytes.
+func takeSample[T string | []byte](text T, limit int) sample {
+	if len(text) <= limit {
 		return sample{len(text), string(text)}
 	}
-	windows := min(maxWindows, len(text)/span)
+	windows := limit / span
 	// A random place in each part keeps the windows out of step with a text that repeats.
 	random := rand.New(rand.NewPCG(uint64(len(text)), 0))
 	copied := make([]byte, 0, windows*span)
@@ -46,27 +49,25 @@ func takeSample[T string | []byte](text T) sample {
 	return sample{len(text), string(copied)}
 }
 
-// detached returns a sample that does not keep a larger string alive.
-func (s sample) detached() sample {
-	if s.size <= exactSize {
-		s.text = strings.Clone(s.text)
-	}
-	return s
-}
-
 func (s sample) count(t *Tokenizer) int {
-	if s.size <= exactSize {
+	switch len(s.text) {
+	case s.size:
 		return t.Count(s.text)
+	case 0:
+		return (s.size + usualTokenSize - 1) / usualTokenSize
 	}
 	var n, bytes, sum, squares float64
 	for round := range rounds {
 		for at := round * span; at < len(s.text); at += rounds * span {
 			lead, whole := splitWindow(s.text[at : at+span])
 			tokens := float64(t.Count(whole) - t.Count(lead))
-			n, bytes, sum, squares = n+1, bytes+float64(len(whole)-len(lead)), sum+tokens, squares+tokens*tokens
+			n++
+			bytes += float64(len(whole) - len(lead))
+			sum += tokens
+			squares += tokens * tokens
 		}
 		variance := max(0, squares/n-sum*sum/n/n)
-		if n >= maxWindows/rounds && math.Sqrt(variance/n) <= enoughError*sum/n {
+		if n >= leastWindows && math.Sqrt(variance/n) <= enoughError*sum/n {
 			break
 		}
 	}

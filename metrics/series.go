@@ -2,38 +2,39 @@ package metrics
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 )
-
-// vector is a metric whose first label is the tenant.
-type vector interface {
-	prometheus.Collector
-	DeletePartialMatch(prometheus.Labels) int
-}
 
 // series are the counters and histograms of all tenants.
 type series struct {
 	runs, runErrors, runSeconds, tokens, cuts *prometheus.CounterVec
 	calls, refusals, searches, events         *prometheus.CounterVec
 	saved, runDuration, callTime, searchTime  *prometheus.HistogramVec
-	vectors                                   []vector
+	storeErrors                               prometheus.Counter
 
-	historyDropped, historyErrors prometheus.Counter
+	registry *prometheus.Registry
+	// vectors are the metrics whose first label is the tenant.
+	vectors []*prometheus.MetricVec
 }
 
 func newSeries() *series {
-	s := &series{}
+	s := &series{registry: prometheus.NewRegistry()}
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		v := prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, append([]string{"tenant"}, labels...))
-		s.vectors = append(s.vectors, v)
+		s.registry.MustRegister(v)
+		s.vectors = append(s.vectors, v.MetricVec)
 		return v
 	}
 	histogram := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
 		options := prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}
 		v := prometheus.NewHistogramVec(options, append([]string{"tenant"}, labels...))
-		s.vectors = append(s.vectors, v)
+		s.registry.MustRegister(v)
+		s.vectors = append(s.vectors, v.MetricVec)
 		return v
 	}
 	seconds := []float64{.0005, .002, .01, .025, .1, .25, 1, 2.5, 10, 60, 600}
@@ -54,10 +55,9 @@ func newSeries() *series {
 	s.callTime = histogram("codemode_tool_call_duration_seconds", "Time of the calls that reached a server.", seconds, "server")
 	s.searchTime = histogram("codemode_search_duration_seconds", "Time to answer a search.", seconds[:9])
 
-	s.historyDropped = prometheus.NewCounter(prometheus.CounterOpts{Name: "codemode_history_dropped_total",
-		Help: "Entries left out of the history and the audit log because the store fell behind."})
-	s.historyErrors = prometheus.NewCounter(prometheus.CounterOpts{Name: "codemode_history_write_errors_total",
+	s.storeErrors = prometheus.NewCounter(prometheus.CounterOpts{Name: "codemode_history_write_errors_total",
 		Help: "Writes of the history that failed and are tried again."})
+	s.registry.MustRegister(s.storeErrors, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return s
 }
 
@@ -70,6 +70,8 @@ type tenantSeries struct {
 	cpu, queue, waiting              prometheus.Counter
 	tokens                           [7]prometheus.Counter
 	saved, duration, searchTime      prometheus.Observer
+
+	mu sync.Mutex
 	// servers holds the names that the series of calls carry.
 	servers map[string]prometheus.Observer
 }
@@ -102,8 +104,8 @@ func (t *tenantSeries) addTokens(n Tokens) {
 	}
 }
 
-func (t *tenantSeries) addRun(run *Record) {
-	if run.Failed() {
+func (t *tenantSeries) addRun(run *Run, balance Tokens) {
+	if run.Status != statusDone {
 		t.failed.Inc()
 		t.all.runErrors.WithLabelValues(t.tenant, label(run.Error)).Inc()
 	} else {
@@ -112,7 +114,7 @@ func (t *tenantSeries) addRun(run *Record) {
 	if run.Truncated {
 		t.cuts.Inc()
 	}
-	t.saved.Observe(float64(run.Tokens.Saved()))
+	t.saved.Observe(float64(balance.Saved()))
 	t.duration.Observe(run.Duration.Seconds())
 	t.cpu.Add(max(0, run.CPU).Seconds())
 	t.queue.Add(max(0, run.Queue).Seconds())
@@ -128,6 +130,8 @@ func (t *tenantSeries) addCall(call *Call) {
 	if call.Server == "" {
 		return
 	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	if t.servers[server] == nil {
 		t.servers[server] = t.all.callTime.WithLabelValues(t.tenant, server)
 	}
@@ -147,6 +151,18 @@ func (t *tenantSeries) addSearch(search *Search) {
 
 func (t *tenantSeries) addEvent(kind EventKind) {
 	t.all.events.WithLabelValues(t.tenant, string(kind)).Inc()
+}
+
+// keepServers deletes the series of all other servers.
+func (t *tenantSeries) keepServers(kept []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for server := range t.servers {
+		if !slices.Contains(kept, server) {
+			t.delete(prometheus.Labels{"server": server})
+			delete(t.servers, server)
+		}
+	}
 }
 
 // delete removes the tenant's series that also match the labels.

@@ -54,9 +54,7 @@ func (t *Tokenizer) Count(text string) int {
 }
 
 // Estimate is exact up to 256 KiB. Of a larger text it counts a sample, at a bounded cost.
-func (t *Tokenizer) Estimate(text []byte) int { return takeSample(text).count(t) }
-
-func (t *Tokenizer) estimate(text string) int { return takeSample(text).count(t) }
+func (t *Tokenizer) Estimate(text []byte) int { return takeSample(text, exactSize).count(t) }
 
 // alwaysSplits holds at the end of an ASCII word or number, and before a number. An apostrophe may
 // begin a suffix such as 's, and how a run of white space splits depends on what follows it.

@@ -32,7 +32,7 @@ func (rt *Runtime) decide(ctx context.Context, id string, decision Decision, by 
 	if run, _, _ := strings.Cut(id, "-"); !isRunID(run) {
 		return nil, ErrNoApproval
 	}
-	approval, err := rt.options.Store.DecideApproval(ctx, id, decision, time.Now())
+	approval, err := rt.options.Store.DecideApproval(ctx, id, decision, by, time.Now())
 	if err != nil {
 		return nil, fmt.Errorf("cannot record the decision: %w", err)
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"codemode/catalog"
+	"codemode/internal/audit"
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
@@ -60,8 +61,8 @@ func benchProcess(b *testing.B, tools int, text string) *process {
 		config.Servers = append(config.Servers, proxy.Server{Spec: downstream.Spec{Name: fmt.Sprint("s", i), Command: "instant"}})
 	}
 	expect.NoError(b, hub.Apply(config))
-	recorder := metrics.NewRecorder(metrics.Options{Tokenizer: tokenizer})
-	rt := runtime.New(runtime.Options{Hub: hub, Store: db, Recorder: recorder, CacheDir: testkit.EngineCache(b), Tokenizer: tokenizer})
+	recorder := audit.New(audit.Options{Store: db, Recorder: metrics.NewRecorder(metrics.Options{Tokenizer: tokenizer})})
+	rt := runtime.New(runtime.Options{Hub: hub, Store: db, Audit: recorder, CacheDir: testkit.EngineCache(b), Tokenizer: tokenizer})
 	b.Cleanup(func() { _, _, _ = rt.Close(), recorder.Close(), hub.Close() })
 	p := &process{Runtime: rt, t: b, hub: hub}
 	p.search("return tools.length").is(strconv.Itoa(tools))

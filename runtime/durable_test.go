@@ -11,11 +11,11 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"codemode/internal/audit"
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
-	"codemode/metrics"
 	"codemode/proxy"
 	"codemode/runtime"
 )
@@ -151,8 +151,8 @@ func TestRunsThatNobodyResumesReachTheAuditLog(t *testing.T) {
 		w.addBuild()
 		w.gatePush(false)
 		owner, faulty := w.startFaulty()
-		recorder := metrics.NewRecorder(metrics.Options{Sink: w.store, Tokenizer: tokenizer})
-		w.options.Recorder = recorder
+		recorder := audit.New(audit.Options{Store: w.store})
+		w.options.Audit = recorder
 		other := w.start()
 		parked := owner.run("await mock.write({item: 'a'}); await mock.push({branch: 'main'})").has(runtime.AwaitingApproval).Run.ID
 		dead := owner.send(runtime.Request{Code: forever}).has(runtime.Running).Run.ID

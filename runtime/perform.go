@@ -80,7 +80,7 @@ func (r *run) callTool(c *call, done *completion) error {
 		request.Ask = r.ask
 	}
 	reply, err := r.view.Call(r.callCtx, request)
-	recorder := r.rt.options.Recorder
+	recorder := r.rt.options.Tokenizer.NewMeter()
 	done.argsWeight = recorder.Weigh(metrics.Part{Bytes: c.Args})
 	if reply != nil {
 		done.tool, done.budget, done.budgetSet = reply.Tool, reply.Budget, reply.BudgetSet

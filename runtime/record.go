@@ -22,7 +22,7 @@ func (r *run) record(answer *Answer) {
 		attrs = append(attrs, slog.String("error", info.Error))
 	}
 	options.Logger.LogAttrs(context.Background(), slog.LevelInfo, "run ended", attrs...)
-	if options.Recorder == nil {
+	if options.Audit == nil {
 		return
 	}
 
@@ -38,6 +38,7 @@ func (r *run) record(answer *Answer) {
 				c.Record.Duration = duration - c.Record.Start
 			}
 			record.Calls = append(record.Calls, r.identified(c))
+			r.recordCall(c, r.identified(c), c.Args)
 		}
 	}
 	var media []metrics.Part
@@ -47,16 +48,27 @@ func (r *run) record(answer *Answer) {
 		}
 	}
 	if media != nil {
-		record.Media = options.Recorder.Weigh(media...)
+		record.Media = options.Tokenizer.NewMeter().Weigh(media...)
 	}
-	options.Recorder.Run(record)
+	options.Audit.RecordRun(record)
+}
+
+func (r *run) recordCall(c *call, record metrics.Call, args []byte) {
+	if r.rt.options.Audit == nil || !c.isTool() {
+		return
+	}
+	audited := AuditedCall{Run: AuditedRun{r.id, r.caller, r.Code, r.Started}, Number: c.ID, Record: record, Settled: c.Settled, Args: args}
+	if record.Outcome != metrics.OutcomeOK {
+		audited.Error = c.Detail
+	}
+	r.rt.options.Audit.RecordCall(audited)
 }
 
 // identified fills in what a call that never came back has not been told: its tool and its arguments.
 func (r *run) identified(c *call) metrics.Call {
 	record := c.Record
 	if record.Args == nil && c.Args != nil {
-		record.Args = r.rt.options.Recorder.Weigh(metrics.Part{Bytes: c.Args})
+		record.Args = r.rt.options.Tokenizer.NewMeter().Weigh(metrics.Part{Bytes: c.Args})
 	}
 	if !c.Settled {
 		if tool := r.view.Catalog(r.callCtx, 0).Tool(c.Server, c.Name); tool != nil {
@@ -85,8 +97,8 @@ func (rt *Runtime) recordExchange(caller proxy.Caller, kind metrics.EventKind, r
 	case AwaitingApproval:
 		event.Kind, event.Answer = cmp.Or(kind, metrics.EventApproval), answer.Text()
 	}
-	if event.Kind != "" {
-		rt.options.Recorder.Event(event)
+	if event.Kind != "" && rt.options.Audit != nil {
+		rt.options.Audit.RecordEvent(event)
 	}
 }
 
@@ -97,5 +109,7 @@ func (rt *Runtime) recordDecision(approval *Approval, decision Decision, by stri
 	if decision == Denied {
 		kind = metrics.EventDenied
 	}
-	rt.options.Recorder.Event(metrics.Event{Kind: kind, Tenant: approval.Tenant, Caller: by, Run: approval.Run, Tool: approval.Tool})
+	if rt.options.Audit != nil {
+		rt.options.Audit.RecordEvent(metrics.Event{Kind: kind, Tenant: approval.Tenant, Caller: by})
+	}
 }

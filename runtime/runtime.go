@@ -27,7 +27,7 @@ type Options struct {
 	Store Store
 	// CacheDir holds the compiled engine, which makes later starts fast.
 	CacheDir  string
-	Recorder  *metrics.Recorder
+	Audit     Auditor
 	Tokenizer *metrics.Tokenizer
 	Logger    *slog.Logger
 	Capacity  Capacity

@@ -38,7 +38,10 @@ func (rt *Runtime) Search(ctx context.Context, caller proxy.Caller, request Sear
 		answer = &Answer{Content: []Content{textBlock(found.Text)}, IsError: found.Failed, Hits: found.Hits, Skills: found.Skills}
 		miss = found.Miss
 	}
-	rt.options.Recorder.Search(metrics.Search{
+	if rt.options.Audit == nil {
+		return answer
+	}
+	rt.options.Audit.RecordSearch(metrics.Search{
 		Tenant: caller.Tenant, Caller: caller.ID, Request: cmp.Or(request.Code, request.Query, request.Skill, request.Server),
 		Answer: answer.Text(), Miss: miss, Duration: time.Since(started),
 	})

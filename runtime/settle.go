@@ -43,6 +43,8 @@ func (r *run) account(done *completion) *call {
 
 // settle makes a call's outcome final.
 func (r *run) settle(c *call, done *completion) {
+	args := c.Args
+	defer func() { r.recordCall(c, c.Record, args) }()
 	size := int64(len(c.Args))
 	r.traffic.argBytes -= size
 	r.ticket.shrink(size)

@@ -33,7 +33,7 @@ type Store interface {
 	// PendingApprovals lists the approvals that are undecided and not expired, oldest first.
 	PendingApprovals(ctx context.Context, now time.Time) ([]Approval, error)
 	// DecideApproval records the first decision on a pending approval and returns it, or nil.
-	DecideApproval(ctx context.Context, id string, decision Decision, now time.Time) (*Approval, error)
+	DecideApproval(ctx context.Context, id string, decision Decision, by string, now time.Time) (*Approval, error)
 	// ParkedBytes is the size of a tenant's runs that wait for approval.
 	ParkedBytes(ctx context.Context, tenant string, now time.Time) (int64, error)
 

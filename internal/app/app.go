@@ -12,9 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-
+	"codemode/internal/audit"
 	"codemode/internal/auth"
 	"codemode/internal/config"
 	"codemode/internal/store"
@@ -49,7 +47,7 @@ type App struct {
 	Auth      *auth.Authenticator
 	Recorder  *metrics.Recorder
 	Tokenizer *metrics.Tokenizer
-	Registry  *prometheus.Registry
+	Audit     *audit.Log
 	Logger    *slog.Logger
 	LogLevel  slog.LevelVar
 	// Redactor knows the secrets of every configuration so far.
@@ -75,7 +73,7 @@ func OpenStore(ctx context.Context, c *config.Config) (*store.Store, error) {
 func Open(ctx context.Context, c *config.Config, options Options) (*App, error) {
 	cacheDir := cmp.Or(options.CacheDir, filepath.Join(c.DataDir, "cache"))
 	a := &App{Redactor: new(redact.Redactor), Version: options.Version, Mark: markOf(c),
-		Tokenizer: metrics.NewCachedTokenizer(cacheDir), Registry: prometheus.NewRegistry()}
+		Tokenizer: metrics.NewCachedTokenizer(cacheDir)}
 	a.openLog(c, options)
 	var err error
 	if a.Store, err = OpenStore(ctx, c); err != nil {
@@ -92,11 +90,12 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 	if err := a.apply(c); err != nil {
 		return nil, errors.Join(err, a.Hub.Close(), a.Store.Close())
 	}
-	a.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	a.Recorder = metrics.NewRecorder(metrics.Options{Registerer: a.Registry, Tokenizer: a.Tokenizer, Sink: a.Store,
-		Redact: a.Redactor.Text, State: a.state, Retention: metrics.Retention{Age: c.Retention.History}, Logger: a.Logger})
+	a.Store.RedactWith(a.Redactor.Text)
+	a.Recorder = metrics.NewRecorder(metrics.Options{Tokenizer: a.Tokenizer, State: a.state})
+	a.Audit = audit.New(audit.Options{Store: a.Store, Recorder: a.Recorder, Retention: c.Retention.History, Logger: a.Logger,
+		Strict: func() bool { return a.Config().HasTenants() }})
 	a.Runtime = runtime.New(runtime.Options{CacheDir: cacheDir, Hub: a.Hub, Store: a.Store,
-		Recorder: a.Recorder, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.Limits,
+		Audit: a.Audit, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.Limits,
 		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn})
 	a.background, a.stop = context.WithCancel(context.Background())
 	go a.followSwitches()
@@ -109,7 +108,7 @@ func (a *App) Close() error {
 	a.stop()
 	a.applying.Unlock()
 	defer a.log.flush()
-	return errors.Join(a.Runtime.Close(), a.Recorder.Close(), a.Hub.Close(), a.Store.Close())
+	return errors.Join(a.Runtime.Close(), a.Audit.Close(), a.Hub.Close(), a.Store.Close())
 }
 
 // Local is the user at this machine's shell or on stdio, acting as a tenant when one is named.

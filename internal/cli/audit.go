@@ -14,7 +14,6 @@ import (
 
 	"codemode/internal/config"
 	"codemode/internal/store"
-	"codemode/metrics"
 )
 
 func auditCommand(g *globals) *cobra.Command {
@@ -40,7 +39,7 @@ With a run's id, show that run: its script, its calls and its answer.`,
 			if len(args) == 1 {
 				run, err := s.HistoryRun(cmd.Context(), args[0])
 				if errors.Is(err, store.ErrNotFound) {
-					return fmt.Errorf("the history has no run %q: it is still under way, or past retention.history; codemode audit lists the runs", args[0])
+					return fmt.Errorf("the history has no run %q: it is under way and has made no call, or is past retention.history; codemode audit lists the runs", args[0])
 				} else if err != nil {
 					return err
 				}
@@ -81,9 +80,13 @@ func printAudit(out io.Writer, entries []store.AuditEntry, asJSON bool) error {
 	return table.Flush()
 }
 
-func printRun(out io.Writer, run *metrics.Record, asJSON bool) error {
+func printRun(out io.Writer, run *store.RunRecord, asJSON bool) error {
 	if asJSON {
 		return json.NewEncoder(out).Encode(run)
+	}
+	if run.Status == store.StatusUnfinished {
+		fmt.Fprintf(out, "This run has not ended: it is under way or parked, or its process was killed.\n\nScript:\n%s\n\n", escapeControls(run.Script, "\n\t"))
+		return printAudit(out, store.AuditEntries(run), false)
 	}
 	fmt.Fprintf(out, "Took %v (CPU %v). Spent %d tokens; a flat list would have spent %d.\n\nScript:\n%s\n\nAnswer:\n%s\n\n",
 		run.Duration.Round(time.Microsecond), run.CPU.Round(time.Microsecond), run.Tokens.Spent(), run.Tokens.Flat(),

@@ -11,47 +11,33 @@ import (
 	"codemode/metrics"
 )
 
-// runSummary is a line of the list of runs: a Record without its long texts.
-type runSummary struct {
-	metrics.Record
-	CallCount int `json:"callCount"`
-	// Tools are the first few that the run called.
-	Tools []string `json:"tools,omitempty"`
-}
-
 const toolsInSummary = 4
 
 func (c *Console) listRuns(r *request) (any, error) {
 	// This process's latest runs may still be on their way to the store.
-	if err := c.app.Recorder.Flush(r.Context()); err != nil {
+	if err := c.app.Audit.Flush(r.Context()); err != nil {
 		return nil, err
 	}
 	query := store.HistoryQuery{Tenant: r.query("tenant"), Status: r.query("status"), Cursor: r.query("cursor")}
-	if !slices.Contains([]string{"", "done", "failed"}, query.Status) {
-		return nil, refuse(http.StatusBadRequest, "status %.40q is neither done nor failed", query.Status)
+	if !slices.Contains([]string{"", store.StatusDone, store.StatusFailed, store.StatusUnfinished}, query.Status) {
+		return nil, refuse(http.StatusBadRequest, "status %.40q is none of done, failed and unfinished", query.Status)
 	}
 	page, err := c.app.Store.History(r.Context(), query)
-	summaries := make([]runSummary, len(page.Runs))
-	for i, run := range page.Runs {
-		summary := runSummary{Record: run, CallCount: len(run.Calls)}
-		for _, call := range run.Calls {
-			if call.Tool != "" && len(summary.Tools) < toolsInSummary && !slices.Contains(summary.Tools, call.Tool) {
-				summary.Tools = append(summary.Tools, call.Tool)
-			}
-		}
-		summary.Script, summary.Answer, summary.Calls = texts.Clip(run.Script, summaryLength), "", nil
-		summaries[i] = summary
+	for i := range page.Runs {
+		run := &page.Runs[i]
+		run.Script = texts.Clip(run.Script, summaryLength)
+		run.Tools = run.Tools[:min(len(run.Tools), toolsInSummary)]
 	}
-	return map[string]any{"runs": summaries, "next": page.Next}, err
+	return page, err
 }
 
 func (c *Console) describeRun(r *request) (any, error) {
-	if err := c.app.Recorder.Flush(r.Context()); err != nil {
+	if err := c.app.Audit.Flush(r.Context()); err != nil {
 		return nil, err
 	}
 	run, err := c.app.Store.HistoryRun(r.Context(), r.PathValue("id"))
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, refuse(http.StatusNotFound, "the history has no run %.40q; it may not have ended yet, or be older than retention.history", r.PathValue("id"))
+		return nil, refuse(http.StatusNotFound, "the history has no run %.40q; it may be under way and have made no call, or be older than retention.history", r.PathValue("id"))
 	}
 	return run, err
 }
@@ -65,7 +51,7 @@ func (c *Console) sumSavings(r *request) (any, error) {
 	if !known {
 		return nil, refuse(http.StatusBadRequest, "period %.40q is none of day, week and month", r.query("period"))
 	}
-	if err := c.app.Recorder.Flush(r.Context()); err != nil {
+	if err := c.app.Audit.Flush(r.Context()); err != nil {
 		return nil, err
 	}
 	since := time.Now().Truncate(period.step).Add(period.step - period.length)

@@ -33,7 +33,7 @@ func BenchmarkCostOfMetrics(b *testing.B) {
 			})
 		}
 		group.Wait()
-		expect.NoError(b, f.app.Recorder.Flush(b.Context()))
+		expect.NoError(b, f.app.Audit.Flush(b.Context()))
 		return time.Since(start)
 	}
 	for _, f := range []*fixture{with, without} {

@@ -58,5 +58,5 @@ func (s *Server) serveReady(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) metrics() http.Handler {
-	return promhttp.HandlerFor(s.app.Registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
+	return promhttp.HandlerFor(s.app.Recorder, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
 }

@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -24,9 +26,19 @@ func (s *Store) PendingApprovals(ctx context.Context, now time.Time) ([]runtime.
 }
 
 // DecideApproval implements runtime.Store.
-func (s *Store) DecideApproval(ctx context.Context, id string, decision runtime.Decision, now time.Time) (*runtime.Approval, error) {
-	approval, err := queryOne(ctx, s, scanApproval, `UPDATE long_runs SET decision = $1
-		WHERE approval_id = $2 AND decision = '' AND approval_until > $3 RETURNING approval`, string(decision), id, millis(now))
+func (s *Store) DecideApproval(ctx context.Context, id string, decision runtime.Decision, by string, now time.Time) (*runtime.Approval, error) {
+	var approval runtime.Approval
+	err := s.transact(ctx, func(tx *sql.Tx) (err error) {
+		approval, err = scanApproval(tx.QueryRowContext(ctx, `UPDATE long_runs SET decision = $1
+			WHERE approval_id = $2 AND decision = '' AND approval_until > $3 RETURNING approval`, string(decision), id, millis(now)))
+		if errors.Is(err, sql.ErrNoRows) {
+			return ErrNotFound
+		}
+		if err != nil {
+			return err
+		}
+		return s.auditDecision(ctx, tx, &approval, decision, by, now)
+	})
 	return orNil(&approval, err)
 }
 

@@ -5,12 +5,11 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"codemode/metrics"
+	"codemode/runtime"
 )
 
 // The kinds of entry in the audit log.
@@ -20,9 +19,6 @@ const (
 	AuditRefusal = "refusal"
 	AuditAdmin   = "admin"
 )
-
-// longestAuditText bounds each field of an admin change.
-const longestAuditText = 4 << 10
 
 // AuditEntry is a line of the audit log.
 type AuditEntry struct {
@@ -41,95 +37,91 @@ type AuditEntry struct {
 }
 
 // Audit writes an admin change to the audit log at once. Kind is ignored, and a zero At means now.
-// The caller keeps secrets out of it.
 func (s *Store) Audit(ctx context.Context, entry AuditEntry) error {
-	return s.transact(ctx, func(tx *sql.Tx) error { return insertAdminChange(ctx, tx, entry) })
+	return s.transact(ctx, func(tx *sql.Tx) error { return s.insertAdminChange(ctx, tx, entry) })
 }
 
-func insertAdminChange(ctx context.Context, tx *sql.Tx, e AuditEntry) error {
+// auditDecision enters a decision in the audit log, in the transaction that records it.
+func (s *Store) auditDecision(ctx context.Context, tx *sql.Tx, approval *runtime.Approval, decision runtime.Decision, by string, now time.Time) error {
+	action := "approval.approve"
+	if decision == runtime.Denied {
+		action = "approval.deny"
+	}
+	return s.insertAdminChange(ctx, tx, AuditEntry{
+		At: now, Tenant: approval.Tenant, Actor: by, Action: action, Subject: approval.Tool, Detail: string(approval.Args), Run: approval.Run,
+	})
+}
+
+func (s *Store) insertAdminChange(ctx context.Context, tx *sql.Tx, e AuditEntry) error {
 	if e.At.IsZero() {
 		e.At = time.Now()
 	}
 	_, err := tx.ExecContext(ctx, `INSERT INTO admin_changes (at, nanos, tenant, actor, action, subject, detail, run)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, millis(e.At), e.At.Nanosecond(),
-		storable(e.Tenant), storable(e.Actor), storable(e.Action), storable(e.Subject), storable(e.Detail), storable(e.Run))
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, millis(e.At), e.At.Nanosecond(), storableName(e.Tenant), storableName(e.Actor),
+		storableName(e.Action), s.excerpt(e.Subject, keptArgs), s.excerpt(e.Detail, keptArgs), storableName(e.Run))
 	return err
-}
-
-// storable bounds a text, and replaces what PostgreSQL refuses in one.
-func storable(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), longestAuditText)], "\x00", "\uFFFD"), "\uFFFD")
-}
-
-func decisionEntry(d metrics.Decision) AuditEntry {
-	action := "approval.deny"
-	if d.Approved {
-		action = "approval.approve"
-	}
-	return AuditEntry{At: d.At, Tenant: d.Tenant, Actor: d.By, Action: action, Subject: d.Tool, Run: d.Run}
 }
 
 // AuditQuery selects entries. Every field is optional.
 type AuditQuery struct {
 	Tenant string
 	Kind   string
-	// A run is selected with its calls by the time at which it ended, from Since up to but not including Until.
+	// Since is included, and Until is not. A run's time is its end, and a call's its start.
 	Since, Until time.Time
 	Limit        int
 }
 
-// AuditLog returns the latest entries that match, the latest first.
-func (s *Store) AuditLog(ctx context.Context, query AuditQuery) ([]AuditEntry, error) {
-	kinds, known := map[string]runKinds{
-		"": anyRun, AuditRun: anyRun, AuditCall: runWithCall, AuditRefusal: runWithRefusal, AuditAdmin: 0,
-	}[query.Kind]
-	if !known {
-		return nil, fmt.Errorf("kind %q is not one of run, call, refusal and admin", query.Kind)
-	}
-	limit, until := pageSize(query.Limit), int64(math.MaxInt64)
-	if !query.Until.IsZero() {
-		until = millis(query.Until)
-	}
-	var entries []AuditEntry
-	var err error
-	if query.Kind == "" || query.Kind == AuditAdmin {
-		entries, err = queryAll(ctx, s, scanAdminChange, `SELECT at, tenant, actor, action, subject, detail, run FROM admin_changes
-			WHERE at >= $1 AND at < $2 AND `+tenantIs("$3", query.Tenant)+` ORDER BY at DESC, nanos DESC LIMIT $4`,
-			millis(query.Since), until, storable(query.Tenant), limit)
-	}
-	if err != nil || kinds == 0 {
-		return entries, err
-	}
-	runs, err := s.latestRuns(ctx, runFilter{query.Tenant, kinds, millis(query.Since), metrics.Record{Ended: until}}, limit)
-	for i := range runs {
-		for _, entry := range AuditEntries(&runs[i]) {
-			if query.Kind == "" || query.Kind == entry.Kind {
-				entries = append(entries, entry)
-			}
-		}
-	}
-	slices.SortStableFunc(entries, func(a, b AuditEntry) int { return b.At.Compare(a.At) })
-	return entries[:min(len(entries), limit)], err
+// auditSources say where each kind of entry is stored. Their columns are in the order of scanEntry.
+var auditSources = []struct{ kind, columns, table, condition, order string }{
+	{AuditAdmin, "tenant, actor, action, subject, detail, run", "admin_changes", "true", "nanos DESC"},
+	{AuditRun, "tenant, caller, status, '', error, id", "runs", "status <> '" + StatusUnfinished + "'", "id DESC"},
+	{AuditRefusal, "tenant, caller, COALESCE(NULLIF(gate, ''), outcome), tool, args, run", "calls", "outcome = 'refused'", "run DESC, number DESC"},
+	{AuditCall, "tenant, caller, outcome, tool, args, run", "calls", "outcome <> 'refused'", "run DESC, number DESC"},
 }
 
-func scanAdminChange(r row) (AuditEntry, error) {
-	entry, at := AuditEntry{Kind: AuditAdmin}, int64(0)
-	err := r.Scan(&at, &entry.Tenant, &entry.Actor, &entry.Action, &entry.Subject, &entry.Detail, &entry.Run)
+// AuditLog returns the latest entries that match, the latest first.
+func (s *Store) AuditLog(ctx context.Context, query AuditQuery) ([]AuditEntry, error) {
+	if !slices.Contains([]string{"", AuditRun, AuditCall, AuditRefusal, AuditAdmin}, query.Kind) {
+		return nil, fmt.Errorf("kind %q is not one of run, call, refusal and admin", query.Kind)
+	}
+	limit := pageSize(query.Limit)
+	var entries []AuditEntry
+	for _, source := range auditSources {
+		if query.Kind != "" && query.Kind != source.kind {
+			continue
+		}
+		var where conditions
+		where.add(source.condition)
+		where.equal("tenant", query.Tenant)
+		where.between("at", query.Since, query.Until)
+		found, err := queryAll(ctx, s, scanEntry, fmt.Sprintf(`SELECT '%s', at, %s FROM %s%s ORDER BY at DESC, %s LIMIT %d`,
+			source.kind, source.columns, source.table, &where, source.order, limit), where.args...)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, found...)
+	}
+	slices.SortStableFunc(entries, func(a, b AuditEntry) int { return b.At.Compare(a.At) })
+	return entries[:min(len(entries), limit)], nil
+}
+
+func scanEntry(r row) (entry AuditEntry, err error) {
+	var at int64
+	err = r.Scan(&entry.Kind, &at, &entry.Tenant, &entry.Actor, &entry.Action, &entry.Subject, &entry.Detail, &entry.Run)
 	entry.At = timeOf(at)
 	return entry, err
 }
 
 // AuditEntries returns the entries of a run: its end, and then its calls from last to first.
-func AuditEntries(run *metrics.Record) []AuditEntry {
-	ended := timeOf(run.Ended)
-	entries := []AuditEntry{{At: ended, Kind: AuditRun, Tenant: run.Tenant, Actor: run.Caller,
+func AuditEntries(run *RunRecord) []AuditEntry {
+	entries := []AuditEntry{{At: timeOf(run.Ended), Kind: AuditRun, Tenant: run.Tenant, Actor: run.Caller,
 		Action: run.Status, Detail: run.Error, Run: run.ID}}
 	for _, call := range slices.Backward(run.Calls) {
-		entry := entries[0]
-		entry.At = ended.Add(min(0, call.Start-run.Duration).Truncate(time.Millisecond))
-		entry.Kind, entry.Action, entry.Subject, entry.Detail = AuditCall, string(call.Outcome), call.Tool, call.Args
+		entry := AuditEntry{At: timeOf(call.At), Kind: AuditCall, Tenant: run.Tenant, Actor: run.Caller,
+			Action: string(call.Outcome), Subject: call.Tool, Detail: call.Args, Run: run.ID}
 		if call.Outcome == metrics.OutcomeRefused {
-			entry.Kind, entry.Action = AuditRefusal, cmp.Or(call.Gate, entry.Action)
+			entry.Kind = AuditRefusal
+			entry.Action = cmp.Or(call.Gate, entry.Action)
 		}
 		entries = append(entries, entry)
 	}

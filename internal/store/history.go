@@ -1,152 +1,158 @@
 package store
 
 import (
-	"bytes"
 	"context"
-	"database/sql"
-	"encoding/json"
 	"fmt"
-	"math/rand/v2"
+	"slices"
 	"time"
-
-	"github.com/klauspost/compress/snappy"
 
 	"codemode/metrics"
 )
 
-// A block is closed at either limit, so that a page of runs is quick to read.
+// The statuses of a run in the history.
 const (
-	blockRuns  = 512
-	blockBytes = 256 << 10
-	// rowOverhead is about what a block's other columns and its indexes take.
-	rowOverhead = 160
+	StatusDone   = "done"
+	StatusFailed = "failed"
+	// StatusUnfinished is that of a run that has made calls, and is under way, parked, or was killed.
+	StatusUnfinished = "unfinished"
 )
 
-// runKinds says what a run is or holds, and for a block what any of its runs does.
-type runKinds int64
+// RunRecord is a run as the history keeps it: bounded in size, and without configured secrets.
+type RunRecord struct {
+	ID        string `json:"id"`
+	Tenant    string `json:"tenant"`
+	Caller    string `json:"caller,omitzero"`
+	Script    string `json:"script,omitzero"`
+	Answer    string `json:"answer,omitzero"`
+	Status    string `json:"status"`
+	Error     string `json:"error,omitzero"`
+	Truncated bool   `json:"truncated,omitzero"`
+	// Ended is in Unix milliseconds. For an unfinished run it is the last that is known of it.
+	Ended    int64         `json:"ended"`
+	Duration time.Duration `json:"duration"`
+	CPU      time.Duration `json:"cpu,omitzero"`
+	Queue    time.Duration `json:"queue,omitzero"`
+	// Tokens include the caller's searches and other exchanges since its last run.
+	Tokens metrics.Tokens `json:"tokens"`
+	Calls  []CallRecord   `json:"calls,omitzero"`
+}
+
+// CallRecord is a call as the history keeps it. Results are counted, but not kept.
+type CallRecord struct {
+	// Tool is "server/tool", or empty when the script named a tool that does not exist.
+	Tool string `json:"tool,omitzero"`
+	// At is when the call began, in Unix milliseconds, and Start how long after its run began.
+	At           int64           `json:"at"`
+	Start        time.Duration   `json:"start"`
+	Duration     time.Duration   `json:"duration"`
+	Outcome      metrics.Outcome `json:"outcome"`
+	Gate         string          `json:"gate,omitzero"`
+	Args         string          `json:"args,omitzero"`
+	Error        string          `json:"error,omitzero"`
+	ArgTokens    int             `json:"argTokens,omitzero"`
+	ResultTokens int             `json:"resultTokens,omitzero"`
+}
 
 const (
-	doneRun runKinds = 1 << iota
-	failedRun
-	runWithCall
-	runWithRefusal
-	anyRun = doneRun | failedRun
+	// runColumns leave out the answer, which lists do not need.
+	runColumns  = `id, tenant, caller, status, at, duration, cpu, queue, truncated, error, script, ` + tokenColumns
+	callColumns = `tool, at, start, duration, outcome, gate, arg_tokens, result_tokens, error, args`
 )
 
-func kindsOf(run *metrics.Record) runKinds {
-	kinds := doneRun
-	if run.Failed() {
-		kinds = failedRun
-	}
-	for i := range run.Calls {
-		if run.Calls[i].Outcome == metrics.OutcomeRefused {
-			kinds |= runWithRefusal
-		} else {
-			kinds |= runWithCall
-		}
-	}
-	return kinds
+func (r *RunRecord) fields() []any {
+	return append([]any{&r.ID, &r.Tenant, &r.Caller, &r.Status, &r.Ended, &r.Duration, &r.CPU, &r.Queue, &r.Truncated,
+		&r.Error, &r.Script}, tokenFields(&r.Tokens)...)
 }
 
-// historyBlock is a row of the history.
-type historyBlock struct {
-	id, firstAt, lastAt int64
-	tenant, runIDs      string
-	kinds               runKinds
-	runs                []byte
+func (c *CallRecord) fields() []any {
+	return []any{&c.Tool, &c.At, &c.Start, &c.Duration, &c.Outcome, &c.Gate, &c.ArgTokens, &c.ResultTokens, &c.Error, &c.Args}
 }
 
-// WriteHistory stores all of a batch or none of it.
-func (s *Store) WriteHistory(ctx context.Context, batch *metrics.Batch) error {
-	blocks, err := packRuns(batch.Runs)
+// HistoryRun returns one run of any tenant with its calls, or ErrNotFound.
+func (s *Store) HistoryRun(ctx context.Context, id string) (RunRecord, error) {
+	run, err := queryOne(ctx, s, func(r row) (run RunRecord, err error) {
+		err = r.Scan(append(run.fields(), &run.Answer)...)
+		return run, err
+	}, `SELECT `+runColumns+`, answer FROM runs WHERE id = $1`, storable(id))
 	if err != nil {
-		return err
+		return run, err
 	}
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		insert, err := tx.PrepareContext(ctx, `INSERT INTO history (id, tenant, first_at, last_at, kinds, size, run_ids, runs)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`)
-		if err != nil {
-			return err
-		}
-		defer insert.Close()
-		for _, b := range blocks {
-			size := rowOverhead + len(b.runIDs) + len(b.runs)
-			if _, err := insert.ExecContext(ctx, b.id, b.tenant, b.firstAt, b.lastAt, int64(b.kinds), size, b.runIDs, b.runs); err != nil {
-				return err
-			}
-		}
-		for _, decision := range batch.Decisions {
-			if err := insertAdminChange(ctx, tx, decisionEntry(decision)); err != nil {
-				return err
-			}
-		}
-		return addTotals(ctx, tx, batch.Totals)
-	})
+	run.Calls, err = queryAll(ctx, s, func(r row) (call CallRecord, err error) {
+		err = r.Scan(call.fields()...)
+		return call, err
+	}, `SELECT `+callColumns+` FROM calls WHERE run = $1 ORDER BY number`, run.ID)
+	return run, err
 }
 
-func packRuns(runs []metrics.Record) ([]historyBlock, error) {
-	byTenant := map[string][]*metrics.Record{}
+// HistoryQuery selects runs. Every field is optional.
+type HistoryQuery struct {
+	Tenant string
+	Status string
+	// Cursor is the Next of the page before.
+	Cursor string
+	Limit  int
+}
+
+// HistoryPage holds runs, the latest first. Next is empty on the last page.
+type HistoryPage struct {
+	Runs []RunSummary `json:"runs"`
+	Next string       `json:"next"`
+}
+
+// RunSummary is a run without its answer and its calls.
+type RunSummary struct {
+	RunRecord
+	CallCount int `json:"callCount"`
+	// Tools are those that the run called, in the order of their first calls.
+	Tools []string `json:"tools,omitempty"`
+}
+
+// History returns a page of runs.
+func (s *Store) History(ctx context.Context, query HistoryQuery) (HistoryPage, error) {
+	var where conditions
+	where.equal("tenant", query.Tenant)
+	where.equal("status", query.Status)
+	if query.Cursor != "" {
+		var last RunRecord
+		if _, err := fmt.Sscanf(query.Cursor, "%d.%s", &last.Ended, &last.ID); err != nil {
+			return HistoryPage{}, fmt.Errorf("cursor %q is not from a page of runs", query.Cursor)
+		}
+		where.add("at <= ? AND (at < ? OR id < ?)", last.Ended, last.Ended, storable(last.ID))
+	}
+	limit := pageSize(query.Limit)
+	runs, err := queryAll(ctx, s, func(r row) (run RunSummary, err error) {
+		err = r.Scan(run.fields()...)
+		return run, err
+	}, `SELECT `+runColumns+` FROM runs`+where.String()+fmt.Sprint(` ORDER BY at DESC, id DESC LIMIT `, limit+1), where.args...)
+	if err != nil || len(runs) == 0 {
+		return HistoryPage{Runs: []RunSummary{}}, err
+	}
+	page := HistoryPage{Runs: runs[:min(len(runs), limit)]}
+	if len(runs) > limit {
+		page.Next = fmt.Sprintf("%d.%s", runs[limit-1].Ended, runs[limit-1].ID)
+	}
+	return page, s.summariseCalls(ctx, page.Runs)
+}
+
+func (s *Store) summariseCalls(ctx context.Context, runs []RunSummary) error {
+	type toolCalls struct {
+		run, tool string
+		count     int
+	}
+	ids := make([]any, len(runs))
 	for i := range runs {
-		byTenant[runs[i].Tenant] = append(byTenant[runs[i].Tenant], &runs[i])
+		ids[i] = runs[i].ID
 	}
-	var blocks []historyBlock
-	var encoded, ids bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	for tenant, left := range byTenant {
-		for len(left) > 0 {
-			block := historyBlock{id: rand.Int64(), tenant: tenant, firstAt: left[0].Ended}
-			encoded.Reset()
-			ids.Reset()
-			for n := 0; len(left) > 0 && n < blockRuns && encoded.Len() < blockBytes; n, left = n+1, left[1:] {
-				run := left[0]
-				if err := encoder.Encode(run); err != nil {
-					return nil, fmt.Errorf("run %s: %w", run.ID, err)
-				}
-				ids.WriteString(run.ID)
-				ids.WriteByte(' ')
-				block.firstAt, block.lastAt = min(block.firstAt, run.Ended), max(block.lastAt, run.Ended)
-				block.kinds |= kindsOf(run)
-			}
-			block.runIDs, block.runs = " "+ids.String(), snappy.Encode(nil, encoded.Bytes())
-			blocks = append(blocks, block)
+	groups, err := queryAll(ctx, s, func(r row) (group toolCalls, err error) {
+		err = r.Scan(&group.run, &group.tool, &group.count)
+		return group, err
+	}, `SELECT run, tool, count(*) FROM calls WHERE run IN (`+parameters(1, len(ids))+`) GROUP BY run, tool ORDER BY min(number)`, ids...)
+	for _, group := range groups {
+		run := &runs[slices.Index(ids, any(group.run))]
+		run.CallCount += group.count
+		if group.tool != "" {
+			run.Tools = append(run.Tools, group.tool)
 		}
 	}
-	return blocks, nil
-}
-
-// PruneHistory deletes the runs and admin changes from before a time. If the runs still take more than
-// maxBytes, the tenants that take most lose their oldest, so that none can push out another's audit log.
-func (s *Store) PruneHistory(ctx context.Context, before time.Time, maxBytes int64) error {
-	if err := s.exec(ctx, `DELETE FROM admin_changes WHERE at < $1`, millis(before)); err != nil {
-		return err
-	}
-	if err := s.exec(ctx, `DELETE FROM history WHERE last_at < $1`, millis(before)); err != nil {
-		return err
-	}
-	type usage struct {
-		tenant string
-		size   int64
-	}
-	usages, err := queryAll(ctx, s, func(r row) (u usage, err error) {
-		err = r.Scan(&u.tenant, &u.size)
-		return u, err
-	}, `SELECT tenant, CAST(sum(size) AS BIGINT) FROM history GROUP BY tenant ORDER BY 2`)
-	if err != nil {
-		return err
-	}
-	for i, u := range usages {
-		allowed := min(u.size, maxBytes/int64(len(usages)-i))
-		if maxBytes -= allowed; allowed == u.size {
-			continue
-		}
-		err := s.exec(ctx, `DELETE FROM history WHERE id IN (
-			SELECT id FROM (
-				SELECT id, sum(size) OVER (ORDER BY last_at DESC, id DESC) AS with_newer FROM history WHERE tenant = $1
-			) AS blocks WHERE with_newer > $2)`, u.tenant, allowed)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }

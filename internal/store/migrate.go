@@ -36,14 +36,16 @@ func (s *Store) migrator() (*goose.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
+	inGo := goose.WithGoMigrations(goose.NewGoMigration(7, &goose.GoFunc{RunDB: s.unpackBlocks}, nil))
 	if !s.Shared() {
-		return goose.NewProvider(goose.DialectSQLite3, s.db, files)
+		return goose.NewProvider(goose.DialectSQLite3, s.db, files, inGo)
 	}
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+	// A replica waits up to an hour for another to migrate a large history.
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 3600))
 	if err != nil {
 		return nil, err
 	}
-	return goose.NewProvider(goose.DialectPostgres, s.db, files, goose.WithSessionLocker(locker))
+	return goose.NewProvider(goose.DialectPostgres, s.db, files, inGo, goose.WithSessionLocker(locker))
 }
 
 func (s *Store) version(ctx context.Context) (version int64, err error) {

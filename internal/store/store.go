@@ -30,6 +30,7 @@ type Store struct {
 	// cannot keep reads from theirs. On PostgreSQL the two are one pool.
 	db, writer *sql.DB
 	options    Options
+	redact     func(string) string
 	// bulkTurns holds a *semaphore.Weighted for each tenant that has kept a large value.
 	bulkTurns sync.Map
 }
@@ -39,7 +40,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err := os.MkdirAll(options.DataDir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the data folder: %w; choose another with --data-dir", err)
 	}
-	s := &Store{options: options}
+	s := &Store{options: options, redact: func(text string) string { return text }}
 	open := s.openSQLite
 	if s.Shared() {
 		open = s.openPostgres

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,42 +12,63 @@ import (
 	"codemode/metrics"
 )
 
-// totalColumns are in the order of totalFields.
-const totalColumns = "runs, failed, losses, calls, searches, misses, " +
-	"definitions, search, input, output, flat_definitions, flat_input, flat_output"
+// The columns are in the order of tokenFields and totalFields.
+const (
+	tokenColumns = "definitions, search, input, output, flat_definitions, flat_input, flat_output"
+	totalColumns = "runs, failed, losses, calls, searches, misses, " + tokenColumns
+)
+
+func tokenFields(n *metrics.Tokens) []any {
+	return []any{&n.Definitions, &n.Search, &n.Input, &n.Output, &n.FlatDefinitions, &n.FlatInput, &n.FlatOutput}
+}
 
 func totalFields(t *metrics.Totals) []any {
-	n := &t.Tokens
-	return []any{&t.Runs, &t.Failed, &t.Losses, &t.Calls, &t.Searches, &t.Misses,
-		&n.Definitions, &n.Search, &n.Input, &n.Output, &n.FlatDefinitions, &n.FlatInput, &n.FlatOutput}
+	return append([]any{&t.Runs, &t.Failed, &t.Losses, &t.Calls, &t.Searches, &t.Misses}, tokenFields(&t.Tokens)...)
 }
 
-// eachTotalColumn lists a format filled with each column's name and its parameter's number.
-func eachTotalColumn(format string) string {
-	columns := strings.Split(totalColumns, ", ")
-	for i, name := range columns {
-		columns[i] = fmt.Sprintf(format, name, i+3)
+// eachColumn lists a format filled with the name of each column.
+func eachColumn(columns, format string) string {
+	names := strings.Split(columns, ", ")
+	for i, name := range names {
+		names[i] = fmt.Sprintf(format, name)
 	}
-	return strings.Join(columns, ", ")
+	return strings.Join(names, ", ")
 }
 
-func addTotals(ctx context.Context, tx *sql.Tx, totals map[metrics.Period]*metrics.Totals) error {
-	upsert, err := tx.PrepareContext(ctx, `INSERT INTO totals (tenant, hour, `+totalColumns+`)
-		VALUES ($1, $2, `+eachTotalColumn("$%[2]d")+`)
-		ON CONFLICT (hour, tenant) DO UPDATE SET `+eachTotalColumn("%[1]s = totals.%[1]s + excluded.%[1]s"))
-	if err != nil {
-		return err
+var addTotals = `INSERT INTO totals (tenant, hour, ` + totalColumns + `) VALUES (` + parameters(1, 15) + `)
+	ON CONFLICT (hour, tenant) DO UPDATE SET ` + eachColumn(totalColumns, "%[1]s = totals.%[1]s + excluded.%[1]s")
+
+// period is an hour of one tenant.
+type period struct {
+	tenant string
+	hour   int64
+}
+
+// TotalsByPeriod are to be added to the stored totals.
+type TotalsByPeriod map[period]metrics.Totals
+
+// Add counts something that a tenant did at some time.
+func (t TotalsByPeriod) Add(tenant string, at time.Time, more metrics.Totals) {
+	key := period{tenant, millis(at.Truncate(time.Hour))}
+	more.Add(t[key])
+	t[key] = more
+}
+
+// AddAll adds all of others.
+func (t TotalsByPeriod) AddAll(others TotalsByPeriod) {
+	for key, more := range others {
+		t.Add(key.tenant, timeOf(key.hour), more)
 	}
-	defer upsert.Close()
-	// Replicas that lock rows in the same order cannot deadlock.
-	for _, period := range slices.SortedFunc(maps.Keys(totals), func(a, b metrics.Period) int {
-		return cmp.Or(cmp.Compare(a.Hour, b.Hour), cmp.Compare(a.Tenant, b.Tenant))
+}
+
+// rows are sorted, since replicas that lock rows in the same order cannot deadlock.
+func (t TotalsByPeriod) rows() (rows [][]any) {
+	for _, key := range slices.SortedFunc(maps.Keys(t), func(a, b period) int {
+		return cmp.Or(cmp.Compare(a.hour, b.hour), cmp.Compare(a.tenant, b.tenant))
 	}) {
-		if _, err := upsert.ExecContext(ctx, append([]any{period.Tenant, period.Hour}, totalFields(totals[period])...)...); err != nil {
-			return err
-		}
+		rows = append(rows, append([]any{storableName(key.tenant), key.hour}, totalFields(new(t[key]))...))
 	}
-	return nil
+	return rows
 }
 
 // TotalsQuery selects totals. Every field is optional. Since is rounded down to the hour.
@@ -89,7 +109,9 @@ func (s *Store) TotalsOverTime(ctx context.Context, query TotalsQuery, step time
 }
 
 func sumTotals[T any](ctx context.Context, s *Store, query TotalsQuery, group string, scan func(row) (T, error)) ([]T, error) {
-	return queryAll(ctx, s, scan, `SELECT `+group+`, `+eachTotalColumn("CAST(sum(%[1]s) AS BIGINT)")+` FROM totals
-		WHERE hour >= $1 AND `+tenantIs("$2", query.Tenant)+` GROUP BY 1 ORDER BY 1`,
-		millis(query.Since.Truncate(time.Hour)), storable(query.Tenant))
+	var where conditions
+	where.equal("tenant", query.Tenant)
+	where.between("hour", query.Since.Truncate(time.Hour), time.Time{})
+	sums := eachColumn(totalColumns, "CAST(sum(%s) AS BIGINT)")
+	return queryAll(ctx, s, scan, `SELECT `+group+`, `+sums+` FROM totals`+where.String()+` GROUP BY 1 ORDER BY 1`, where.args...)
 }

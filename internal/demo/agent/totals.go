@@ -13,10 +13,10 @@ type Totals struct{ Flat, CodeMode Parts }
 
 // Tokens reads the App's own metrics, once they have counted every answer so far.
 func (a *Agent) Tokens(ctx context.Context) (Totals, error) {
-	if err := a.app.Recorder.Flush(ctx); err != nil {
+	if err := a.app.Audit.Flush(ctx); err != nil {
 		return Totals{}, err
 	}
-	families, err := a.app.Registry.Gather()
+	families, err := a.app.Recorder.Gather()
 	sums := map[[2]string]int{}
 	for _, family := range families {
 		if family.GetName() != "codemode_tokens_total" {

@@ -3,7 +3,11 @@ import { h } from "../lib/dom.js";
 import { balance, number, percent } from "../lib/format.js";
 
 /** @param {Run} run */
-export const outcomeOf = (run) => (run.status === "done" ? badge([h("span", "dot"), "Done"], "good") : badge([h("span", "dot"), run.error ?? "Failed"], "bad"));
+export function outcomeOf(run) {
+  if (run.status === "done") return badge([h("span", "dot"), "Done"], "good");
+  if (run.status === "unfinished") return badge([h("span", "dot"), "Unfinished"], "warn");
+  return badge([h("span", "dot"), run.error ?? "Failed"], "bad");
+}
 
 /** @param {number} saved */
 export const savedText = (saved) => h("span", saved < 0 ? "bad-text" : "", number(saved));

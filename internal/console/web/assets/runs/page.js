@@ -39,7 +39,7 @@ export async function show(root, { tenant, session, signal }) {
     fill(list, page.runs.length > 0
       ? [table([["Run"], ["Outcome"], ["Calls", "figure wide-only"], ["Time", "figure wide-only"], ["Spent", "figure wide-only"], ["Saved", "figure"]], rows), more]
       : empty("runs", status === "all" ? "No runs yet" : `No ${status === "done" ? "successful" : status} runs`,
-        h("p", "", "Each script that an agent runs shows here when it ends. You can run one in the ", h("a", { href: addressOf("playground") }, "Playground"), ".")));
+        h("p", "", "Each script that an agent runs shows here when it makes a call or ends. You can run one in the ", h("a", { href: addressOf("playground") }, "Playground"), ".")));
   }
 
   const load = () => Promise.all([loadSavings(), loadRuns(false)]);
@@ -49,7 +49,7 @@ export async function show(root, { tenant, session, signal }) {
       segments("Period", { day: "24 hours", week: "7 days", month: "30 days" }, "day", (chosen) => ((period = chosen), loadSavings().catch(sayFailed))),
       button([icon("refresh"), "Refresh"], load)),
     stats, panel("Savings over time", "", chart),
-    panel("Latest runs", segments("Outcome", { all: "All", done: "Done", failed: "Failed" }, "all", (chosen) => ((status = chosen), loadRuns(false).catch(sayFailed))), list));
+    panel("Latest runs", segments("Outcome", { all: "All", done: "Done", failed: "Failed", unfinished: "Unfinished" }, "all", (chosen) => ((status = chosen), loadRuns(false).catch(sayFailed))), list));
 }
 
 /** @type {(run: Run, withTenant: boolean) => HTMLElement} */

@@ -20,7 +20,9 @@ export async function show(root, { id, session, signal }) {
       stat("Time", duration(run.duration), `${duration(run.cpu ?? 0)} of CPU`), stat("Tool calls", number(calls.length), `${number(failed)} failed`), tokenStats(run.tokens)),
     panel("Script", copyButton(() => script, "small"), code(script, "flush")),
     panel("Calls", calls.length > 0 && h("span", "muted", `0 to ${duration(spanOf(run))}`), calls.length > 0 ? waterfall(run) : h("p", "card-body muted", "This run called no tool.")),
-    panel("Result", copyButton(() => answer, "small"), code(answer, run.status === "done" ? "flush" : "flush bad")));
+    run.status === "unfinished"
+      ? panel("Result", "", h("p", "card-body muted", "This run has not ended: it is under way or parked, or its process was killed."))
+      : panel("Result", copyButton(() => answer, "small"), code(answer, run.status === "done" ? "flush" : "flush bad")));
 }
 
 /** @param {Run} run */

@@ -1,0 +1,80 @@
+package audit_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"codemode/internal/audit"
+	"codemode/internal/store"
+	"codemode/internal/store/storetest"
+	"codemode/internal/testkit/expect"
+	"codemode/metrics"
+)
+
+func openLog(b *testing.B) *audit.Log {
+	tokenizer.Count("load the vocabulary")
+	recorder := metrics.NewRecorder(metrics.Options{Tokenizer: tokenizer})
+	log := audit.New(audit.Options{Store: storetest.Open(b, store.Options{}), Recorder: recorder})
+	b.Cleanup(func() { _ = log.Close() })
+	b.ReportAllocs()
+	b.ResetTimer()
+	return log
+}
+
+func newRunID() string {
+	return fmt.Sprintf("run_%04x%012x", uint16(time.Now().Unix()), rand.Uint64()>>16)
+}
+
+// BenchmarkWrite measures what a call that may write waits for on SQLite, with the later report of its outcome.
+func BenchmarkWrite(b *testing.B) {
+	write := func(log *audit.Log, run string, number int) {
+		call := sending(run, number)
+		expect.Equal(b, log.RecordWrite(b.Context(), call), nil)
+		call.Settled, call.Record.Outcome = true, metrics.OutcomeOK
+		log.RecordCall(call)
+	}
+	b.Run("first of its run", func(b *testing.B) {
+		for log := openLog(b); b.Loop(); {
+			write(log, newRunID(), 0)
+		}
+	})
+	b.Run("later in its run", func(b *testing.B) {
+		log := openLog(b)
+		for number := 0; b.Loop(); number++ {
+			write(log, "r", number)
+		}
+	})
+	b.Run("16 at once for each core", func(b *testing.B) {
+		log := openLog(b)
+		b.SetParallelism(16)
+		b.RunParallel(func(pb *testing.PB) {
+			for pb.Next() {
+				write(log, newRunID(), 0)
+			}
+		})
+	})
+}
+
+// BenchmarkRun measures all the background work for a run with some reads, up to its rows on the disk.
+func BenchmarkRun(b *testing.B) {
+	for _, reads := range []int{0, 10} {
+		b.Run(fmt.Sprint(reads, " reads"), func(b *testing.B) {
+			log := openLog(b)
+			for i := range b.N {
+				run := &metrics.Run{ID: newRunID(), Tenant: "acme", Script: fmt.Sprint("return 1 + ", i), Answer: "2", Status: "done", Started: time.Now()}
+				for number := range reads {
+					call := sending(run.ID, number)
+					call.Settled, call.Record.Outcome = true, metrics.OutcomeOK
+					log.RecordCall(call)
+					run.Calls = append(run.Calls, call.Record)
+				}
+				log.RecordRun(run)
+				if i%2000 == 1999 || i == b.N-1 {
+					expect.NoError(b, log.Flush(b.Context()))
+				}
+			}
+		})
+	}
+}

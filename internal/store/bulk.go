@@ -1,0 +1,119 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+// durability is what a commit on SQLite survives. On PostgreSQL, the server's settings decide.
+type durability bool
+
+const (
+	// surviveKill leaves the commit in the system's cache, which spares a wait for the disk.
+	surviveKill durability = false
+	// survivePowerCut also takes all earlier commits to the disk.
+	survivePowerCut durability = true
+)
+
+// bulkTx is a transaction that runs a few statements many times each. After an error it does
+// nothing, and is rolled back.
+type bulkTx struct {
+	ctx   context.Context
+	store *Store
+	conn  *sql.Conn
+	tx    *sql.Tx
+	err   error
+}
+
+func (s *Store) transactInBulk(ctx context.Context, needed durability, work func(*bulkTx)) error {
+	conn, err := s.writer.Conn(ctx)
+	if err != nil {
+		return s.explain(err)
+	}
+	defer conn.Close()
+	if !s.Shared() {
+		// SQLite bounds its own waits, and watching a context would cost each row a goroutine.
+		ctx = context.WithoutCancel(ctx)
+	}
+	if !s.Shared() && needed == surviveKill {
+		if _, err := conn.ExecContext(ctx, `PRAGMA synchronous = NORMAL`); err != nil {
+			return s.explain(err)
+		}
+		defer func() { _, _ = conn.ExecContext(ctx, `PRAGMA synchronous = FULL`) }()
+	}
+	tx, err := conn.BeginTx(ctx, nil)
+	if err != nil {
+		return s.explain(err)
+	}
+	bulk := &bulkTx{ctx: ctx, store: s, conn: conn, tx: tx}
+	work(bulk)
+	if bulk.err != nil {
+		_ = tx.Rollback()
+		return s.explain(bulk.err)
+	}
+	return s.explain(tx.Commit())
+}
+
+// execEach runs a statement with each list of arguments, and reports which of them changed a row.
+func (b *bulkTx) execEach(statement string, rows [][]any) (changed []bool) {
+	changed = make([]bool, len(rows))
+	switch {
+	case b.err != nil || len(rows) == 0:
+	case b.store.Shared():
+		b.err = b.execPipelined(statement, rows, changed)
+	default:
+		b.err = b.execPrepared(statement, rows, changed)
+	}
+	return changed
+}
+
+func (b *bulkTx) execPrepared(statement string, rows [][]any, changed []bool) error {
+	prepared, err := b.tx.PrepareContext(b.ctx, statement)
+	if err != nil {
+		return err
+	}
+	defer prepared.Close()
+	for i, args := range rows {
+		result, err := prepared.ExecContext(b.ctx, args...)
+		if err != nil {
+			return err
+		}
+		count, _ := result.RowsAffected() // SQLite always knows it
+		changed[i] = count > 0
+	}
+	return nil
+}
+
+// execPipelined makes one trip to PostgreSQL for all the rows.
+func (b *bulkTx) execPipelined(statement string, rows [][]any, changed []bool) error {
+	var batch pgx.Batch
+	for _, args := range rows {
+		batch.Queue(statement, args...)
+	}
+	return b.conn.Raw(func(conn any) error {
+		results := conn.(*stdlib.Conn).Conn().SendBatch(b.ctx, &batch)
+		for i := range rows {
+			tag, err := results.Exec()
+			if err != nil {
+				_ = results.Close()
+				return err
+			}
+			changed[i] = tag.RowsAffected() > 0
+		}
+		return results.Close()
+	})
+}
+
+// parameters lists count numbered parameters, from the first on.
+func parameters(first, count int) string {
+	names := make([]string, count)
+	for i := range names {
+		names[i] = "$" + strconv.Itoa(first+i)
+	}
+	return strings.Join(names, ", ")
+}
