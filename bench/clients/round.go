@@ -1,0 +1,202 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"codemode/bench/tokens"
+	"codemode/catalog"
+	"codemode/e2e/clients"
+	"codemode/internal/demo/sim"
+	"codemode/metrics"
+)
+
+// cost is what the model was sent in one conversation.
+type cost struct{ turns, tokens int }
+
+// round is all the tasks, in each way, for one client and one size of catalog.
+type round struct {
+	*bench
+	client clients.Client
+	size   int
+	world  *tokens.World
+	// urls holds the address of each server, by its name.
+	urls map[string]string
+
+	// bare is the tokens of a conversation of one turn with no server at all.
+	bare int
+	// costs holds those of the tasks, in their order.
+	costs map[way][]cost
+}
+
+func (r *round) run(ctx context.Context, padding []*catalog.Server) (err error) {
+	if r.world, err = r.openWorld(); err != nil {
+		return err
+	}
+	defer r.world.Host.Close()
+	servers := slices.Concat(r.world.Servers, describedServers(padding))
+	host, err := sim.Listen(servers)
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	if r.bare, err = r.measureBare(ctx); err != nil {
+		return err
+	}
+	r.urls, r.costs = urlsOf(host, servers), map[way][]cost{}
+	for _, task := range r.tasks {
+		var firstState string
+		for i, way := range r.ways {
+			state, err := r.attempt(ctx, task, way)
+			if i == 0 {
+				firstState = state
+			}
+			if err == nil && state != firstState {
+				err = fmt.Errorf("it ended in another state than the first way:\n%s\nagainst\n%s", state, firstState)
+			}
+			if err != nil {
+				return fmt.Errorf("%s at %d tools, %q, %s: %w", r.client.Name, r.size, task.Name, way.name, err)
+			}
+		}
+		fmt.Fprintf(os.Stderr, "%s at %d tools: %s\n", r.client.Name, r.size, task.Name)
+	}
+	return nil
+}
+
+func (b *bench) openWorld() (*tokens.World, error) {
+	dir, err := os.MkdirTemp(b.dir, "world")
+	if err != nil {
+		return nil, err
+	}
+	return tokens.OpenWorld(dir)
+}
+
+func urlsOf(host *sim.Host, servers []sim.Server) map[string]string {
+	urls := map[string]string{}
+	for _, s := range servers {
+		urls[s.Name] = host.URL(s.Name)
+	}
+	return urls
+}
+
+// describedServers have definitions, and nothing behind them. Their names are ones that Codex takes.
+func describedServers(padding []*catalog.Server) (servers []sim.Server) {
+	refuse := func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return nil, errors.New("this server comes from a catalog file")
+	}
+	for _, described := range padding {
+		s := sim.Server{Name: catalog.Identifier(described.Name)}
+		for _, tool := range described.Tools {
+			s.Tools = append(s.Tools, server.ServerTool{Tool: mcp.NewToolWithRawSchema(tool.Name, tool.Description, tool.InputSchema), Handler: refuse})
+		}
+		servers = append(servers, s)
+	}
+	return servers
+}
+
+func (r *round) measureBare(ctx context.Context) (int, error) {
+	spent, err := r.converse(ctx, tokens.Task{Prompt: "Hello.", Answer: "Hello."}, alone, func(*clients.Conversation) error { return nil })
+	return spent.tokens, err
+}
+
+// attempt does a task from its starting state, and returns the state in which it ended.
+func (r *round) attempt(ctx context.Context, task tokens.Task, way way) (state string, err error) {
+	if err := r.world.Reset(); err != nil {
+		return "", err
+	}
+	spent, err := r.converse(ctx, task, way, func(talk *clients.Conversation) error {
+		m := &model{Conversation: talk, task: task, size: r.size}
+		return m.work(r.client, way)
+	})
+	if err != nil {
+		return "", err
+	}
+	r.costs[way] = append(r.costs[way], spent)
+	state, err = r.world.State()
+	for _, text := range task.State {
+		if err == nil && !strings.Contains(state, text) {
+			err = fmt.Errorf("its end state lacks %q:\n%s", text, state)
+		}
+	}
+	return state, err
+}
+
+// converse starts the client afresh, so that no conversation has a tool that another has loaded.
+func (r *round) converse(ctx context.Context, task tokens.Task, way way, work func(*clients.Conversation) error) (cost, error) {
+	// The path is in the client's prompt, so it is the same for every way.
+	home := filepath.Join(r.dir, fmt.Sprint(catalog.Identifier(r.client.Name), r.size))
+	defer os.RemoveAll(home)
+	entries, err := r.entries(home, task, way)
+	if err != nil {
+		return cost{}, err
+	}
+	if err := r.client.Configure(home, entries); err != nil {
+		return cost{}, err
+	}
+	setup := clients.Setup{Home: home, Prompt: task.Prompt, Servers: slices.Sorted(maps.Keys(entries))}
+	talk, err := r.client.Start(ctx, setup)
+	if err != nil {
+		return cost{}, err
+	}
+	defer talk.Close()
+	if err := work(talk); err != nil {
+		return cost{}, err
+	}
+	spent := cost{turns: len(talk.Requests)}
+	for _, request := range talk.Requests {
+		content := request.Content()
+		spent.tokens += r.count(content.Text)
+		for _, image := range content.Images {
+			spent.tokens += metrics.ImageTokens(image)
+		}
+	}
+	return spent, talk.Finish(task.Answer)
+}
+
+func (r *round) entries(home string, task tokens.Task, way way) (map[string]clients.Entry, error) {
+	entries := map[string]clients.Entry{}
+	if way.codemode {
+		dir := filepath.Join(home, ".codemode")
+		if way.history {
+			if err := os.CopyFS(dir, os.DirFS(r.historyOf(task))); err != nil {
+				return nil, err
+			}
+		}
+		args, err := r.prepare(dir, r.urls, way.alwaysOn)
+		if err != nil {
+			return nil, err
+		}
+		entries["codemode"] = clients.Entry{"command": r.binary, "args": args}
+	} else {
+		for name, url := range r.urls {
+			entries[name] = clients.Entry{"url": url}
+		}
+	}
+	for _, entry := range entries {
+		if r.client.Name == clients.Codex.Name {
+			addCodexKeys(entry, way)
+		} else if !way.codemode {
+			entry["type"], entry["alwaysLoad"] = "http", way.preloaded
+		}
+	}
+	return entries, nil
+}
+
+func addCodexKeys(entry clients.Entry, way way) {
+	entry["required"], entry["startup_timeout_sec"], entry["default_tools_approval_mode"] = true, 60, "approve"
+	switch {
+	case way.codemode:
+		entry["omit_tools_from"] = []string{"deferred", "code_mode"}
+	case way.preloaded:
+		entry["omit_tools_from"] = []string{"deferred", "direct"}
+	}
+}
