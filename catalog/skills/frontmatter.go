@@ -96,6 +96,30 @@ func parse(skill *catalog.Skill, data []byte) ([]Problem, error) {
 	return problems, nil
 }
 
+// FrontMatter returns every field of a SKILL.md's front matter as it is written, mending nothing.
+func FrontMatter(data []byte) (fields map[string]any, err error) {
+	header, _, err := split(strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n"))
+	if err != nil {
+		return nil, err
+	}
+	var root yaml.Node
+	if err := yaml.Unmarshal([]byte(header), &root); err != nil {
+		return nil, err
+	}
+	keepDatesAsText(&root)
+	err = root.Decode(&fields)
+	return fields, err
+}
+
+func keepDatesAsText(node *yaml.Node) {
+	if node.Tag == "!!timestamp" {
+		node.Tag = "!!str"
+	}
+	for _, child := range node.Content {
+		keepDatesAsText(child)
+	}
+}
+
 // split cuts a file at the lines of dashes. The header keeps its place, so that YAML's line numbers
 // are the file's.
 func split(text string) (header, body string, err error) {

@@ -47,11 +47,13 @@ func newEndpoint(a *app.App, caller proxy.Caller) *endpoint {
 	hooks.AddAfterInitialize(e.afterInitialize)
 	hooks.AddAfterDiscover(e.afterDiscover)
 	hooks.AddAfterListTools(e.listTools)
+	hooks.AddAfterListPrompts(adaptPrompts)
 	hooks.AddAfterListResources(e.listSkillFiles)
 	e.mcp = mcpserver.NewMCPServer("codemode", a.Version,
 		mcpserver.WithToolCapabilities(true),
 		mcpserver.WithPromptCapabilities(true),
 		mcpserver.WithResourceCapabilities(false, true),
+		mcpserver.WithExtensions(map[string]any{mcp.ExtensionSkills: map[string]any{}}),
 		mcpserver.WithCacheHints(0, mcp.CacheScopePrivate),
 		mcpserver.WithRecovery(),
 		mcpserver.WithToolHandlerMiddleware(adaptResult),

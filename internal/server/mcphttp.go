@@ -38,8 +38,9 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer charge.release()
+	var body []byte
 	if r.Method == http.MethodPost {
-		body, ok := readBody(w, r)
+		body, ok = readBody(w, r)
 		charge.fit(len(body))
 		if !ok || !s.screen(w, r, body) {
 			return
@@ -50,7 +51,7 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(withCharge(r.Context(), charge))
 	defer cancel()
 	defer context.AfterFunc(e.life, cancel)()
-	e.sessions.ServeHTTP(w, r.WithContext(ctx))
+	e.serveHTTP(w, r.WithContext(ctx), body)
 }
 
 // screen answers the messages that must not reach the library, and reports whether to go on.

@@ -6,7 +6,6 @@ import (
 	"mime"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,55 +13,26 @@ import (
 	mcpserver "github.com/mark3labs/mcp-go/server"
 
 	"codemode/catalog"
-	"codemode/proxy"
 )
 
 const (
-	skillScheme    = "skill://"
-	promptArgument = "arguments"
+	skillScheme = "skill://"
+	skillFile   = "SKILL.md"
 )
 
-// registerSkills offers each skill as a prompt, and announces a change among them.
-func (e *endpoint) registerSkills() {
-	skills := e.view.Skills()
-	if slices.EqualFunc(skills, e.skills, func(a, b *catalog.Skill) bool { return a.Name == b.Name && a.Description == b.Description }) {
-		return
-	}
-	e.skills = skills
-	prompts := make([]mcpserver.ServerPrompt, len(skills))
-	for i, skill := range skills {
-		prompts[i] = mcpserver.ServerPrompt{Handler: e.prompt, Prompt: mcp.NewPrompt(skill.Name,
-			mcp.WithPromptDescription(skill.Description),
-			mcp.WithArgument(promptArgument, mcp.ArgumentDescription("What to apply the skill to")))}
-	}
-	e.mcp.SetPrompts(prompts...)
-	e.mcp.SendNotificationToAllClients(mcp.MethodNotificationResourcesListChanged, nil)
-}
-
-func (e *endpoint) prompt(ctx context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-	known := e.view.Catalog(ctx, proxy.DiscoveryWait)
-	skill := known.Skill(request.Params.Name)
-	if skill == nil {
-		return nil, protocolError(mcp.INVALID_PARAMS, "there is no skill %q any more", request.Params.Name)
-	}
-	// There is one argument, so it is taken under any name, such as the ARGUMENTS of the skill's text.
-	arguments := request.Params.Arguments[promptArgument]
-	for _, value := range request.Params.Arguments {
-		if arguments == "" {
-			arguments = value
-		}
-	}
-	message := mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(known.Prompt(skill, arguments)))
-	return mcp.NewGetPromptResult(skill.Description, []mcp.PromptMessage{message}), nil
+func skillURI(skill *catalog.Skill, file string) string {
+	return skillScheme + (&url.URL{Path: skill.Name + "/" + file}).EscapedPath()
 }
 
 func (e *endpoint) listSkillFiles(_ context.Context, _ any, _ *mcp.ListResourcesRequest, result *mcp.ListResourcesResult) {
 	result.Resources = []mcp.Resource{}
 	for _, skill := range e.view.Skills() {
 		for _, file := range skill.Files() {
-			name := skill.Name + "/" + file
-			uri := skillScheme + (&url.URL{Path: name}).EscapedPath()
-			result.Resources = append(result.Resources, mcp.NewResource(uri, name, mcp.WithMIMEType(mediaType(file))))
+			resource := mcp.NewResource(skillURI(skill, file), skill.Name+"/"+file, mcp.WithMIMEType(mediaType(file)))
+			if file == skillFile {
+				resource.Name, resource.Description = skill.Name, skill.Description
+			}
+			result.Resources = append(result.Resources, resource)
 		}
 	}
 }

@@ -127,7 +127,7 @@ func (c *stdioClient) start(ctx context.Context, id string, message []byte) {
 	c.requests.Go(func() {
 		defer charge.release()
 		defer cancel()
-		response := c.endpoint.mcp.HandleMessage(ctx, message)
+		response := c.endpoint.handle(ctx, message)
 		if !duplicate {
 			c.cancels.Delete(id)
 		}
