@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +32,7 @@ A client's file is changed only with --replace or --undo.`,
 		RunE: func(cmd *cobra.Command, files []string) (err error) {
 			options.Files, options.Config = files, g.places()
 			if undo {
-				return undoImport(withShortHome{cmd.OutOrStdout()}, options)
+				return undoImport(readable{cmd.OutOrStdout()}, options)
 			}
 			if options.Program, err = ownCommand(); err != nil {
 				return err
@@ -41,8 +42,8 @@ A client's file is changed only with --replace or --undo.`,
 				return err
 			}
 			out := cmd.OutOrStdout()
-			complete := printImported(withShortHome{out}, report)
-			printAdded(withShortHome{out}, report, options.DryRun)
+			complete := printImported(readable{out}, report)
+			printAdded(readable{out}, report, options.DryRun)
 			if moved := printMoves(out, report, options); !moved || !complete {
 				return errors.New("not everything was moved; mend what failed above, and import again")
 			}
@@ -152,7 +153,7 @@ func printMoves(out io.Writer, report *importer.Report, options importer.Options
 }
 
 func printMove(exact io.Writer, source *importer.Source, options importer.Options) {
-	out := withShortHome{exact}
+	out := readable{exact}
 	move, names := source.Move, strings.Join(source.Move.Servers, ", ")
 	switch {
 	case move.Err != nil:
@@ -218,11 +219,16 @@ func undoImport(out io.Writer, options importer.Options) error {
 	return err
 }
 
-// withShortHome writes the user's home folder as "~".
-type withShortHome struct{ io.Writer }
+// readable writes the user's home folder as "~", and keeps a file's control characters from the terminal.
+type readable struct{ io.Writer }
 
-func (w withShortHome) Write(text []byte) (int, error) {
-	short := string(text)
+func (w readable) Write(text []byte) (int, error) {
+	short := strings.Map(func(r rune) rune {
+		if r != '\n' && unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, string(text))
 	if home, err := os.UserHomeDir(); err == nil && len(home) > 1 {
 		short = strings.NewReplacer(" "+home+"/", " ~/", "["+home+"/", "[~/").Replace(short)
 	}

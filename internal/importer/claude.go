@@ -60,7 +60,7 @@ func (p *policy) readClaudeCode(root *yaml.Node) {
 			refused := p.source.Project != "" && slices.Contains(textsAt(file.root, "disabledMcpjsonServers"), server.clientName)
 			switch {
 			case !refused && !slices.Contains(textsAt(file.root, "disabledMcpServers"), server.clientName):
-			case file.project == "" || sameFile(file.project, server.project):
+			case file.project == "" || file.project == server.project || p.source.Project != "":
 				server.switchOff()
 			case server.project == "":
 				server.notIn = append(server.notIn, file.project)
@@ -83,7 +83,7 @@ func (p *policy) claudeSettings(root *yaml.Node, managed string) (files []claude
 		trusted := p.vouchedFor(project) || sameFile(project, inHome("", ""))
 		for _, entry := range document.Entries(known) {
 			trusted = trusted || within(project, entry.Key.Value) && isTrue(entry.Value, "hasTrustDialogAccepted")
-			if sameFile(filepath.Clean(entry.Key.Value), project) {
+			if filepath.Clean(entry.Key.Value) == project {
 				files = append(files, claudeSettings{root: entry.Value, path: claudeCodeFile(), project: project, trusted: true})
 			}
 		}

@@ -114,12 +114,12 @@ func addCodexRules(server *Server) {
 			verdict = ask
 		}
 		if mode != "" && (verdict != allow || !server.held) {
-			server.addRule(rule{verdict: verdict, tools: byPair("*", tool)})
+			server.addRule(rule{verdict: verdict, tools: byPair(server.clientName, tool)})
 		}
 	}
 	for _, tool := range document.Entries(at(server.written, "tools")) {
 		if isFalse(tool.Value, "enabled") {
-			server.addRule(rule{verdict: deny, tools: byPair("*", tool.Key.Value)})
+			server.addRule(rule{verdict: deny, tools: byPair(server.clientName, tool.Key.Value)})
 		}
 		add(tool.Key.Value, textAt(tool.Value, "approval_mode"))
 	}

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,11 +17,13 @@ import (
 type toolRule struct {
 	rule
 	glob string
+	// ofAnyServer marks a rule that names no server, so that this one may have no such tool.
+	ofAnyServer bool
 }
 
 func (s *Server) addRule(r rule) {
 	for _, glob := range r.tools(s.clientName) {
-		s.rules = append(s.rules, toolRule{r, glob})
+		s.rules = append(s.rules, toolRule{r, glob, r.tools("") != nil})
 		if r.note != "" {
 			s.note("%s", r.note)
 		}
@@ -33,6 +36,7 @@ type limit struct {
 	glob          string
 	except        []string
 	onlyIn, notIn []string
+	ofAnyServer   bool
 }
 
 func (l limit) sameAs(other limit) bool {
@@ -42,12 +46,12 @@ func (l limit) sameAs(other limit) bool {
 // limitsIn turns the rules that hold in a project, where the first match decides, into limits.
 func limitsIn(rules []toolRule, project string) (limits []limit) {
 	var earlier []toolRule
-	for _, r := range append(slices.Clip(rules), toolRule{rule{verdict: askIfDestructive}, "*"}) {
+	for _, r := range append(slices.Clip(rules), toolRule{rule: rule{verdict: askIfDestructive}, glob: "*"}) {
 		covers := func(other toolRule) bool { return catalog.Match(other.glob, r.glob) }
-		if r.project != "" && !sameFile(r.project, project) || slices.ContainsFunc(earlier, covers) {
+		if r.project != "" && r.project != project || slices.ContainsFunc(earlier, covers) {
 			continue
 		}
-		next := limit{verdict: r.verdict, glob: r.glob}
+		next := limit{verdict: r.verdict, glob: r.glob, ofAnyServer: r.ofAnyServer && r.glob != "*"}
 		for _, other := range earlier {
 			mayOverlap := catalog.Match(r.glob, other.glob) || strings.Contains(r.glob, "*") && strings.Contains(other.glob, "*")
 			if other.verdict < r.verdict && mayOverlap {
@@ -67,10 +71,10 @@ func limitsIn(rules []toolRule, project string) (limits []limit) {
 
 // limits returns all that the client held the server to, in every project.
 func (s *Server) limits() []limit {
-	limits := limitsIn(s.rules, s.project)
+	limits := limitsIn(s.rules, "")
 	var projects []string
 	for _, rule := range s.rules {
-		if s.project == "" && rule.project != "" && !slices.Contains(projects, rule.project) {
+		if rule.project != "" && !slices.Contains(projects, rule.project) {
 			projects = append(projects, rule.project)
 		}
 	}
@@ -170,6 +174,10 @@ func (e *entry) enforces(l limit) bool {
 
 func (g *gates) add(server string, l limit) {
 	id := server + "/" + l.glob
+	// check takes a gate on a tool that does not exist for a mistake, so the condition selects instead.
+	if l.ofAnyServer {
+		id = server + "/*"
+	}
 	gate := mapping(text("tools"), list([]string{id}))
 	if when := l.condition(server); when != "" {
 		set(gate, "when", text(when))
@@ -204,16 +212,32 @@ func (g *gates) add(server string, l limit) {
 	}
 }
 
+// maxProjectGates is how many gates for single projects a report spells out.
+const maxProjectGates = 4
+
+func (g *gates) describe() (string, error) {
+	shown := slices.DeleteFunc(slices.Clone(g.added), func(gate *yaml.Node) bool { return at(gate, "onlyIn") != nil })
+	rest := fmt.Sprintf("  # and %d more, for the rules of single projects\n", len(g.added)-len(shown))
+	if len(g.added)-len(shown) <= maxProjectGates {
+		shown, rest = g.added, ""
+	}
+	described, err := encodeYAML(mapping(text("gates"), &yaml.Node{Kind: yaml.SequenceNode, Content: shown}))
+	return described + rest, err
+}
+
 // condition is the gate's `when`.
 func (l limit) condition(server string) string {
 	var terms, names []string
 	if term := map[verdict]string{askIfDestructive: "destructive", askIfWriting: "!readOnly"}[l.verdict]; term != "" {
 		terms = append(terms, term)
 	}
+	if l.ofAnyServer {
+		terms = append(terms, toolMatches("[^/]*/", l.glob))
+	}
 	for _, glob := range l.except {
 		id := server + "/" + glob
 		if strings.Contains(glob, "*") {
-			terms = append(terms, "!tool.matches("+strconv.Quote("^"+strings.ReplaceAll(regexp.QuoteMeta(id), `\*`, ".*")+"$")+")")
+			terms = append(terms, "!"+toolMatches("", id))
 		} else {
 			names = append(names, strconv.Quote(id))
 		}
@@ -222,4 +246,9 @@ func (l limit) condition(server string) string {
 		terms = append(terms, "!(tool in ["+strings.Join(names, ", ")+"])")
 	}
 	return strings.Join(terms, " && ")
+}
+
+// toolMatches is a condition on the tool's id: a regular expression, and then a glob.
+func toolMatches(start, glob string) string {
+	return "tool.matches(" + strconv.Quote("^"+start+strings.ReplaceAll(regexp.QuoteMeta(glob), `\*`, ".*")+"$") + ")"
 }

@@ -54,7 +54,7 @@ func (p *policy) readGemini() {
 		p.geminiPolicies(geminiFile("policies"), false), p.rules[len(refusals):])
 
 	for _, file := range files {
-		if projectOf[file] == p.source.Project || projectOf[file] == "" {
+		if p.source.Project != "" || projectOf[file] == "" {
 			p.barred = cmp.Or(p.barred, geminiRefusal(file, settings[file], ownName))
 		}
 	}

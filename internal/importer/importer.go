@@ -31,10 +31,13 @@ type Report struct {
 	Path    string
 	Sources []*Source
 	Added   int
-	// Gates holds the gates that were added, as YAML.
+	// Gates holds the gates that were added, as YAML. Where many are for single projects, it only counts those.
 	Gates string
 	// MadePrivate says that others could read the configuration before, and now cannot.
 	MadePrivate bool
+
+	// variables are those that the servers of all clients need.
+	variables []string
 }
 
 // Source is one client's file.
@@ -140,7 +143,7 @@ func Run(options Options) (*Report, error) {
 	// Clients start their servers with few variables and in a folder of their own choosing.
 	command := []string{options.Program, "serve", "--config", report.Path, "--data-dir", blank.DataDir}
 	for _, source := range report.Sources {
-		source.Move = source.planMove(command)
+		source.Move = source.planMove(command, report.variables)
 		if source.Move != nil && source.Move.Err == nil && options.Replace {
 			source.Move.Err = source.replace(blank.DataDir, options.DryRun)
 		}
@@ -172,7 +175,7 @@ func (r *Report) merge(options Options) error {
 	}
 	gates := &gates{existing: itemsAt(target.root, "gates")}
 	gates.protectAll(admitted)
-	r.Added = len(m.added)
+	r.Added, r.variables = len(m.added), m.variables()
 	if r.Added == 0 && gates.added == nil {
 		return nil
 	}
@@ -185,7 +188,7 @@ func (r *Report) merge(options Options) error {
 		_, err = config.Parse(data, options.Config)
 	}
 	if err == nil && gates.added != nil {
-		r.Gates, err = encodeYAML(mapping(text("gates"), gateList))
+		r.Gates, err = gates.describe()
 	}
 	if err != nil {
 		return wouldNotLoad(err)

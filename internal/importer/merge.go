@@ -119,6 +119,27 @@ func (s *Server) join(ours *entry) {
 	}
 }
 
+// variables lists those that any server of the configuration refers to. A child may expand its
+// arguments itself, so they do not count.
+func (m *merger) variables() (names []string) {
+	collect := func(reference string) (string, bool) {
+		name, _, _ := strings.Cut(strings.TrimPrefix(reference, "env:"), ":-")
+		_, isEditors := config.EditorVariable(name, "")
+		if config.IsVariableName(name) && !isEditors && name != "TENANT" && !strings.HasPrefix(name, "CODEMODE_") && !strings.HasPrefix(name, "INPUT_") {
+			names = append(names, name)
+		}
+		return "", false
+	}
+	for _, ours := range m.entries {
+		for _, field := range document.Entries(ours.node) {
+			if field.Key.Value != "args" && !isOff(ours.node) {
+				rewrite(field.Value, func(value string) string { return config.Substitute(value, "", collect) })
+			}
+		}
+	}
+	return names
+}
+
 // check loads the entry alone, so that a bad one costs only itself, and drops the client's own keys.
 func (m *merger) check(server *Server) {
 	data, err := yaml.Marshal(mapping(text("mcpServers"), mapping(text(server.Name), server.node)))

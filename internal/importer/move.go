@@ -40,7 +40,8 @@ type swap struct {
 	Entry string `json:"entry,omitempty"`
 }
 
-func (s *Source) planMove(command []string) *Move {
+// planMove takes the variables of all servers, since every client reaches them all.
+func (s *Source) planMove(command, allVariables []string) *Move {
 	move := &Move{}
 	if s.barred != "" {
 		move.Err = fmt.Errorf("%s would not use codemode: %s", s.Client, s.barred)
@@ -59,7 +60,7 @@ func (s *Source) planMove(command []string) *Move {
 			}
 		}
 		if next.Servers != nil && there == nil {
-			there = s.entry(command, variables)
+			there = s.entry(command, union(variables, allVariables))
 			next.Entry = s.Client.spell(there)
 			if move.Snippet == "" {
 				move.Snippet = s.Client.snippet(next.Entry)

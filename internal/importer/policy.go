@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -88,7 +87,10 @@ func readPolicy(source *Source, root *yaml.Node) *policy {
 func (p *policy) apply(server *Server) {
 	p.judge(server)
 	for _, rule := range p.rules {
-		if server.project == "" || rule.project == "" || sameFile(rule.project, server.project) {
+		if rule.project == server.project || p.source.Project != "" {
+			rule.project = "" // The server is in no other project.
+		}
+		if server.project == "" || rule.project == "" {
 			server.addRule(rule)
 		}
 	}
@@ -146,24 +148,27 @@ func (p *policy) noteHooks(file string, hooks []*yaml.Node) {
 }
 
 // projects lists the folders whose rules may bear on the source: its own, or else the current one
-// and those that the client knows.
+// and those that the client knows. Each is spelled as the client spells it.
 func (p *policy) projects(known ...string) (folders []string) {
-	if p.source.Project != "" {
-		return []string{p.source.Project}
-	}
-	current, _ := os.Getwd() // A folder that is gone has no rules.
-	for _, folder := range append(known, current) {
-		if folder = filepath.Clean(folder); filepath.IsAbs(folder) && !slices.Contains(folders, folder) {
-			folders = append(folders, folder)
+	for _, folder := range known {
+		if filepath.IsAbs(folder) {
+			folders = append(folders, filepath.Clean(folder))
 		}
 	}
-	return folders
+	here, _ := filepath.Abs(p.source.Project) // A folder that is gone has no rules.
+	if i := slices.IndexFunc(folders, func(folder string) bool { return sameFile(folder, here) }); i >= 0 {
+		here = folders[i]
+	}
+	if p.source.Project != "" {
+		return []string{here}
+	}
+	return union(folders, []string{here})
 }
 
 // vouchedFor reports whether the user named the project's file, which stands in for an approval
 // that the client keeps to itself.
 func (p *policy) vouchedFor(project string) bool {
-	return project == "" || p.source.named && project == p.source.Project
+	return project == "" || p.source.named && sameFile(project, p.source.Project)
 }
 
 func (p *policy) holdUnlessNamed(server *Server) {
@@ -217,7 +222,7 @@ func keysOf(node *yaml.Node) (keys []string) {
 // within reports whether path is folder or lies below it.
 func within(path, folder string) bool {
 	below, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(below) || sameFile(path, folder)
+	return err == nil && filepath.IsLocal(below)
 }
 
 // withCondition stands in for a refusal that holds only for some calls: a person decides about each.

@@ -197,9 +197,9 @@ func TestRandomRulesMeanTheSameAsGates(t *testing.T) {
 	globs := []string{"*", "get*", "*wipe", "*_*", "get_a", "get_wipe", "wipe", "add", "a*"}
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 150 {
-		server := &Server{ours: &entry{name: "s", node: mapping(text("command"), text("s")), isNew: true}}
+		server := &Server{clientName: "s", ours: &entry{name: "s", node: mapping(text("command"), text("s")), isNew: true}}
 		for range random.IntN(6) {
-			server.addRule(rule{verdict: verdict(random.IntN(int(deny) + 1)), tools: byPair("*", globs[random.IntN(len(globs))])})
+			server.addRule(rule{verdict: verdict(random.IntN(int(deny) + 1)), tools: byPair([]string{"*", "s"}[random.IntN(2)], globs[random.IntN(len(globs))])})
 		}
 		g := &gates{}
 		g.protectAll([]*Server{server})
