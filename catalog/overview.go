@@ -79,7 +79,7 @@ func (c *Catalog) describeServer(server *Server, page int, b budget) Answer {
 	var rules []Rule
 	for _, rule := range c.rulesNear(server.Name) {
 		for _, tool := range server.Tools {
-			if MatchAny(rule.Tools, tool.ID()) {
+			if rule.bearsOn(tool) {
 				rules = append(rules, rule)
 				break
 			}

@@ -54,7 +54,7 @@ func (c *Catalog) signature(tool *Tool, s style) string {
 	b.WriteString(typescript.Comment(description))
 	b.WriteString(typescript.Comment(strings.Join(remarks, " ")))
 	for _, rule := range c.rulesNear(tool.Server) {
-		if MatchAny(rule.Tools, tool.ID()) {
+		if rule.bearsOn(tool) {
 			b.WriteString(typescript.Comment("Rule: " + rule.sentence()))
 		}
 	}

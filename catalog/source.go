@@ -47,4 +47,10 @@ type Rule struct {
 	Text  string
 	Code  string
 	Skill string
+	// Spares, if set, reports whether a tool that Tools match can never meet the gate's condition.
+	Spares func(*Tool) bool
+}
+
+func (r Rule) bearsOn(tool *Tool) bool {
+	return MatchAny(r.Tools, tool.ID()) && (r.Spares == nil || !r.Spares(tool))
 }

@@ -15,21 +15,20 @@ type Account interface {
 	downstream.Memory
 }
 
-// freeAccount stands in for a Call that has no Account.
-type freeAccount struct{}
-
-func (freeAccount) Compute(ctx context.Context, work func(context.Context)) error {
-	work(ctx)
-	return nil
-}
-
-func (freeAccount) Reserve(context.Context, int64) error { return nil }
-func (freeAccount) Release(int64)                        {}
-
-// compute does work on an account, and returns the error of either.
-func compute(ctx context.Context, account Account, work func(context.Context) error) (err error) {
-	if refusal := account.Compute(ctx, func(ctx context.Context) { err = work(ctx) }); refusal != nil {
+// compute does work on the call's account, and returns the error of either.
+func (c Call) compute(ctx context.Context, work func(context.Context) error) error {
+	if c.Account == nil {
+		return work(ctx)
+	}
+	var err error
+	if refusal := c.Account.Compute(ctx, func(ctx context.Context) { err = work(ctx) }); refusal != nil {
 		return &Stopped{refusal}
 	}
 	return err
+}
+
+func (c Call) release(reserved int64) {
+	if reserved > 0 {
+		c.Account.Release(reserved)
+	}
 }

@@ -4,17 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"codemode/catalog"
-	"codemode/catalog/texts"
 	"codemode/proxy/downstream"
-	"codemode/proxy/validate"
+	"codemode/proxy/policy"
+	"codemode/proxy/pool"
 )
 
 // Call is one request to a tool.
@@ -49,13 +47,6 @@ type Outgoing struct {
 	MayWrite bool
 }
 
-// Approval is a person's answer to a NeedsApproval.
-type Approval struct {
-	Fingerprint string
-	// ByCaller says that it was the person at the client, which not every gate accepts.
-	ByCaller bool
-}
-
 // Reply is a tool's answer, which may be its own error.
 type Reply struct {
 	Result *downstream.Result
@@ -71,72 +62,14 @@ type Reply struct {
 	Reserved int64
 }
 
-// route is all that the policy says about calls to one tool, worked out once.
-type route struct {
-	slot      *slot
-	listing   *listing
-	tool      *catalog.Tool
-	id        string
-	budget    Budget
-	budgetSet bool
-	gates     []*rule
-	opens     bool
-	schema    func() *validate.Schema
-	shape     *shapeEntry
-}
-
 // Call is the one path to a tool. The error is an *UnknownName, *BadArguments, *Refusal,
-// *NeedsApproval, *Stopped or *Failure; Sent tells whether the server may have acted. Whenever the tool was
-// found, the Reply is not nil and has Tool and Budget, even with an error.
+// *NeedsApproval, *Stopped or *Failure; Sent tells whether the server may have acted. Whenever the
+// tool was found, the Reply is not nil and has Tool and Budget, even with an error.
 func (v *View) Call(ctx context.Context, call Call) (*Reply, error) {
 	if len(call.Args) == 0 {
 		call.Args = json.RawMessage("{}")
 	}
-	if call.Account == nil {
-		call.Account = freeAccount{}
-	}
-	return underPolicy(v, func(s *scope) (*Reply, error) {
-		r, err := s.route(ctx, call)
-		if err != nil {
-			return nil, err
-		}
-		reply := &Reply{Tool: r.tool, Budget: r.budget, BudgetSet: r.budgetSet}
-		var applying []*rule
-		err = compute(ctx, call.Account, func(ctx context.Context) error {
-			if err := r.schema().Check(call.Args); err != nil {
-				return &BadArguments{Tool: r.id, Problem: s.hub.Redact(err.Error()), Signature: s.current().catalog.Signature(r.tool)}
-			}
-			if call.Read {
-				if err := r.slot.mayRead(r.listing, call.Args); err != nil {
-					return err
-				}
-			}
-			applying, err = r.applying(ctx, call)
-			return err
-		})
-		if err != nil {
-			return reply, err
-		}
-		spent, err := v.pass(ctx, r, applying, call)
-		if err != nil {
-			return reply, err
-		}
-		reading, reservation := downstream.WithReservation(ctx, call.Account)
-		reply.Result, err = r.send(reading, call, v.caller)
-		reserved := reservation.Close()
-		if err != nil {
-			if reserved > 0 {
-				call.Account.Release(reserved)
-			}
-			if !Sent(err) {
-				v.refund(ctx, spent)
-			}
-			return reply, err
-		}
-		reply.Reserved = reserved
-		r.received(reply)
-		return reply, nil
-	})
+	return underPolicy(v, func(s *scope) (*Reply, error) { return s.call(ctx, v.caller, call) })
 }
 
 // underPolicy does work in the caller's scope, and again if the policy changed before anything was sent.
@@ -144,177 +77,137 @@ func underPolicy[T any](v *View, work func(*scope) (T, error)) (T, error) {
 	for {
 		s := v.scope()
 		result, err := work(s)
-		if err == nil || !errors.Is(err, errRetired) || !s.outdated() {
+		if !errors.Is(err, pool.ErrRetired) || !s.outdated() {
 			return result, err
 		}
 	}
 }
 
-func (s *scope) outdated() bool { return s.hub.policy.Load() != s.policy }
-
-// use returns the slot's connection, which the caller releases, if the scope's policy still holds.
-func (s *slot) use(ctx context.Context) (downstream.Conn, error) {
-	if ctx.Err() != nil {
-		return nil, s.unsent(context.Cause(ctx))
-	}
-	conn, err := s.source().acquire(false)
-	if err == nil && s.scope.outdated() {
-		s.source().release()
-		err = errRetired
-	}
-	if err != nil {
-		return nil, s.unsent(err)
-	}
-	return conn, nil
-}
-
-func (r *route) send(ctx context.Context, call Call, caller Caller) (*downstream.Result, error) {
-	conn, err := r.slot.use(ctx)
+func (s *scope) call(ctx context.Context, caller Caller, call Call) (*Reply, error) {
+	r, err := s.route(ctx, call)
 	if err != nil {
 		return nil, err
 	}
-	defer r.slot.source().release()
+	reply := &Reply{Tool: r.tool, Budget: r.budget, BudgetSet: r.budgetSet}
+	gates, err := s.check(ctx, r, call)
+	if err != nil {
+		return reply, err
+	}
+	used, err := s.passGates(ctx, caller, r, gates, call)
+	if err != nil {
+		return reply, err
+	}
+	result, reserved, err := s.send(ctx, caller, r, call)
+	if err != nil {
+		if !Sent(err) {
+			s.giveBack(ctx, caller, used)
+		}
+		return reply, err
+	}
+	if result.IsError {
+		result, reply.Skill, err = s.explainError(ctx, call, result)
+		if err != nil {
+			call.release(reserved)
+			return reply, err
+		}
+	} else {
+		reply.Opens = r.opens
+		s.learn(ctx, r, call, result)
+	}
+	reply.Result, reply.Reserved = result, reserved
+	return reply, nil
+}
+
+// check looks at the arguments, on the call's account, and returns the gates that apply to them.
+func (s *scope) check(ctx context.Context, r *route, call Call) (gates []*policy.Gate, err error) {
+	if r.closed != nil {
+		return nil, r.closed
+	}
+	err = call.compute(ctx, func(ctx context.Context) error {
+		if err := r.schema().Check(call.Args); err != nil {
+			return &BadArguments{Tool: r.id, Problem: s.redactor.Text(err.Error()), Signature: s.catalog().Signature(r.tool)}
+		}
+		// Resources would otherwise be a way round the list of a tenant that has only some tools.
+		if call.Read && !r.server.ReadsAnyResource() && !s.tenant.links.has(r.server.Identity, call.uri()) {
+			return r.server.RefuseUnlinked(call.uri())
+		}
+		var err error
+		gates, err = s.rights.Applying(ctx, r.gates, r.tool, call.Args)
+		if err != nil && ctx.Err() != nil {
+			return &Stopped{context.Cause(ctx)}
+		}
+		return err
+	})
+	return gates, err
+}
+
+func (c Call) uri() string { return gjson.GetBytes(c.Args, "uri").Str }
+
+// send makes the call, if the scope's policy still holds. reserved is the memory that the result holds.
+func (s *scope) send(ctx context.Context, caller Caller, r *route, call Call) (result *downstream.Result, reserved int64, err error) {
+	running := r.server.running()
+	conn, err := running.Acquire(ctx)
+	if err != nil {
+		return nil, 0, s.unsent(r.server, err)
+	}
+	defer running.Release()
+	if s.outdated() {
+		return nil, 0, s.unsent(r.server, pool.ErrRetired)
+	}
 	if call.BeforeSend != nil {
 		if err := call.BeforeSend(ctx, Outgoing{Tool: r.tool, Args: call.Args, MayWrite: !r.tool.ReadOnly}); err != nil {
-			return nil, &Stopped{err}
+			return nil, 0, &Stopped{err}
 		}
+	}
+
+	var reservation *downstream.Reservation
+	if call.Account != nil {
+		ctx, reservation = downstream.WithReservation(ctx, call.Account)
 	}
 	if call.Read {
-		resource, err := conn.Read(ctx, gjson.GetBytes(call.Args, "uri").Str)
-		if err != nil {
-			return nil, r.slot.failure(err)
-		}
-		return &downstream.Result{Raw: resource}, nil
+		result = new(downstream.Result)
+		result.Raw, err = conn.Read(ctx, call.uri())
+	} else {
+		result, err = conn.Call(ctx, downstream.Call{Tool: r.tool.Name, Args: call.Args, Ask: call.Ask, Caller: caller.Tenant + "/" + caller.ID})
 	}
-	result, err := conn.Call(ctx, downstream.Call{Tool: r.tool.Name, Args: call.Args, Ask: call.Ask, Caller: caller.Tenant + "/" + caller.ID})
+	reserved = reservation.Close()
 	if err != nil {
-		return nil, r.slot.failure(err)
+		call.release(reserved)
+		return nil, 0, s.callFailure(r.server, err)
 	}
-	return result, nil
+	return result, reserved, nil
 }
 
-func (r *route) received(reply *Reply) {
-	s := r.slot.scope
-	if reply.Result.IsError {
-		reply.Result = s.hub.redactResult(reply.Result)
-		reply.Skill = s.skillFor(string(reply.Result.Text()) + " " + string(reply.Result.Structured))
-		return
-	}
-	reply.Opens = r.opens
-	s.hub.learner.offer(r.shape, reply.Result)
-	if !r.slot.whole {
-		s.state.links.note(r.slot.identity, reply.Result)
-	}
-}
-
-// Tools returns the caller's tools on one server's live list, starting the server if need be.
-func (v *View) Tools(ctx context.Context, server string) ([]*catalog.Tool, error) {
-	return underPolicy(v, func(s *scope) ([]*catalog.Tool, error) {
-		_, offer, err := s.live(ctx, server, anyAge)
-		if err != nil {
-			return nil, err
-		}
-		return offer.tools, nil
-	})
-}
-
-const (
-	anyAge time.Duration = math.MaxInt64
-	// recheckAge is the age from which a list is asked for again before a tool is called unknown,
-	// since not every server announces its changes.
-	recheckAge = 2 * time.Second
-)
-
-// live returns what the audience may use of a server's live list.
-func (s *scope) live(ctx context.Context, spelling string, maxAge time.Duration) (*slot, *offer, error) {
-	name, ok := s.names.Resolve(spelling)
-	if !ok {
-		return nil, nil, s.unknownServer(spelling)
-	}
-	slot := s.byName[name]
-	listing, err := slot.source().current(ctx, maxAge)
-	if err != nil && !errors.Is(err, errRetired) && !slices.Contains(s.current().names, name) {
-		return nil, nil, s.unknownServer(spelling)
-	}
-	if err != nil {
-		return nil, nil, slot.unsent(err)
-	}
-	if s.outdated() {
-		return nil, nil, slot.unsent(errRetired)
-	}
-	offer := slot.offer(listing, &slot.called)
-	if slot.hides(offer) {
-		return nil, nil, s.unknownServer(spelling)
-	}
-	return slot, offer, nil
-}
-
-func (s *scope) route(ctx context.Context, call Call) (*route, error) {
-	server, tool := call.Server, call.Tool
-	slot, offer, err := s.live(ctx, server, anyAge)
-	if err != nil {
-		return nil, err
-	}
-	if call.Read {
-		return slot.newRoute(offer, slot.reader()), nil
-	}
-	if r := slot.route(offer, tool); r != nil {
-		return r, nil
-	}
-	if slot, offer, err = s.live(ctx, server, recheckAge); err != nil {
-		return nil, err
-	}
-	if r := slot.route(offer, tool); r != nil {
-		return r, nil
-	}
-	if clash := offer.names().Clash(tool); len(clash) > 0 {
-		return nil, &UnknownName{Server: slot.Name, Tool: tool, Nearest: clash, Clash: true}
-	}
-	return nil, compute(ctx, call.Account, func(context.Context) error {
-		return &UnknownName{Server: slot.Name, Tool: tool, Nearest: texts.Nearest(tool, toolNames(offer.tools))}
-	})
-}
-
-// route returns nil when the spelling reaches no tool.
-func (s *slot) route(o *offer, spelling string) *route {
-	if known, ok := o.routes.Load(spelling); ok {
-		return known.(*route)
-	}
-	name, ok := o.names().Resolve(spelling)
-	// The exact name of a tool that is off must not fall through to another that is spelt alike.
-	if !ok || name != spelling && o.listing.all.byName()[spelling] != nil {
+// explainError takes the secrets out of a tool's own error, and finds the skill for it.
+func (s *scope) explainError(ctx context.Context, call Call, result *downstream.Result) (clean *downstream.Result, skill string, err error) {
+	explain := func(context.Context) error {
+		clean = redactResult(result, s.redactor)
+		skill = s.rights.SkillFor(string(clean.Text()) + " " + string(clean.Structured))
 		return nil
 	}
-	r := s.newRoute(o, o.byName()[name])
-	o.routes.Store(spelling, r)
-	return r
+	if len(result.Raw) <= downstream.SmallAnswer {
+		call.Account = nil // a run that has used up its CPU still learns what became of the call
+	}
+	if err := call.compute(ctx, explain); err != nil {
+		return nil, "", &Failure{message: "the tool answered with an error, which was not read: " + err.Error(), cause: downstream.ErrRejected}
+	}
+	return clean, skill, nil
 }
 
-func (s *slot) newRoute(o *offer, tool *catalog.Tool) *route {
-	p, name := s.scope.policy, tool.Name
-	r := &route{slot: s, listing: o.listing, tool: tool, id: tool.ID(), shape: s.scope.state.shapes.entry(shapeKey{s.identity, name})}
-	if r.budget, r.budgetSet = s.chosenBudget(tool); !r.budgetSet {
-		r.budget = p.defaultBudget(tool)
+// learn notes a result's links and shape, unless the call's account is spent.
+func (s *scope) learn(ctx context.Context, r *route, call Call, result *downstream.Result) {
+	noteLinks := !r.server.ReadsAnyResource() && slices.ContainsFunc(result.Blocks, isLink)
+	study := r.shape != nil && r.shape.wantsResult() && s.tenant.shapes.await(ctx, shapesPatience)
+	if !noteLinks && !study {
+		return
 	}
-	r.schema = sync.OnceValue(func() *validate.Schema { return o.listing.schema(tool, s.scope.hub.Redact) })
-	for _, gate := range p.gates {
-		if catalog.MatchAny(gate.Tools, r.id) {
-			r.gates = append(r.gates, gate)
+	_ = call.compute(ctx, func(context.Context) error {
+		if noteLinks {
+			s.tenant.links.note(r.server.Identity, result)
 		}
-		r.opens = r.opens || catalog.MatchAny(gate.After, r.id)
-	}
-	return r
-}
-
-// unsent is a failure that came before the server could act.
-func (s *slot) unsent(cause error) error {
-	failure := s.failure(cause)
-	failure.cause = errors.Join(cause, downstream.ErrNotSent)
-	return failure
-}
-
-func (s *slot) failure(cause error) *Failure {
-	failure := s.scope.hub.failure(s.Name, cause)
-	failure.Skill = s.scope.skillFor(failure.message)
-	return failure
+		if study {
+			s.tenant.shapes.study(r.shape, result)
+		}
+		return nil
+	})
 }

@@ -4,10 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 
 	"codemode/catalog"
 	"codemode/catalog/texts"
 	"codemode/proxy/downstream"
+	"codemode/proxy/policy"
+	"codemode/proxy/pool"
 )
 
 // Report is what Check found.
@@ -24,43 +28,42 @@ type Report struct {
 // Check connects to each enabled server and says what is wrong. A server that has not answered when
 // ctx ends counts as failed.
 func (h *Hub) Check(ctx context.Context) Report {
-	p := h.policy.Load()
-	type probe struct {
-		entry   *entry
-		tenant  string
-		attempt *attempt
-	}
-	var probes []probe
-	for _, tenant := range p.levels() {
-		for _, entry := range p.entriesOf(tenant) {
-			if entry.byTenant != (tenant != "") {
-				continue
-			}
-			next := probe{entry: entry, tenant: tenant}
-			if !entry.Disabled {
-				next.attempt = h.source(entry, tenant).refresh()
-			}
-			probes = append(probes, next)
-		}
-	}
+	g := h.generation()
 	var report Report
-	for _, probe := range probes {
-		var err error
-		if probe.attempt != nil {
-			_, err = probe.attempt.wait(ctx)
+	var servers []*policy.Access
+	for _, tenant := range append([]string{TopLevel}, g.policy.TenantNames()...) {
+		for _, server := range g.policy.ServersOf(tenant) {
+			if (server.Sharing == policy.ByTenant) == (tenant != TopLevel) {
+				servers = append(servers, server)
+				report.Servers = append(report.Servers, ServerState{Tenant: tenant})
+			}
 		}
-		state := h.describe(p, probe.entry, probe.tenant)
-		if err != nil && state.Status.Error == "" {
-			state.Status.State, state.Status.Error = downstream.Failed, h.Redact(err.Error())
-		}
-		report.addServer(state, probe.entry)
 	}
-	report.checkPolicy(p)
+	var checks sync.WaitGroup
+	for i, server := range servers {
+		checks.Go(func() { report.Servers[i] = h.checkServer(ctx, g, server, report.Servers[i].Tenant) })
+	}
+	checks.Wait()
+	for i, server := range servers {
+		report.checkTools(report.Servers[i], server.Server)
+	}
+	report.checkPolicy(g.policy)
 	return report
 }
 
-func (r *Report) addServer(state ServerState, entry *entry) {
-	r.Servers = append(r.Servers, state)
+func (h *Hub) checkServer(ctx context.Context, g *generation, server *policy.Access, tenant string) ServerState {
+	var err error
+	if !server.Disabled {
+		err = h.pool.Server(server.Server, tenant).Refresh(ctx, false)
+	}
+	state := h.describe(g, server, tenant)
+	if err != nil && state.Status.Error == "" {
+		state.Status.State, state.Status.Error = downstream.Failed, h.redactor.Text(err.Error())
+	}
+	return state
+}
+
+func (r *Report) checkTools(state ServerState, server *policy.Server) {
 	if state.Listing == nil || state.Disabled {
 		return
 	}
@@ -68,12 +71,13 @@ func (r *Report) addServer(state ServerState, entry *entry) {
 		r.warn("%s: %s", state.Name, flaw)
 	}
 	for _, name := range state.Unlisted {
-		names := toolNames(state.Listing.Tools)
+		names := pool.NewToolSet(state.Listing.Tools).Names()
 		// A name that is simply gone is harmless, but a slip leaves on what was meant to be off.
-		if meant := texts.Nearest(name, names); slices.Contains(entry.DisabledTools, name) && len(meant) > 0 && entry.enables(meant[0]) {
+		meant := texts.Nearest(name, names)
+		if slices.Contains(server.DisabledTools, name) && len(meant) > 0 && server.Enables(meant[0]) {
 			r.Problems = append(r.Problems, fmt.Sprintf("%s: disabledTools has %q, which matches no tool, and %s is still enabled; correct or remove it", state.Name, name, meant[0]))
 		} else {
-			r.warn("%s: its settings name %q, which matches none of its tools%s", state.Name, name, suggestion(name, names))
+			r.warn("%s: its settings name %q, which matches none of its tools%s", state.Name, name, policy.Suggestion(name, names))
 		}
 	}
 }
@@ -84,25 +88,25 @@ func (r *Report) warn(format string, args ...any) {
 	}
 }
 
-func (r *Report) checkPolicy(p *policy) {
-	for i, g := range p.gates {
+func (r *Report) checkPolicy(p *policy.Policy) {
+	for i, g := range p.Gates {
 		where := fmt.Sprintf("gates[%d] (%s)", i, g.Code)
 		r.Problems = append(r.Problems, r.unmatched(p, where+" tools", g.Tools, true)...)
 		r.Problems = append(r.Problems, r.unmatched(p, where+" after", g.After, false)...)
-		if g.Skill != "" && !slices.ContainsFunc(p.config.Skills, func(skill *catalog.Skill) bool { return skill.Name == g.Skill }) {
+		if g.Skill != "" && !slices.ContainsFunc(p.Config.Skills, func(skill *catalog.Skill) bool { return skill.Name == g.Skill }) {
 			r.warn("%s: there is no skill %q", where, g.Skill)
 		}
 	}
-	r.Problems = append(r.Problems, r.unmatched(p, "pinned", p.config.Pinned, true)...)
-	for _, name := range p.levels()[1:] {
-		tenant := p.tenants[name]
+	r.Problems = append(r.Problems, r.unmatched(p, "pinned", p.Config.Pinned, true)...)
+	for _, name := range p.TenantNames() {
+		tenant := p.Config.Tenants[name]
 		r.Warnings = append(r.Warnings, r.unmatched(p, "tenants."+name+".tools", tenant.Tools, true)...)
 		if len(tenant.Tools) == 0 {
 			r.warn("tenants.%s.tools is empty, which allows nothing", name)
 			continue
 		}
 		for _, server := range tenant.Servers {
-			if len(reaching(tenant.Tools, server.Name)) == 0 {
+			if len(policy.Reaching(tenant.Tools, server.Name)) == 0 {
 				r.warn("tenants.%s cannot use its own server %q; add %q to its tools", name, server.Name, server.Name+"/*")
 			}
 		}
@@ -111,26 +115,29 @@ func (r *Report) checkPolicy(p *policy) {
 
 // unmatched describes each glob that matches no tool. A server that did not answer gets the benefit
 // of the doubt. orDisabled lets a disabled tool count.
-func (r *Report) unmatched(p *policy, where string, globs []string, orDisabled bool) (faults []string) {
+func (r *Report) unmatched(p *policy.Policy, where string, globs []string, orDisabled bool) (faults []string) {
 	for _, glob := range globs {
 		var ids []string
 		doubt := false
 		for _, server := range r.Servers {
-			if !reaches(glob, server.Name) {
+			if !policy.Reaches(glob, server.Name) {
 				continue
 			}
 			if server.Listing == nil {
 				doubt = true
 				continue
 			}
+			if strings.Contains(glob, "resources/") {
+				ids = append(ids, server.Name+"/"+ReadTool)
+			}
 			for _, tool := range server.Listing.Tools {
-				if orDisabled || !server.Disabled && p.entry(server.Tenant, server.Name).enables(tool.Name) {
+				if orDisabled || !server.Disabled && p.Server(server.Tenant, server.Name).Enables(tool.Name) {
 					ids = append(ids, tool.ID())
 				}
 			}
 		}
 		if !doubt && !slices.ContainsFunc(ids, func(id string) bool { return catalog.Match(glob, id) }) {
-			faults = append(faults, fmt.Sprintf("%s: %q matches no tool%s", where, glob, suggestion(glob, ids)))
+			faults = append(faults, fmt.Sprintf("%s: %q matches no tool%s", where, glob, policy.Suggestion(glob, ids)))
 		}
 	}
 	return faults

@@ -239,9 +239,12 @@ func TestEditedDocumentReplacesItsCachedCatalog(t *testing.T) {
 	discovered(t, hub.View(local))
 	_ = hub.Close()
 
-	view := open(t, options, config).View(local)
+	hub = open(t, options, config)
+	view := hub.View(local)
 	holds(t, ids(discovered(t, view).Tools()), "shop/first")
+	expect.Equal(t, fmt.Sprint(config.Documents()), "["+filepath.Join(dir, "api.json")+"]")
 	write("afterwards")
+	apply(t, hub, config)
 	testkit.Eventually(t, "the edit shows", func() bool { return ids(discovered(t, view).Tools()) == "shop/afterwards" })
 }
 

@@ -1,11 +1,13 @@
 package proxy
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
 
 	"codemode/proxy/downstream"
+	"codemode/proxy/redact"
 )
 
 // Sent reports whether a call that failed with err may have reached its server.
@@ -57,56 +59,6 @@ func (e *BadArguments) Error() string {
 	return fmt.Sprintf("bad arguments for %s: %s\n%s", e.Tool, e.Problem, e.Signature)
 }
 
-// Refusal says that a gate stopped a call.
-type Refusal struct {
-	notSent
-	// Tool is the tool's id.
-	Tool   string
-	Code   string
-	Reason string
-	// First lists the tools to call in an earlier run, which opens the gate.
-	First []string
-	Skill string
-}
-
-func (e *Refusal) Error() string {
-	text := fmt.Sprintf("%s was refused (%s): %s", e.Tool, e.Code, e.Reason)
-	if len(e.First) > 0 {
-		text += fmt.Sprintf(" First call %s and read the result, then make this call in a new execute.", strings.Join(e.First, " and "))
-	}
-	if e.Skill != "" {
-		text += " " + SkillAdvice(e.Skill)
-	}
-	return text
-}
-
-// SkillAdvice is the sentence that sends a model to a skill.
-func SkillAdvice(skill string) string {
-	return fmt.Sprintf("Read the skill for this: search({skill: %q}).", skill)
-}
-
-// NeedsApproval says that a call passed every other check and waits for a person. Make the same call
-// again with an Approval once they agree.
-type NeedsApproval struct {
-	notSent
-	// Tool is the tool's id.
-	Tool   string
-	Code   string
-	Reason string
-	Skill  string
-	// CallerMayApprove is set when every gate that stopped the call lets the person at the client decide.
-	CallerMayApprove bool
-	// Fingerprint stands for the tool, its server's settings and the gates that ask. An Approval with
-	// it lets through any call of which those are the same, whatever the arguments.
-	Fingerprint string
-	// Changed is set when the call had an Approval that does not cover it.
-	Changed bool
-}
-
-func (e *NeedsApproval) Error() string {
-	return fmt.Sprintf("%s needs a person's approval (%s): %s", e.Tool, e.Code, e.Reason)
-}
-
 // Stopped says that the call's own Account or BeforeSend kept it from being sent. It wraps their error.
 type Stopped struct{ cause error }
 
@@ -124,10 +76,6 @@ type Failure struct {
 	cause   error
 }
 
-func (h *Hub) failure(server string, cause error) *Failure {
-	return &Failure{message: h.Redact(server + ": " + cause.Error()), cause: cause}
-}
-
 func (e *Failure) Error() string {
 	if e.Skill != "" {
 		return e.message + "\n" + SkillAdvice(e.Skill)
@@ -136,3 +84,34 @@ func (e *Failure) Error() string {
 }
 
 func (e *Failure) Unwrap() error { return e.cause }
+
+// failure names the server in an error, and takes the secrets out.
+func (s *services) failure(server string, cause error) *Failure {
+	return &Failure{message: s.redactor.Text(server + ": " + cause.Error()), cause: cause}
+}
+
+func (s *scope) callFailure(srv *server, cause error) *Failure {
+	failure := s.failure(srv.Name, cause)
+	failure.Skill = s.rights.SkillFor(failure.message)
+	return failure
+}
+
+// unsent is a failure that came before the server could act.
+func (s *scope) unsent(srv *server, cause error) error {
+	failure := s.callFailure(srv, cause)
+	failure.cause = errors.Join(cause, downstream.ErrNotSent)
+	return failure
+}
+
+// redactResult takes the secrets out of a tool's error, which often quotes the credentials that it refused.
+func redactResult(result *downstream.Result, redactor *redact.Redactor) *downstream.Result {
+	clean := redactor.JSON(result.Raw)
+	if bytes.Equal(clean, result.Raw) {
+		return result
+	}
+	parsed, err := downstream.ParseResult(clean)
+	if err != nil {
+		return &downstream.Result{IsError: true, Raw: []byte(`{"isError":true}`)}
+	}
+	return parsed
+}

@@ -115,7 +115,7 @@ func TestStoppedCallUsesNothingUp(t *testing.T) {
 	fails[*proxy.Refusal](t, view, approved)
 }
 
-func TestUnsentCallGivesItsCreditBack(t *testing.T) {
+func TestUnsentCallGivesItsOpeningBack(t *testing.T) {
 	var down atomic.Bool
 	servers := fleet{call: func(context.Context) error {
 		if down.Load() {

@@ -1,5 +1,7 @@
-// Package proxy owns the downstream connections and the one path that every call takes to them:
-// policy, gates, validation.
+// Package proxy is the one way to the servers. A View shows a caller the tools that exist for it,
+// and View.Call takes a call through the policy, validation and gates to its server.
+//
+// Package policy says who may call what, and package pool keeps the connections. This one joins them.
 package proxy
 
 import (
@@ -7,20 +9,17 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
-	"maps"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"codemode/catalog"
 	"codemode/proxy/downstream"
+	"codemode/proxy/internal/background"
+	"codemode/proxy/policy"
+	"codemode/proxy/pool"
 	"codemode/proxy/redact"
 )
-
-// DiscoveryWait is how long a first search waits for servers whose tools are not known yet.
-const DiscoveryWait = 10 * time.Second
 
 // Options are a Hub's surroundings. Store is required, and outlives the Hub.
 type Options struct {
@@ -41,42 +40,58 @@ type Options struct {
 	TrustCache bool
 }
 
-// Hub owns the connections to all servers, and the policy on them. It is safe for concurrent use.
-type Hub struct {
-	options Options
-	store   Store
-	log     *slog.Logger
-	// ctx ends with Close, which then waits for tasks.
-	ctx    context.Context
-	cancel context.CancelFunc
-	tasks  tasks
-
-	policy   atomic.Pointer[policy]
-	redactor *redact.Redactor
-	changes  changes
-	index    catalog.Index
-	listings listingPool
-	learner  *learner
-	turns    turns
-	// spares counts the processes that were started for discovery and never called.
-	spares atomic.Int32
-	// draining holds, as keys, the retired sources that still have calls in flight.
-	draining sync.Map
-
-	applying    sync.Mutex
-	discovering bool
-
-	mu      sync.Mutex
-	sources map[sourceID]*source
-	tenants map[string]*tenantState
+// Store keeps what outlives a process. It is used concurrently, also by other processes.
+type Store interface {
+	pool.Store
+	ShapeStore
+	OpeningStore
 }
 
-// tenantState is what outlives a tenant's part in one policy.
-type tenantState struct {
-	shapes *shapeBook
-	links  linkSet
-	// seen is when the tenant last asked for its catalog, in Unix seconds.
-	seen atomic.Int64
+// Hub holds the policy in force and the connections. It is safe for concurrent use.
+type Hub struct {
+	*services
+	// ctx ends with Close.
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	current atomic.Pointer[generation]
+	// tenants holds a *tenant by name.
+	tenants sync.Map
+
+	// applying is held while the policy is replaced, and guards discovering.
+	applying    sync.Mutex
+	discovering bool
+}
+
+// services are the parts of a Hub that outlive every policy.
+type services struct {
+	store    Store
+	log      *slog.Logger
+	redactor *redact.Redactor
+	pool     *pool.Pool
+	index    catalog.Index
+	// changes counts the events after which a catalog may differ.
+	changes background.Changes
+	tasks   background.Tasks
+}
+
+// generation is one policy with all that is derived from it. Apply replaces it as a whole.
+type generation struct {
+	policy *policy.Policy
+	// replaced is set before Apply retires any server.
+	replaced atomic.Bool
+	// scopes holds a *scope for each *policy.Rights that has made a request.
+	scopes sync.Map
+	// catalogs holds a *sharedCatalog for each policy.Rights.CatalogKey.
+	catalogs sync.Map
+	// toolStates holds *toolStates by toolStatesKey.
+	toolStates sync.Map
+}
+
+// tenant is what a Hub keeps of a tenant from one policy to the next.
+type tenant struct {
+	shapes *shapes
+	links  links
 	// waited is the longest wait for discovery that is over, and pinsWaited says the same of pinned tools.
 	waited     atomic.Int64
 	pinsWaited atomic.Bool
@@ -84,54 +99,55 @@ type tenantState struct {
 
 // New returns a Hub with no servers. The caller closes it.
 func New(options Options) *Hub {
-	h := &Hub{options: options, store: options.Store, turns: newTurns(), sources: map[sourceID]*source{}, tenants: map[string]*tenantState{}}
-	h.redactor = cmp.Or(options.Redactor, new(redact.Redactor))
-	h.log = slog.New(slog.DiscardHandler)
+	s := &services{store: options.Store, log: slog.New(slog.DiscardHandler), redactor: cmp.Or(options.Redactor, new(redact.Redactor))}
 	if options.Logger != nil {
-		h.log = slog.New(h.redactor.Handler(options.Logger.Handler()))
+		s.log = slog.New(s.redactor.Handler(options.Logger.Handler()))
 	}
+	s.pool = pool.New(pool.Options{
+		Store: s.store, Logger: s.log, Redactor: s.redactor, Changed: s.changes.Add,
+		DataDir: options.DataDir, Version: options.Version, Roots: options.Roots, Dial: options.Dial, TrustCache: options.TrustCache,
+	})
+	h := &Hub{services: s}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
-	h.policy.Store(newPolicy(Config{}))
-	h.learner = &learner{tasks: &h.tasks}
-	h.tasks.start(h.tend)
+	h.apply(Config{})
 	return h
 }
 
 // Apply puts a configuration in force at once, also for running scripts. Connections whose settings
-// did not change stay up, and the others end once their calls have. It leaves CEL to Validate: an
-// expression that does not compile refuses every call.
+// and OpenAPI files did not change stay up, and the others end once their calls have. It leaves CEL
+// to Validate: an expression that does not compile refuses every call.
 func (h *Hub) Apply(config Config) error {
-	if err := validateNames(config); err != nil {
+	if err := policy.ValidateNames(config); err != nil {
 		return err
 	}
-	h.applying.Lock()
-	defer h.applying.Unlock()
 	h.apply(config)
 	return nil
 }
 
 func (h *Hub) apply(config Config) {
-	next := newPolicy(config)
-	var parts []string
-	for _, secret := range config.Secrets {
-		parts = append(parts, strings.Split(secret, TenantVariable)...)
+	h.applying.Lock()
+	defer h.applying.Unlock()
+	h.redactor.Add(config.SecretParts()...)
+	next := &generation{policy: policy.New(config, h.redactor.Text)}
+	if last := h.current.Load(); last != nil {
+		last.replaced.Store(true)
 	}
-	h.redactor.Add(parts...)
-
-	h.mu.Lock()
-	h.policy.Store(next)
-	for id, source := range h.sources {
-		if !next.wants(id) {
-			delete(h.sources, id)
-			source.retire()
-		}
-	}
-	h.mu.Unlock()
-
-	h.changed()
+	h.pool.Apply(next.policy)
+	h.current.Store(next)
+	h.changes.Add()
 	if h.discovering {
 		h.discoverTopLevel()
 	}
+}
+
+// generation returns the one in force. During an Apply, it waits for the new one.
+func (h *Hub) generation() *generation {
+	if g := h.current.Load(); !g.replaced.Load() {
+		return g
+	}
+	h.applying.Lock()
+	defer h.applying.Unlock()
+	return h.current.Load()
 }
 
 // Discover starts to list the top-level servers that have no fresh cached catalog, now and after
@@ -144,91 +160,32 @@ func (h *Hub) Discover() {
 }
 
 func (h *Hub) discoverTopLevel() {
-	for _, entry := range h.policy.Load().servers {
-		if !entry.Disabled && !entry.byTenant {
-			h.source(entry, "").want()
+	for _, server := range h.current.Load().policy.ServersOf(TopLevel) {
+		if !server.Disabled && server.Sharing != policy.ByTenant {
+			h.pool.Discover(server.Server, TopLevel)
 		}
 	}
 }
 
-// Close ends all sessions and child processes, and stores what was learned.
-func (h *Hub) Close() error {
-	h.mu.Lock()
-	h.cancel()
-	h.mu.Unlock()
-	for _, source := range h.allSources() {
-		source.close()
-	}
-	for draining := range h.draining.Range {
-		draining.(*source).close()
-	}
-	h.tasks.close()
-	return nil
+// OnChange registers f to be called, in the background, after a catalog may have changed.
+func (h *Hub) OnChange(f func()) {
+	const gather = 50 * time.Millisecond
+	heard := h.changes.Count()
+	h.tasks.Go(func() { h.changes.Follow(h.ctx, heard, gather, f) })
 }
 
 // RootsChanged tells the running servers that Options.Roots now answers differently.
-func (h *Hub) RootsChanged() {
-	for _, source := range h.allSources() {
-		if conn, ok := source.connection().(interface{ RootsChanged() }); ok {
-			conn.RootsChanged()
-		}
-	}
+func (h *Hub) RootsChanged() { h.pool.RootsChanged() }
+
+// Close ends all sessions and child processes, and stores what was learned.
+func (h *Hub) Close() error {
+	h.cancel()
+	h.pool.Close()
+	h.tasks.Wait()
+	return nil
 }
 
-// source returns the one source behind a tenant's use of a server, or with "" the top level's. For
-// an entry that is no longer in force, it returns one that refuses to connect.
-func (h *Hub) source(entry *entry, tenant string) *source {
-	id := entry.sourceID(tenant)
-	var probe *source
-	if id.tenant != "" && !entry.byTenant {
-		probe = h.source(entry, "")
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.sources[id] != nil {
-		return h.sources[id]
-	}
-	source := newSource(h, id, entry, probe)
-	if h.ctx.Err() == nil && h.policy.Load().wants(id) {
-		h.sources[id] = source
-	} else {
-		source.retire()
-	}
-	return source
-}
-
-func (h *Hub) allSources() []*source {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return slices.Collect(maps.Values(h.sources))
-}
-
-func (h *Hub) tenant(name string) *tenantState {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.tenants[name] == nil {
-		h.tenants[name] = &tenantState{shapes: newShapeBook(h.store, h.log, name)}
-	}
-	return h.tenants[name]
-}
-
-// tend stops idle connections and notices edits to OpenAPI documents.
-func (h *Hub) tend() {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-h.ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		for _, source := range h.allSources() {
-			source.stopIfIdle()
-		}
-		h.applying.Lock()
-		if current := h.policy.Load(); current.documentEdited() {
-			h.apply(current.config)
-		}
-		h.applying.Unlock()
-	}
+func (h *Hub) tenant(name string) *tenant {
+	found, _ := h.tenants.LoadOrStore(name, &tenant{shapes: newShapes(h.ctx, h.services, name)})
+	return found.(*tenant)
 }

@@ -2,15 +2,13 @@ package proxy
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
+	"iter"
 	"strings"
 
 	"codemode/catalog"
 	"codemode/proxy/downstream"
+	"codemode/proxy/policy"
+	"codemode/proxy/pool"
 )
 
 // ServerState is a server as an operator sees it. Its slices and its Listing are shared: do not change them.
@@ -51,153 +49,124 @@ type ToolState struct {
 	BudgetSet     bool
 }
 
-// Inspect describes the servers of a tenant, or with "" those of the top level, by name. It starts none.
-func (h *Hub) Inspect(tenant string) []ServerState {
-	p := h.policy.Load()
-	if tenant != "" && p.tenants[tenant] == nil {
-		return nil
-	}
-	var states []ServerState
-	for _, entry := range p.entriesOf(tenant) {
-		states = append(states, h.describe(p, entry, tenant))
+// Inspect describes the servers of a tenant or of TopLevel, by name. It reads the store, and starts none.
+func (h *Hub) Inspect(tenant string) (states []ServerState) {
+	g := h.generation()
+	for _, server := range g.policy.ServersOf(tenant) {
+		states = append(states, h.describe(g, server, tenant))
 	}
 	return states
 }
 
-func (h *Hub) describe(p *policy, entry *entry, tenant string) ServerState {
+func (h *Hub) describe(g *generation, server *policy.Access, tenant string) ServerState {
 	state := ServerState{
-		Name: entry.Name, Tenant: tenant, Own: entry.own, Key: entry.key, Kind: kindOf(entry.Spec),
-		Description: entry.Description, Disabled: entry.Disabled, ByTenant: entry.byTenant, Isolated: entry.isolated,
+		Name: server.Name, Tenant: tenant, Own: server.Own, Key: server.Key, Kind: kindOf(server.Spec),
+		Description: server.Description, Disabled: server.Disabled,
+		ByTenant: server.Sharing == policy.ByTenant, Isolated: server.Sharing.Isolated(),
 	}
-	source := h.source(entry, tenant)
-	state.Status = source.status()
-	var listing *listing
-	if source.probe != nil && source.latest() == nil {
-		listing = source.probe.describe(&state)
-		if probed := source.probe.status(); state.Status.State == downstream.NotStarted && probed.State == downstream.Failed {
-			state.Status = probed
-		}
-	}
-	if listing == nil {
-		listing = source.describe(&state)
-	}
-	if listing == nil {
+	state.Status = h.pool.Status(server.Server, tenant)
+	state.Status.Error = h.redactor.Text(state.Status.Error)
+	state.Status.Stderr = h.redactor.Text(state.Status.Stderr)
+
+	h.pool.ReadCache(server.Server, tenant)
+	known := h.pool.Known(server.Server, tenant)
+	if known.Listing == nil {
 		return state
 	}
-	state.Listing, state.Description = &listing.Listing, cmp.Or(entry.Description, listing.Description)
-	globs := []string{"*"}
-	if t := p.tenants[tenant]; t != nil {
-		globs = reaching(t.Tools, entry.Name)
-	}
-	described := p.describeTools(entry, listing, globs)
+	state.Listing, state.Cached = &known.Listing.Listing, known.Cached
+	state.Description = cmp.Or(server.Description, known.Listing.Description)
+	described := g.describeTools(server, known.Listing)
 	state.Tools, state.Unlisted = described.tools, described.unlisted
 	return state
 }
 
-// description is the part of a ServerState that is costly to work out.
-type description struct {
-	listing  *listing
+func kindOf(spec downstream.Spec) string {
+	switch {
+	case spec.OpenAPI != "":
+		return "openapi"
+	case spec.Command != "":
+		return "stdio"
+	}
+	return "http"
+}
+
+// toolStates is the part of a ServerState that is costly to work out, and that many tenants have in common.
+type toolStates struct {
+	listing  *pool.Listing
 	tools    []ToolState
 	unlisted []string
 }
 
-// describeTools remembers its answer, since each scrape of the metrics asks for every tenant.
-func (p *policy) describeTools(entry *entry, l *listing, globs []string) *description {
-	key := hashOf(globs)
-	if known, ok := entry.descriptions.Load(key); ok && known.(*description).listing == l {
-		return known.(*description)
+type toolStatesKey struct {
+	server *policy.Server
+	globs  string
+}
+
+func (g *generation) describeTools(server *policy.Access, listing *pool.Listing) *toolStates {
+	key := toolStatesKey{server.Server, strings.Join(server.Globs, "\n")}
+	if last, ok := g.toolStates.Load(key); ok && last.(*toolStates).listing == listing {
+		return last.(*toolStates)
 	}
-	d := &description{listing: l}
-	for _, tool := range l.Tools {
-		if catalog.MatchAny(globs, tool.ID()) {
-			state := ToolState{Tool: tool, Disabled: !entry.enables(tool.Name), Excluded: !entry.admits(tool.Name), DefaultBudget: p.defaultBudget(tool)}
-			if state.Budget, state.BudgetSet = entry.chosenBudget(tool); !state.BudgetSet {
-				state.Budget = state.DefaultBudget
+	states := &toolStates{listing: listing, unlisted: server.Unlisted(listing.All.Names())}
+	for _, tool := range listing.Tools {
+		if server.Covers(tool) {
+			state := ToolState{Tool: tool, Disabled: !server.Enables(tool.Name), Excluded: server.Excludes(tool.Name)}
+			state.Budget, state.BudgetSet = g.policy.Budget(server.Server, tool)
+			state.DefaultBudget = state.Budget
+			if state.BudgetSet {
+				state.DefaultBudget = g.policy.DefaultBudget(tool)
 			}
-			d.tools = append(d.tools, state)
+			states.tools = append(states.tools, state)
 		}
 	}
-	for i, glob := range slices.Concat(entry.DisabledTools, entry.EnabledTools, slices.Sorted(maps.Keys(entry.Budgets))) {
-		matches := func(tool *catalog.Tool) bool {
-			return catalog.Match(glob, tool.Name) || i < len(entry.DisabledTools) && catalog.Match(strings.ToLower(glob), strings.ToLower(tool.Name))
-		}
-		if l.all.byName()[glob] == nil && !slices.ContainsFunc(l.Tools, matches) && !slices.Contains(d.unlisted, glob) {
-			d.unlisted = append(d.unlisted, glob)
-		}
-	}
-	entry.descriptions.Store(key, d)
-	return d
+	g.toolStates.Store(key, states)
+	return states
 }
 
-// describe fills in the age of the source's listing, and returns it.
-func (s *source) describe(state *ServerState) *listing {
-	s.loaded()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	state.Cached = s.listing != nil && !s.live
-	return s.listing
+// Health is the little that the metrics show of a tenant's server.
+type Health struct {
+	Tenant, Server string
+	Disabled       bool
+	State          downstream.State
+	// Tools counts those that the tenant's globs match, the disabled ones too.
+	Tools int
 }
 
-func (s *source) status() downstream.Status {
-	s.mu.Lock()
-	conn, fault, starting := s.conn, s.fault, s.attempt != nil
-	s.mu.Unlock()
-	var status downstream.Status
-	if conn != nil {
-		status = conn.Status()
-	}
-	switch {
-	case s.id.disabled:
-	case s.entry.Problem != "":
-		status.State, status.Error = downstream.Failed, s.entry.Problem
-	case fault != nil:
-		status.State, status.Error = downstream.Failed, cmp.Or(status.Error, fault.Error())
-	case starting && conn == nil:
-		status.State = downstream.Starting
-	}
-	if errors.Is(fault, downstream.ErrLogin) {
-		status.Authorization = downstream.AuthMissing
-	}
-	status.State, status.Authorization = cmp.Or(status.State, downstream.NotStarted), cmp.Or(status.Authorization, downstream.AuthNotNeeded)
-	status.Error, status.Stderr = s.hub.Redact(status.Error), s.hub.Redact(status.Stderr)
-	return status
-}
-
-// Refresh lists a tenant's server again, or with "" the top level's, starting it if need be.
-func (h *Hub) Refresh(ctx context.Context, tenant, server string) error {
-	source, err := h.find(tenant, server)
-	if err != nil {
-		return err
-	}
-	attempt := source.refresh()
-	attempt.urge()
-	_, err = attempt.wait(ctx)
-	return source.failure(err)
-}
-
-// find returns the source that an operator names.
-func (h *Hub) find(tenant, server string) (*source, error) {
-	p := h.policy.Load()
-	if tenant != "" && p.tenants[tenant] == nil {
-		return nil, fmt.Errorf("there is no tenant %q%s", tenant, suggestion(tenant, p.levels()))
-	}
-	var names []string
-	for _, entry := range p.entriesOf(tenant) {
-		switch {
-		case entry.Name != server:
-			names = append(names, entry.Name)
-		case entry.Disabled:
-			return nil, fmt.Errorf("the server %q is disabled; enable it first", server)
-		case entry.byTenant && tenant == "":
-			return nil, fmt.Errorf("the settings of %q differ by tenant; name a tenant", server)
-		default:
-			return h.source(entry, tenant), nil
+// Health yields how the servers of some tenants stand. Unlike Inspect it uses only what is in
+// memory, and is cheap enough for every server of a thousand tenants.
+func (h *Hub) Health(tenants []string) iter.Seq[Health] {
+	return func(yield func(Health) bool) {
+		g := h.generation()
+		shared := map[*policy.Server]downstream.State{}
+		for _, tenant := range tenants {
+			for _, server := range g.policy.ServersOf(tenant) {
+				state, ok := shared[server.Server]
+				if !ok {
+					state = h.pool.Status(server.Server, tenant).State
+				}
+				if !server.Sharing.Isolated() {
+					shared[server.Server] = state
+				}
+				tools := countTools(server, h.pool.Known(server.Server, tenant).Listing)
+				if !yield(Health{tenant, server.Name, server.Disabled, state, tools}) {
+					return
+				}
+			}
 		}
 	}
-	return nil, fmt.Errorf("there is no server %q%s", server, suggestion(server, names))
 }
 
-// levels returns "" for the top level, and then the tenants by name.
-func (p *policy) levels() []string {
-	return append([]string{""}, slices.Sorted(maps.Keys(p.config.Tenants))...)
+func countTools(server *policy.Access, listing *pool.Listing) (count int) {
+	if listing == nil {
+		return 0
+	}
+	if server.Whole {
+		return len(listing.Tools)
+	}
+	for _, tool := range listing.Tools {
+		if server.Covers(tool) {
+			count++
+		}
+	}
+	return count
 }

@@ -1,169 +1,149 @@
 package proxy
 
 import (
-	"maps"
+	"context"
+	"errors"
+	"math"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"codemode/catalog"
+	"codemode/catalog/texts"
+	"codemode/proxy/policy"
+	"codemode/proxy/pool"
 )
 
-// audience is all the callers who see the same.
-type audience struct {
-	tenant   string
-	readOnly bool
-}
-
-// scope is what exists for one audience under one policy.
+// scope is what exists under one policy for all the callers who have the same rights.
 type scope struct {
-	audience
-	hub    *Hub
-	policy *policy
-	state  *tenantState
-	// slots is sorted by the servers' names.
-	slots  []*slot
-	byName map[string]*slot
-	names  *catalog.Names
-	skills []*catalog.Skill
-	// skillCatalog finds the skill for an error without a look at any server.
-	skillCatalog func() *catalog.Catalog
+	*services
+	generation *generation
+	rights     *policy.Rights
+	tenant     *tenant
+	// servers is sorted by name.
+	servers   []*server
+	byName    map[string]*server
+	spellings *catalog.Names
 
-	peers    *peers
-	building sync.Mutex
-	snapshot atomic.Pointer[snapshot]
+	// discovered is the count of changes at which discover last ran, and discoveredAt its Unix time.
+	discovered   atomic.Uint64
+	discoveredAt atomic.Int64
+	building     sync.Mutex
+	lastCatalog  atomic.Pointer[scopeCatalog]
 }
 
-// slot is one server in a scope.
-type slot struct {
-	*entry
-	scope *scope
-	// globs are the tenant's that reach the server, and whole is set when one covers all its tools.
-	globs  []string
-	whole  bool
-	source func() *source
-	reader func() *catalog.Tool
-	// searched and called hold what the audience sees of the listing that search and calls last used.
-	searched, called atomic.Pointer[offer]
+// server is one of a scope's servers.
+type server struct {
+	*policy.Access
+	running func() *pool.Server
+	// searched and called remember the tools of the listing that search and calls last used. The two
+	// differ while search goes by the probe's listing, or the store's.
+	searched, called atomic.Pointer[allowedTools]
 }
 
-// offer is the part of one listing that an audience may use.
-type offer struct {
-	listing *listing
-	*toolSet
-	// routes holds a *route for each spelling that has reached a tool.
+// allowedTools is the part of one listing that a scope may use.
+type allowedTools struct {
+	*pool.ToolSet
+	listing *pool.Listing
+	// routes holds a *route for each spelling that has reached a tool, and for readKey.
 	routes sync.Map
 }
 
 // scope returns what exists for a caller now. For an unknown tenant that is nothing.
 func (h *Hub) scope(caller Caller) *scope {
-	p := h.policy.Load()
-	who := audience{caller.Tenant, caller.ReadOnly}
-	if p.singleUser() {
-		who.tenant = DefaultTenant
-	} else if _, named := p.config.Tenants[who.tenant]; !named && (who.tenant != DefaultTenant || caller.ID != LocalUser) {
-		who.tenant = ""
-	}
-	found, ok := p.scopes.Load(who)
+	g := h.generation()
+	rights := g.policy.RightsOf(caller)
+	found, ok := g.scopes.Load(rights)
 	if !ok {
-		found, _ = p.scopes.LoadOrStore(who, newScope(h, p, who))
+		found, _ = g.scopes.LoadOrStore(rights, newScope(h.services, g, rights, h.tenant(rights.Tenant)))
 	}
 	return found.(*scope)
 }
 
-func newScope(h *Hub, p *policy, who audience) *scope {
-	s := &scope{audience: who, hub: h, policy: p, state: h.tenant(who.tenant), byName: map[string]*slot{}}
-	if tenant := p.tenants[who.tenant]; tenant != nil {
-		for _, entry := range p.entriesOf(who.tenant) {
-			s.addSlot(entry, tenant.Tools)
-		}
-		for _, skill := range p.config.Skills {
-			if catalog.MatchAny(tenant.Skills, skill.Name) {
-				s.skills = append(s.skills, skill)
-			}
-		}
+func newScope(services *services, g *generation, rights *policy.Rights, t *tenant) *scope {
+	s := &scope{services: services, generation: g, rights: rights, tenant: t, byName: map[string]*server{}}
+	var names []string
+	for _, access := range rights.Servers {
+		running := sync.OnceValue(func() *pool.Server { return services.pool.Server(access.Server, rights.Tenant) })
+		s.byName[access.Name] = &server{Access: access, running: running}
+		s.servers = append(s.servers, s.byName[access.Name])
+		names = append(names, access.Name)
 	}
-	s.peers = p.peersOf(s)
-	s.names = catalog.NewServerNames(slices.Collect(maps.Keys(s.byName)))
-	s.skillCatalog = sync.OnceValue(func() *catalog.Catalog { return catalog.New(catalog.Source{Skills: s.skills}) })
+	s.spellings = catalog.NewServerNames(names)
 	return s
 }
 
-// entriesOf returns the servers that a tenant's globs reach, or with "" the top level's, by name.
-func (p *policy) entriesOf(tenant string) []*entry {
-	entries := maps.Clone(p.servers)
-	if t := p.tenants[tenant]; t != nil {
-		maps.Copy(entries, t.own)
-		maps.DeleteFunc(entries, func(name string, _ *entry) bool { return len(reaching(t.Tools, name)) == 0 })
+func (s *scope) outdated() bool { return s.generation.replaced.Load() }
+
+func (s *scope) known(srv *server) pool.Known { return s.pool.Known(srv.Server, s.rights.Tenant) }
+
+// allowed returns what the scope may use of a listing, or nil if the server then does not exist for
+// it. last remembers the answer.
+func (srv *server) allowed(listing *pool.Listing, last *atomic.Pointer[allowedTools]) *allowedTools {
+	tools := last.Load()
+	if tools == nil || tools.listing != listing {
+		tools = &allowedTools{ToolSet: listing.All, listing: listing}
+		forbidden := func(tool *catalog.Tool) bool { return !srv.Allows(tool) }
+		if slices.ContainsFunc(listing.Tools, forbidden) {
+			kept := slices.DeleteFunc(slices.Clone(listing.Tools), forbidden)
+			tools.ToolSet = pool.NewToolSet(slices.Clone(kept)) // the copy lets go of the longer array
+		}
+		last.Store(tools)
 	}
-	return slices.SortedFunc(maps.Values(entries), func(a, b *entry) int { return strings.Compare(a.Name, b.Name) })
-}
-
-func reaching(globs []string, server string) []string {
-	return slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return !reaches(glob, server) })
-}
-
-func (s *scope) addSlot(entry *entry, globs []string) {
-	if entry.Disabled {
-		return
+	if len(tools.Tools) == 0 && !srv.ExistsWithoutTools() {
+		return nil
 	}
-	slot := &slot{entry: entry, scope: s, globs: reaching(globs, entry.Name)}
-	slot.whole = slices.ContainsFunc(slot.globs, func(glob string) bool {
-		return strings.HasSuffix(glob, "*") && catalog.Match(glob, entry.Name+"/")
-	})
-	slot.source = sync.OnceValue(func() *source { return s.hub.source(entry, s.tenant) })
-	slot.reader = sync.OnceValue(func() *catalog.Tool { return readTool(entry.Name) })
-	s.slots = append(s.slots, slot)
-	s.byName[entry.Name] = slot
+	return tools
 }
 
-// offer returns what the audience may use of a listing. last remembers the answer.
-func (s *slot) offer(l *listing, last *atomic.Pointer[offer]) *offer {
-	if o := last.Load(); o != nil && o.listing == l {
-		return o
-	}
-	o := &offer{listing: l, toolSet: l.all}
-	if forbids := func(tool *catalog.Tool) bool { return !s.allows(tool) }; slices.ContainsFunc(l.Tools, forbids) {
-		o.toolSet = newToolSet(slices.Clone(slices.DeleteFunc(slices.Clone(l.Tools), forbids)))
-	}
-	last.Store(o)
-	return o
-}
-
-// allows is the one rule on which tools exist for a caller.
-func (s *slot) allows(tool *catalog.Tool) bool {
-	return s.enables(tool.Name) && (tool.ReadOnly || !s.scope.readOnly) && (s.whole || catalog.MatchAny(s.globs, tool.ID()))
-}
-
-// hides reports whether the server does not exist for the audience, since none of its tools does.
-func (s *slot) hides(o *offer) bool {
-	return len(o.tools) == 0 && (!s.whole || s.scope.readOnly)
-}
-
-// exists reports whether the server is, or may yet turn out to be, one of the audience's. It never waits.
-func (s *slot) exists() bool {
-	if s.whole && !s.scope.readOnly {
+// exists reports whether a server is, or may yet turn out to be, one of the scope's.
+func (s *scope) exists(srv *server) bool {
+	if srv.ExistsWithoutTools() {
 		return true
 	}
-	sight := s.source().sight()
-	if sight.listing != nil {
-		return !s.hides(s.offer(sight.listing, &s.searched))
+	known := s.known(srv)
+	if known.Listing != nil {
+		return srv.allowed(known.Listing, &srv.searched) != nil
 	}
-	return s.named() || sight.fault == nil
+	return srv.Named() || known.Fault == nil
 }
 
-// named reports whether the audience may hear of the server before its tools are known. A glob such
-// as "*/read" says nothing about a server that may have no such tool.
-func (s *slot) named() bool {
-	return s.whole || slices.ContainsFunc(s.globs, func(glob string) bool { return strings.HasPrefix(glob, s.Name+"/") })
+const anyAge time.Duration = math.MaxInt64
+
+// live returns the server that a call names and its allowed tools as the running server lists them.
+func (s *scope) live(ctx context.Context, call Call, maxAge time.Duration) (*server, *allowedTools, error) {
+	name, ok := s.spellings.Resolve(call.Server)
+	if !ok {
+		return nil, nil, s.unknownServer(ctx, call)
+	}
+	srv := s.byName[name]
+	listing, err := srv.running().Live(ctx, maxAge)
+	switch {
+	case s.outdated():
+		return nil, nil, s.unsent(srv, pool.ErrRetired)
+	case errors.Is(err, pool.ErrRetired):
+		return nil, nil, s.unsent(srv, err)
+	case err != nil && slices.Contains(s.catalog().names, name):
+		return nil, nil, s.unsent(srv, err)
+	case err != nil: // the caller may not hear of this server
+		return nil, nil, s.unknownServer(ctx, call)
+	}
+	tools := srv.allowed(listing, &srv.called)
+	if tools == nil {
+		return nil, nil, s.unknownServer(ctx, call)
+	}
+	return srv, tools, nil
 }
 
-func (s *scope) hasSkill(name string) bool { return s.skillCatalog().Skill(name) != nil }
-
-func (s *scope) skillFor(errorText string) string {
-	if len(s.skills) == 0 {
-		return ""
-	}
-	return s.skillCatalog().SkillFor(errorText)
+func (s *scope) unknownServer(ctx context.Context, call Call) error {
+	return call.compute(ctx, func(context.Context) error {
+		names := s.catalog().names
+		clash := slices.DeleteFunc(s.spellings.Clash(call.Server), func(name string) bool { return !slices.Contains(names, name) })
+		if len(clash) > 0 {
+			slices.Sort(clash)
+			return &UnknownName{Server: call.Server, Nearest: clash, Clash: true}
+		}
+		return &UnknownName{Server: call.Server, Nearest: texts.Nearest(call.Server, names)}
+	})
 }

@@ -1,167 +1,191 @@
 package proxy
 
 import (
+	"context"
 	"encoding/json"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"codemode/catalog"
 	"codemode/proxy/downstream"
+	"codemode/proxy/pool"
 )
 
 const (
 	// A tool's results are all studied until quietResults in a row taught nothing, and then one each studyPause.
 	quietResults = 8
 	studyPause   = 5 * time.Second
-	// maxQueuedBytes bounds the results that wait to be studied. Those past it are skipped.
-	maxQueuedBytes = 48 << 20
-	maxQueued      = 256
+	// shapesPatience is how long after it began the first read of the store is waited for.
+	shapesPatience = time.Second
 	// rereadShapes is how soon the shapes that other processes have learned show here.
 	rereadShapes = time.Minute
 )
 
+// ShapeStore keeps what tools' results looked like.
+type ShapeStore interface {
+	// Shapes returns all that a tenant has learned.
+	Shapes(ctx context.Context, tenant string) ([]StoredShape, error)
+	SaveShapes(ctx context.Context, tenant string, shapes []StoredShape) error
+}
+
+// StoredShape is what a tool's results looked like.
+type StoredShape struct {
+	// Server is the server's Identity.
+	Server string
+	Tool   string
+	// JSON is a catalog.Shape.
+	JSON []byte
+}
+
+// shapes holds what one tenant's results have looked like. It uses the store only in the background.
+type shapes struct {
+	*services
+	// ctx ends when the Hub closes.
+	ctx    context.Context
+	tenant string
+	// byTool holds a *shape for each shapeKey.
+	byTool sync.Map
+	// readAt is when the last read of the store began, in Unix ms, and read is closed after the first.
+	readAt   atomic.Int64
+	read     chan struct{}
+	markRead func()
+
+	mu sync.Mutex
+	// unsaved is nil unless a task is saving shapes.
+	unsaved map[*shape]bool
+}
+
 type shapeKey struct{ server, tool string }
 
-// shapeBook holds the shapes of one tenant's results.
-type shapeBook struct {
-	store  Store
-	log    *slog.Logger
-	tenant string
-	// entries holds a *shapeEntry for each shapeKey.
-	entries   sync.Map
-	firstRead sync.Once
-	// read is when the store was last asked, in Unix seconds.
-	read atomic.Int64
+// shape is what one tool's results have looked like.
+type shape struct {
+	key     shapeKey
+	learned atomic.Pointer[catalog.Shape]
+	// results counts those since the shape last changed, and studiedAt is when the last was taken, in Unix ms.
+	results, studiedAt atomic.Int64
 }
 
-type shapeEntry struct {
-	book  *shapeBook
-	key   shapeKey
-	shape atomic.Pointer[catalog.Shape]
-	// offered counts the results since the shape last changed, and studied is when the last was taken, in Unix ms.
-	offered, studied atomic.Int64
+func newShapes(ctx context.Context, services *services, tenant string) *shapes {
+	s := &shapes{services: services, ctx: ctx, tenant: tenant, read: make(chan struct{})}
+	s.markRead = sync.OnceFunc(func() { close(s.read) })
+	return s
 }
 
-func newShapeBook(store Store, log *slog.Logger, tenant string) *shapeBook {
-	return &shapeBook{store: store, log: log, tenant: tenant}
+func (s *shapes) of(server, tool string) *shape {
+	key := shapeKey{server, tool}
+	found, _ := s.byTool.LoadOrStore(key, &shape{key: key})
+	return found.(*shape)
 }
 
-func (b *shapeBook) entry(key shapeKey) *shapeEntry {
-	entry, _ := b.entries.LoadOrStore(key, &shapeEntry{book: b, key: key})
-	return entry.(*shapeEntry)
-}
-
-// shape returns what a tool's results have looked like, or nil.
-func (b *shapeBook) shape(key shapeKey) *catalog.Shape {
-	b.firstRead.Do(b.load)
-	if last, now := b.read.Load(), time.Now(); now.Sub(time.Unix(last, 0)) > rereadShapes && b.read.CompareAndSwap(last, now.Unix()) {
-		go b.load()
-	}
-	if entry, ok := b.entries.Load(key); ok {
-		return entry.(*shapeEntry).shape.Load()
+// known returns what a tool's results have looked like, or nil. It never waits.
+func (s *shapes) known(server, tool string) *catalog.Shape {
+	s.readIfDue()
+	if found, ok := s.byTool.Load(shapeKey{server, tool}); ok {
+		return found.(*shape).learned.Load()
 	}
 	return nil
 }
 
-// load adds the stored shapes of the tools that have none here.
-func (b *shapeBook) load() {
-	b.read.Store(time.Now().Unix())
-	ctx, cancel := storeContext()
-	defer cancel()
-	stored, err := b.store.Shapes(ctx, b.tenant)
-	if err != nil {
-		b.log.Warn("cannot read the shapes of results", "tenant", b.tenant, "error", err)
+// await reports whether the stored shapes have been read. It waits until that has taken patience.
+func (s *shapes) await(ctx context.Context, patience time.Duration) bool {
+	select {
+	case <-s.read:
+		return true
+	default:
 	}
-	for _, row := range stored {
-		if shape := new(catalog.Shape); json.Unmarshal(row.JSON, shape) == nil {
-			b.entry(shapeKey{row.Server, row.Tool}).shape.CompareAndSwap(nil, shape)
+	s.readIfDue()
+	select {
+	case <-s.read:
+		return true
+	case <-time.After(patience - time.Since(time.UnixMilli(s.readAt.Load()))):
+	case <-ctx.Done():
+	}
+	return false
+}
+
+func (s *shapes) readIfDue() {
+	last := s.readAt.Load()
+	if time.Since(time.UnixMilli(last)) > rereadShapes && s.readAt.CompareAndSwap(last, time.Now().UnixMilli()) {
+		s.tasks.Go(s.readStore)
+	}
+}
+
+// readStore adds the stored shapes of the tools that have none here.
+func (s *shapes) readStore() {
+	defer s.markRead()
+	ctx, cancel := context.WithTimeout(s.ctx, pool.StoreTimeout)
+	defer cancel()
+	rows, err := s.store.Shapes(ctx, s.tenant)
+	if err != nil && s.ctx.Err() == nil {
+		s.log.Warn("cannot read the shapes of results", "tenant", s.tenant, "error", err)
+	}
+	for _, row := range rows {
+		stored := new(catalog.Shape)
+		if json.Unmarshal(row.JSON, stored) == nil {
+			s.of(row.Server, row.Tool).learned.CompareAndSwap(nil, stored)
 		}
 	}
 }
 
-func (b *shapeBook) save(entries map[*shapeEntry]bool) {
-	var rows []StoredShape
-	for entry := range entries {
-		if encoded, err := json.Marshal(entry.shape.Load()); err == nil {
-			rows = append(rows, StoredShape{entry.key.server, entry.key.tool, encoded})
-		}
-	}
-	ctx, cancel := storeContext()
-	defer cancel()
-	if err := b.store.SaveShapes(ctx, b.tenant, rows); err != nil {
-		b.log.Warn("cannot store the shapes of results", "tenant", b.tenant, "error", err)
-	}
-}
-
-// learner studies results off the path of requests. It has a goroutine only while there is work.
-type learner struct {
-	tasks *tasks
-
-	mu      sync.Mutex
-	queue   []lesson
-	bytes   int
-	working bool
-}
-
-type lesson struct {
-	entry  *shapeEntry
-	result *downstream.Result
-}
-
-// offer never waits.
-func (l *learner) offer(entry *shapeEntry, result *downstream.Result) {
+// wantsResult counts a result, and reports whether it is one to study.
+func (sh *shape) wantsResult() bool {
 	now := time.Now().UnixMilli()
-	if entry.offered.Add(1) > quietResults && now-entry.studied.Load() < studyPause.Milliseconds() {
-		return
+	if sh.results.Add(1) > quietResults && now-sh.studiedAt.Load() < studyPause.Milliseconds() {
+		return false
 	}
-	entry.studied.Store(now)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.queue) >= maxQueued || l.bytes+len(result.Raw) > maxQueuedBytes {
-		return
-	}
-	l.queue, l.bytes = append(l.queue, lesson{entry, result}), l.bytes+len(result.Raw)
-	if !l.working {
-		l.working = true
-		l.tasks.start(l.work)
-	}
+	sh.studiedAt.Store(now)
+	return true
 }
 
-func (l *learner) work() {
-	for {
-		l.mu.Lock()
-		lessons := l.queue
-		l.queue, l.bytes, l.working = nil, 0, len(lessons) > 0
-		l.mu.Unlock()
-		if len(lessons) == 0 {
-			return
-		}
-		changed := map[*shapeBook]map[*shapeEntry]bool{}
-		for _, lesson := range lessons {
-			if book := lesson.entry.book; lesson.study() {
-				if changed[book] == nil {
-					changed[book] = map[*shapeEntry]bool{}
-				}
-				changed[book][lesson.entry] = true
-			}
-		}
-		for book, entries := range changed {
-			book.save(entries)
-		}
-	}
-}
-
-func (l lesson) study() (changed bool) {
-	data, isJSON := l.result.Data()
+// study widens a shape by a result.
+func (s *shapes) study(sh *shape, result *downstream.Result) {
+	data, isJSON := result.Data()
 	if !isJSON {
 		data = []byte(`""`)
 	}
-	shape, changed := catalog.Learn(l.entry.book.shape(l.entry.key), data)
-	if changed {
-		l.entry.shape.Store(shape)
-		l.entry.offered.Store(0)
+	for {
+		old := sh.learned.Load()
+		wider, changed := catalog.Learn(old, data)
+		if !changed {
+			return
+		}
+		if sh.learned.CompareAndSwap(old, wider) {
+			break
+		}
 	}
-	return changed
+	sh.results.Store(0)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.unsaved == nil {
+		s.unsaved = map[*shape]bool{}
+		s.tasks.Go(s.saveAll)
+	}
+	s.unsaved[sh] = true
+}
+
+// saveAll finishes even while the Hub closes.
+func (s *shapes) saveAll() {
+	for rows := s.takeUnsaved(); rows != nil; rows = s.takeUnsaved() {
+		ctx, cancel := context.WithTimeout(context.Background(), pool.StoreTimeout)
+		if err := s.store.SaveShapes(ctx, s.tenant, rows); err != nil {
+			s.log.Warn("cannot store the shapes of results", "tenant", s.tenant, "error", err)
+		}
+		cancel()
+	}
+}
+
+func (s *shapes) takeUnsaved() (rows []StoredShape) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for sh := range s.unsaved {
+		if encoded, err := json.Marshal(sh.learned.Load()); err == nil {
+			rows = append(rows, StoredShape{sh.key.server, sh.key.tool, encoded})
+		}
+	}
+	clear(s.unsaved)
+	if rows == nil {
+		s.unsaved = nil
+	}
+	return rows
 }

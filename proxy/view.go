@@ -6,10 +6,14 @@ import (
 	"time"
 
 	"codemode/catalog"
-	"codemode/catalog/texts"
+	"codemode/proxy/policy"
 )
 
-// View is the servers, tools and skills that exist for one caller. It is safe for concurrent use.
+// DiscoveryWait is how long a first search waits for servers whose tools are not known yet.
+const DiscoveryWait = 10 * time.Second
+
+// View is the servers, tools and skills that exist for one caller. Only the methods that take a
+// context may start a server or wait. It is safe for concurrent use.
 type View struct {
 	hub    *Hub
 	caller Caller
@@ -20,86 +24,111 @@ func (h *Hub) View(caller Caller) *View { return &View{h, caller} }
 
 func (v *View) scope() *scope { return v.hub.scope(v.caller) }
 
-// Catalog returns the same pointer until something changes. It waits up to wait for servers whose
-// tools are not known yet. Once the caller's tenant has been through a wait that long, it waits only
-// a moment, and only for a server that is new.
+// discovering returns the caller's scope, and sees to it that its servers' tools become known.
+func (v *View) discovering() *scope {
+	s := v.scope()
+	s.discover()
+	return s
+}
+
+// Catalog begins discovery, and waits up to wait for servers whose tools are not known yet. Once the
+// caller's tenant has been through a wait that long, it waits only a moment, and only for a server
+// that is new. It returns the same pointer until something changes.
 func (v *View) Catalog(ctx context.Context, wait time.Duration) *catalog.Catalog {
-	state, began := v.scope().state, time.Now()
-	state.seen.Store(began.Unix())
-	if int64(wait) > state.waited.Load() {
-		v.hub.changes.await(ctx, wait, func() bool { return !v.scope().awaits(nil) })
+	began := time.Now()
+	t := v.discovering().tenant
+	t.shapes.await(ctx, min(wait, shapesPatience))
+	if int64(wait) > t.waited.Load() {
+		v.await(ctx, began.Add(wait), func() bool { return !v.discovering().pending([]string{"*"}) })
 		if ctx.Err() == nil {
-			state.waited.Store(max(state.waited.Load(), int64(wait)))
+			t.waited.Store(max(t.waited.Load(), int64(wait)))
 		}
 	}
 	for {
-		now := v.scope().current()
-		limit := min(now.soon.Sub(began), wait)
-		if limit <= time.Since(began) || ctx.Err() != nil {
-			return now.catalog
+		current := v.discovering().catalog()
+		deadline := began.Add(min(current.grace.Sub(began), wait))
+		if !time.Now().Before(deadline) || ctx.Err() != nil {
+			return current.Catalog
 		}
-		v.hub.changes.await(ctx, limit-time.Since(began), func() bool { return v.scope().current() != now })
+		v.await(ctx, deadline, func() bool { return v.scope().catalog() != current })
 	}
 }
 
-// Servers returns the sorted names of the caller's servers, without waiting. The slice is shared,
-// and stays the same one until something changes.
-func (v *View) Servers() []string { return v.scope().current().names }
+// await returns when done holds, which it asks after each change, or at the deadline.
+func (v *View) await(ctx context.Context, deadline time.Time, done func() bool) {
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	v.hub.changes.Await(ctx, done)
+}
 
-// Skills returns the caller's skills, without waiting. The slice is shared.
-func (v *View) Skills() []*catalog.Skill { return v.scope().skills }
+// Tools returns the caller's tools on one server's live list, and starts the server if need be.
+func (v *View) Tools(ctx context.Context, server string) ([]*catalog.Tool, error) {
+	return underPolicy(v, func(s *scope) ([]*catalog.Tool, error) {
+		_, tools, err := s.live(ctx, Call{Server: server}, anyAge)
+		if err != nil {
+			return nil, err
+		}
+		return tools.Tools, nil
+	})
+}
 
-// Lookup returns the real name of the server that a script calls spelling. It never waits, and its
-// cost does not depend on the number of servers.
+// Servers returns the sorted names of the caller's servers. The slice is shared, and stays the same
+// one until something changes.
+func (v *View) Servers() []string { return v.scope().catalog().names }
+
+// Skills returns the caller's skills. The slice is shared.
+func (v *View) Skills() []*catalog.Skill { return v.scope().rights.Skills }
+
+// Lookup returns the real name of the server that a script calls spelling. Its cost does not depend
+// on the number of servers.
 func (v *View) Lookup(spelling string) (name string, ok bool) {
 	s := v.scope()
-	if name, ok = s.names.Resolve(spelling); !ok || !s.byName[name].exists() {
+	name, ok = s.spellings.Resolve(spelling)
+	if !ok || !s.exists(s.byName[name]) {
 		return "", false
 	}
 	return name, true
 }
 
-func (s *scope) unknownServer(spelling string) error {
-	known := s.current().names
-	clash := slices.DeleteFunc(s.names.Clash(spelling), func(name string) bool { return !slices.Contains(known, name) })
-	if len(clash) > 0 {
-		slices.Sort(clash)
-		return &UnknownName{Server: spelling, Nearest: clash, Clash: true}
-	}
-	return &UnknownName{Server: spelling, Nearest: texts.Nearest(spelling, known)}
-}
-
-// PinnedIDs returns the configured pins that name one of the caller's servers, without waiting.
+// PinnedIDs returns the configured pins that name one of the caller's servers.
 func (v *View) PinnedIDs() []string {
 	s := v.scope()
-	return slices.DeleteFunc(slices.Clone(s.policy.config.Pinned), func(pin string) bool {
-		return !slices.ContainsFunc(s.slots, func(slot *slot) bool { return reaches(pin, slot.Name) })
+	return slices.DeleteFunc(slices.Clone(s.generation.policy.Config.Pinned), func(pin string) bool {
+		return !slices.ContainsFunc(s.servers, func(srv *server) bool { return policy.Reaches(pin, srv.Name) })
 	})
 }
 
 // Pinned returns the caller's pinned tools. The first time, it waits up to DiscoveryWait for their servers.
 func (v *View) Pinned(ctx context.Context) []*catalog.Tool {
 	s := v.scope()
-	pins := s.policy.config.Pinned
+	pins := s.generation.policy.Config.Pinned
 	if len(pins) == 0 {
 		return nil
 	}
-	if !s.state.pinsWaited.Load() {
-		v.hub.changes.await(ctx, DiscoveryWait, func() bool { return !v.scope().awaits(pins) })
-		s.state.pinsWaited.CompareAndSwap(false, ctx.Err() == nil)
+	if !s.tenant.pinsWaited.Load() {
+		v.await(ctx, time.Now().Add(DiscoveryWait), func() bool { return !v.discovering().pending(pins) })
+		s.tenant.pinsWaited.CompareAndSwap(false, ctx.Err() == nil)
 	}
-	return v.scope().current().pinned
+	return v.discovering().catalog().pinned
 }
 
-// awaits reports whether a server's tools are still on their way. With globs, only the servers that
-// they reach count.
-func (s *scope) awaits(globs []string) (pending bool) {
-	for _, slot := range s.slots {
-		if globs == nil || len(reaching(globs, slot.Name)) > 0 {
-			// Every server is asked, since that is what starts its discovery.
-			sight := slot.source().sight()
-			pending = pending || sight.pending
-		}
+// discover asks the pool for the tools of all servers. It does so again after each change, since a
+// probe's failure may call for the tenant's own connection, and each minute, to show that the tenant is here.
+func (s *scope) discover() {
+	changes, now := s.changes.Count(), time.Now().Unix()
+	if changes == s.discovered.Load() && now-s.discoveredAt.Load() < 60 {
+		return
 	}
-	return pending
+	for _, srv := range s.servers {
+		s.pool.Discover(srv.Server, s.rights.Tenant)
+	}
+	s.discovered.Store(changes)
+	s.discoveredAt.Store(now)
+}
+
+// pending reports whether the tools of a server that the globs reach are still on their way.
+func (s *scope) pending(globs []string) bool {
+	return slices.ContainsFunc(s.servers, func(srv *server) bool {
+		return len(policy.Reaching(globs, srv.Name)) > 0 && s.known(srv).Pending
+	})
 }

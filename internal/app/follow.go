@@ -7,7 +7,7 @@ import (
 	"codemode/internal/config"
 )
 
-// Follow keeps the App up to date with the configuration file and the skills until it is closed.
+// Follow keeps the App up to date with the configuration file, the skills and the OpenAPI files until it is closed.
 func (a *App) Follow() {
 	a.logProblems()
 	a.watch()
@@ -32,7 +32,7 @@ func (a *App) watch() {
 
 func (a *App) watched() []string {
 	c := a.Config()
-	return slices.Concat([]string{c.Path}, c.SkillDirs)
+	return slices.Concat([]string{c.Path}, c.SkillDirs, c.Proxy.Documents())
 }
 
 func (a *App) logProblems() {

@@ -14,7 +14,7 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
-	"codemode/proxy"
+	"codemode/proxy/pool"
 )
 
 const secret = "s3cr3t-of-the-file"
@@ -83,7 +83,7 @@ func TestNoAnswerOfTheAPIHoldsASecret(t *testing.T) {
 func TestAnOldCacheIsTrustedWhenAskedFor(t *testing.T) {
 	f := serve(t, oneServer)
 	key := f.app.Policy().Servers[0].Identity()
-	var cached *proxy.StoredListing
+	var cached *pool.StoredListing
 	testkit.Eventually(t, "the tools are cached", func() bool {
 		cached, _ = f.app.Store.Listing(t.Context(), "", key)
 		return cached != nil

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"codemode/proxy"
+	"codemode/proxy/pool"
 )
 
 var _ proxy.Store = (*Store)(nil)
@@ -14,9 +15,9 @@ var _ proxy.Store = (*Store)(nil)
 const keepListings = 90 * 24 * time.Hour
 
 // Listing returns a server's cached catalog, or nil.
-func (s *Store) Listing(ctx context.Context, tenant, server string) (*proxy.StoredListing, error) {
-	return orNil(queryOne(ctx, s, func(r row) (*proxy.StoredListing, error) {
-		var listing proxy.StoredListing
+func (s *Store) Listing(ctx context.Context, tenant, server string) (*pool.StoredListing, error) {
+	return orNil(queryOne(ctx, s, func(r row) (*pool.StoredListing, error) {
+		var listing pool.StoredListing
 		var listed int64
 		if err := r.Scan(&listing.Settings, &listed, &listing.JSON); err != nil {
 			return nil, err
@@ -27,7 +28,7 @@ func (s *Store) Listing(ctx context.Context, tenant, server string) (*proxy.Stor
 }
 
 // SaveListing replaces a server's cached catalog, and drops those that have long gone unused.
-func (s *Store) SaveListing(ctx context.Context, tenant, server string, listing proxy.StoredListing) error {
+func (s *Store) SaveListing(ctx context.Context, tenant, server string, listing pool.StoredListing) error {
 	return s.transact(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM listings WHERE listed_at < $1`, millis(time.Now().Add(-keepListings))); err != nil {
 			return err

@@ -13,14 +13,16 @@ import (
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit/expect"
 	"codemode/proxy"
+	"codemode/proxy/policy"
+	"codemode/proxy/pool"
 )
 
 func TestListingsAndShapesAreKeptByTenant(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
-		listing := proxy.StoredListing{Settings: "v2", Listed: time.UnixMilli(time.Now().UnixMilli()), JSON: []byte(`{}`)}
+		listing := pool.StoredListing{Settings: "v2", Listed: time.UnixMilli(time.Now().UnixMilli()), JSON: []byte(`{}`)}
 		shapes := []proxy.StoredShape{{Server: "k", Tool: "odd\x00name", JSON: []byte(`2`)}}
 		if err := errors.Join(
-			s.SaveListing(t.Context(), "a", "k", proxy.StoredListing{Settings: "v1", Listed: time.Now(), JSON: []byte(`[]`)}),
+			s.SaveListing(t.Context(), "a", "k", pool.StoredListing{Settings: "v1", Listed: time.Now(), JSON: []byte(`[]`)}),
 			s.SaveListing(t.Context(), "a", "k", listing),
 			s.SaveShapes(t.Context(), "a", []proxy.StoredShape{{Server: "k", Tool: "odd\x00name", JSON: []byte(`1`)}}),
 			s.SaveShapes(t.Context(), "a", shapes),
@@ -40,17 +42,17 @@ func TestListingsAndShapesAreKeptByTenant(t *testing.T) {
 	})
 }
 
-func TestCreditsAreSpentAllOrNone(t *testing.T) {
+func TestOpeningsAreSpentAllOrNone(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		caller := proxy.Caller{Tenant: "a", ID: "key"}
-		held := proxy.Credit{Key: "a", Run: "1", Granted: time.Now(), Expires: time.Now().Add(time.Hour)}
-		expect.NoError(t, s.GrantCredits(t.Context(), caller, []proxy.Credit{held}))
+		held := policy.Opening{Key: "a", Run: "1", Granted: time.Now(), Expires: time.Now().Add(time.Hour)}
+		expect.NoError(t, s.GrantOpenings(t.Context(), caller, []policy.Opening{held}))
 		for i, want := range []bool{false, true, false} {
-			credits := []proxy.Credit{held}
+			openings := []policy.Opening{held}
 			if i == 0 {
-				credits = append(credits, proxy.Credit{Key: "b", Run: "1"})
+				openings = append(openings, policy.Opening{Key: "b", Run: "1"})
 			}
-			if spent, err := s.SpendCredits(t.Context(), caller, credits); spent != want || err != nil {
+			if spent, err := s.UseOpenings(t.Context(), caller, openings); spent != want || err != nil {
 				t.Errorf("round %d: got %v, %v", i, spent, err)
 			}
 		}
@@ -86,7 +88,7 @@ func TestCredentialsAreEncryptedAndSwapped(t *testing.T) {
 
 		options.SecretKey = "another key"
 		s = storetest.Open(t, options)
-		if _, err := s.Credentials(t.Context(), "a", "k"); !errors.Is(err, proxy.ErrOtherKey) {
+		if _, err := s.Credentials(t.Context(), "a", "k"); !errors.Is(err, pool.ErrOtherKey) {
 			t.Errorf("got %v", err)
 		}
 		swap(s, nil, first, true)

@@ -14,12 +14,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
+	"codemode/proxy/pool"
 
-	"codemode/proxy"
+	"github.com/gofrs/flock"
 )
 
-// Credentials returns a server's OAuth credentials, nil when none are kept, or proxy.ErrOtherKey.
+// Credentials returns a server's OAuth credentials, nil when none are kept, or pool.ErrOtherKey.
 func (s *Store) Credentials(ctx context.Context, tenant, server string) ([]byte, error) {
 	secret, _, err := s.unseal(ctx, tenant, server)
 	return secret, err
@@ -39,7 +39,7 @@ func (s *Store) unseal(ctx context.Context, tenant, server string) (secret, seal
 		return nil, nil, err
 	}
 	if secret, err = box.Open(nil, nil, sealed, nil); err != nil {
-		return nil, sealed, proxy.ErrOtherKey
+		return nil, sealed, pool.ErrOtherKey
 	}
 	return secret, sealed, nil
 }
@@ -48,7 +48,7 @@ func (s *Store) unseal(ctx context.Context, tenant, server string) (secret, seal
 // did. Credentials that cannot be decrypted count as none.
 func (s *Store) SwapCredentials(ctx context.Context, tenant, server string, old, secret []byte) (bool, error) {
 	current, sealed, err := s.unseal(ctx, tenant, server)
-	if err != nil && !errors.Is(err, proxy.ErrOtherKey) {
+	if err != nil && !errors.Is(err, pool.ErrOtherKey) {
 		return false, err
 	}
 	if !bytes.Equal(current, old) {

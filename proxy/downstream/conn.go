@@ -105,6 +105,8 @@ type Host struct {
 	Logger *slog.Logger
 	// Version is ours, for the handshake.
 	Version string
+	// Mark returns what follows Version, after a "+", in an MCP handshake.
+	Mark func() string
 	// Tenant is set when `codemode login` needs --tenant for this source.
 	Tenant string
 	// Shared says that several tenants use the source, so its errors must not quote what a child printed.

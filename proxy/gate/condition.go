@@ -135,6 +135,14 @@ func (c *Condition) evaluate(ctx context.Context, input *Input) (value ref.Val, 
 	return value, err
 }
 
+// Spares reports whether the condition is false for a tool and tenant, whatever the arguments are.
+func (c *Condition) Spares(input *Input) bool {
+	// To CEL, false && error is false, and so the answer is false only where the arguments play no part.
+	input.args = types.NewErr("the arguments are not known")
+	value, err := c.evaluate(context.Background(), input)
+	return err == nil && value == types.False
+}
+
 // ForTenant returns what is left of the expression once the tenant is known: "true", "false", or a
 // test on the call alone.
 func (c *Condition) ForTenant(tenant string) string {

@@ -116,7 +116,7 @@ func (l *link) newRequest(method mcp.MCPMethod, params []byte, call *downstream.
 	req := &request{method: string(method), call: call}
 	if l.modern() {
 		meta := appendMember([]byte("{"), mcp.MetaKeyProtocolVersion, quote(l.version()))
-		meta = appendMember(meta, mcp.MetaKeyClientInfo, fmt.Appendf(nil, `{"name":"codemode","version":%s}`, quote(l.host.Version)))
+		meta = appendMember(meta, mcp.MetaKeyClientInfo, fmt.Appendf(nil, `{"name":"codemode","version":%s}`, quote(clientVersion(l.host))))
 		meta = appendMember(meta, mcp.MetaKeyClientCapabilities, l.capabilities(call != nil && call.Ask != nil))
 		params = appendMember(params, "_meta", append(meta, '}'))
 		req.header = http.Header{mcp.HeaderMethod: {req.method}}

@@ -72,7 +72,6 @@ type start struct {
 // New returns a connection that starts when it is first used.
 func New(spec downstream.Spec, host downstream.Host) *Conn {
 	host.Logger = cmp.Or(host.Logger, slog.New(slog.DiscardHandler))
-	host.Version = cmp.Or(host.Version, "dev")
 	if host.Changed == nil {
 		host.Changed = func() {}
 	}

@@ -1,10 +1,12 @@
 package mcpconn
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -146,7 +148,7 @@ func (c *Conn) greet(a *adapter, option client.ClientOption) (*session, error) {
 	ctx, cancel := context.WithTimeoutCause(c.ctx, timeout, silent)
 	defer cancel()
 	var hello mcp.InitializeRequest
-	hello.Params.ClientInfo = mcp.Implementation{Name: "codemode", Version: c.host.Version}
+	hello.Params.ClientInfo = mcp.Implementation{Name: "codemode", Version: clientVersion(c.host)}
 	if err := json.Unmarshal(a.capabilities(true), &hello.Params.Capabilities); err != nil {
 		return nil, err
 	}
@@ -195,4 +197,13 @@ type timing struct {
 
 func defaultTiming() timing {
 	return timing{probe: 2 * time.Second, reach: 10 * time.Second, start: time.Minute, stalled: 10 * time.Second, hung: time.Minute}
+}
+
+// clientVersion is ours as a server is told it.
+func clientVersion(host downstream.Host) string {
+	version := cmp.Or(host.Version, "dev")
+	if host.Mark == nil {
+		return version
+	}
+	return strings.TrimSuffix(version+"+"+host.Mark(), "+")
 }

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,11 +18,7 @@ import (
 	"codemode/proxy/downstream"
 )
 
-const (
-	loadTimeout = 2 * time.Minute
-	// pollInterval is how often a document on disk is checked for changes.
-	pollInterval = 2 * time.Second
-)
+const loadTimeout = 2 * time.Minute
 
 type conn struct {
 	spec     downstream.Spec
@@ -36,7 +30,6 @@ type conn struct {
 	life  context.Context
 	end   context.CancelFunc
 	loads singleflight.Group
-	poll  sync.Once
 
 	api     atomic.Pointer[api]
 	failure atomic.Pointer[string]
@@ -135,7 +128,6 @@ func (c *conn) load(ctx context.Context) (*api, error) {
 	done := c.loads.DoChan("", func() (any, error) {
 		c.loading.Store(true)
 		defer c.loading.Store(false)
-		c.poll.Do(c.watchFile)
 		ctx, cancel := context.WithTimeout(c.life, loadTimeout)
 		defer cancel()
 		api, err := c.open(ctx)
@@ -155,33 +147,4 @@ func (c *conn) load(ctx context.Context) (*api, error) {
 		api, _ := outcome.Val.(*api)
 		return api, outcome.Err
 	}
-}
-
-// watchFile announces each change to a document on disk.
-func (c *conn) watchFile() {
-	if c.host.Changed == nil || c.documentURL() != nil {
-		return
-	}
-	state := func() (size, modified int64) {
-		if info, err := os.Stat(c.spec.OpenAPI); err == nil {
-			return info.Size(), info.ModTime().UnixNano()
-		}
-		return 0, 0
-	}
-	size, modified := state()
-	go func() {
-		ticker := time.NewTicker(pollInterval)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-c.life.Done():
-				return
-			case <-ticker.C:
-				if s, m := state(); s != size || m != modified {
-					size, modified = s, m
-					c.host.Changed()
-				}
-			}
-		}
-	}()
 }

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -122,15 +121,8 @@ func TestCacheFollowsTheDocumentAndTheConfiguration(t *testing.T) {
 	tool, _ := start()
 	expect.Equal(t, tool, "first")
 
-	changed := make(chan struct{}, 10)
-	host.Changed = func() { changed <- struct{}{} }
 	start()
 	expect.NoError(t, os.WriteFile(f.spec.OpenAPI, fmt.Appendf(nil, document, "edited"), 0o600))
-	select {
-	case <-changed:
-	case <-time.After(30 * time.Second):
-		t.Fatal("the edit was not announced")
-	}
 	expect.Equal(t, list(t, f).Tools[0].Name, "edited")
 }
 

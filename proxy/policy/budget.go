@@ -1,4 +1,4 @@
-package proxy
+package policy
 
 import (
 	"slices"
@@ -6,31 +6,41 @@ import (
 	"unicode"
 
 	"codemode/catalog"
+	"codemode/catalog/texts"
 )
 
 // heavyBudget is the default for tools whose output is large by nature.
 const heavyBudget Budget = 10_000
 
+// Budget returns a tool's budget, and reports whether the user chose it.
+func (p *Policy) Budget(server *Server, tool *catalog.Tool) (budget Budget, chosen bool) {
+	if budget, ok := server.chosenBudget(tool); ok {
+		return budget, true
+	}
+	return p.DefaultBudget(tool), false
+}
+
 // chosenBudget returns the budget that the user gave a tool, if any. An exact name beats a glob, and a
 // longer glob a shorter one.
-func (e *entry) chosenBudget(tool *catalog.Tool) (Budget, bool) {
-	if budget, ok := e.Budgets[tool.Name]; ok {
+func (s *Server) chosenBudget(tool *catalog.Tool) (Budget, bool) {
+	if budget, ok := s.Budgets[tool.Name]; ok {
 		return budget, true
 	}
 	best := ""
-	for glob := range e.Budgets {
+	for glob := range s.Budgets {
 		if catalog.Match(glob, tool.Name) && (len(glob) > len(best) || len(glob) == len(best) && glob < best) {
 			best = glob
 		}
 	}
-	return e.Budgets[best], best != ""
+	return s.Budgets[best], best != ""
 }
 
-func (p *policy) defaultBudget(tool *catalog.Tool) Budget {
-	if p.config.DefaultBudgets == nil {
+// DefaultBudget returns the budget of a tool for which the user chose none.
+func (p *Policy) DefaultBudget(tool *catalog.Tool) Budget {
+	if p.Config.DefaultBudgets == nil {
 		return builtInBudget(tool)
 	}
-	for _, pattern := range p.config.DefaultBudgets {
+	for _, pattern := range p.Config.DefaultBudgets {
 		if catalog.Match(pattern.Glob, tool.Name) || strings.Contains(pattern.Glob, "/") && catalog.Match(pattern.Glob, tool.ID()) {
 			return pattern.Budget
 		}
@@ -64,17 +74,13 @@ func builtInBudget(tool *catalog.Tool) Budget {
 
 type words []string
 
-// wordsOf splits a name at separators and at the humps of camel case.
+// wordsOf drops the numbers that end words, so that "diff2" is a diff.
 func wordsOf(name string) words {
-	var spaced strings.Builder
-	runes := []rune(name)
-	for i, r := range runes {
-		if i > 0 && unicode.IsUpper(r) && (unicode.IsLower(runes[i-1]) || i+2 < len(runes) && unicode.IsLower(runes[i+1])) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(r))
+	found := texts.Words(name)
+	for i, word := range found {
+		found[i] = strings.TrimFunc(word, unicode.IsDigit)
 	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+	return slices.DeleteFunc(found, func(word string) bool { return word == "" })
 }
 
 // has reports whether any word is in a list that is separated by spaces.

@@ -1,4 +1,4 @@
-package proxy
+package policy
 
 import (
 	"errors"
@@ -13,7 +13,7 @@ import (
 
 // Validate reports every mistake in a configuration, those in CEL expressions included.
 func Validate(config Config) error {
-	problems := []error{validateNames(config)}
+	problems := []error{ValidateNames(config)}
 	var compiler gate.Compiler
 	for i, g := range config.Gates {
 		if g.When == "" {
@@ -31,7 +31,8 @@ type mistakes []error
 
 func (m *mistakes) add(format string, args ...any) { *m = append(*m, fmt.Errorf(format, args...)) }
 
-func validateNames(config Config) error {
+// ValidateNames is Validate without the CEL expressions, which are slow to compile.
+func ValidateNames(config Config) error {
 	var m mistakes
 	topLevel := m.servers("mcpServers", config.Servers)
 	everywhere := slices.Clone(topLevel)
@@ -56,7 +57,7 @@ func validateNames(config Config) error {
 }
 
 // servers checks one list of servers and returns their names.
-func (m *mistakes) servers(where string, servers []Server) (names []string) {
+func (m *mistakes) servers(where string, servers []ServerConfig) (names []string) {
 	seen := make(map[string]bool, len(servers))
 	for _, server := range servers {
 		switch {
@@ -64,7 +65,7 @@ func (m *mistakes) servers(where string, servers []Server) (names []string) {
 			m.add(`%s: %q cannot name a server, since a tool's id is "server/tool"; choose a name without "/"`, where, server.Name)
 		case seen[server.Name]:
 			m.add("%s: two servers are named %q; rename one", where, server.Name)
-		case server.Shared && namesTenant(server.Spec):
+		case server.Shared && server.namesTenant():
 			m.add("%s.%s: a shared server cannot use %s; remove one of the two", where, server.Name, TenantVariable)
 		}
 		seen[server.Name] = true
@@ -73,7 +74,7 @@ func (m *mistakes) servers(where string, servers []Server) (names []string) {
 	return names
 }
 
-func (m *mistakes) gate(where string, g Gate, servers []string) {
+func (m *mistakes) gate(where string, g GateConfig, servers []string) {
 	if len(g.Tools) == 0 {
 		m.add(`%s.tools: name at least one tool, as "server/tool"`, where)
 	}
@@ -94,13 +95,13 @@ func (m *mistakes) globs(where string, globs, servers []string) {
 		case !slash && !strings.Contains(glob, "*"):
 			m.add(`%s: %q names no tool; write it as "server/tool"`, where, glob)
 		case !strings.Contains(server, "*") && !slices.Contains(servers, server):
-			m.add("%s: %q names the unknown server %q%s", where, glob, server, suggestion(server, servers))
+			m.add("%s: %q names the unknown server %q%s", where, glob, server, Suggestion(server, servers))
 		}
 	}
 }
 
-// suggestion ends a sentence about an unknown name with the nearest real ones, if there are any.
-func suggestion(name string, names []string) string {
+// Suggestion ends a sentence about an unknown name with the nearest real ones, if there are any.
+func Suggestion(name string, names []string) string {
 	nearest := slices.Compact(texts.Nearest(name, names))
 	if len(nearest) == 0 {
 		return ""

@@ -1,7 +1,9 @@
-package proxy
+package policy
 
 import (
-	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -10,13 +12,13 @@ import (
 
 // Identity names what came from the server, such as its tools and OAuth tokens: a hash of its name
 // with its command or URL. It covers the secrets in those, since another token may be another account.
-func (s Server) Identity() string { return s.addressHash(strings.Clone) }
+func (s ServerConfig) Identity() string { return s.addressHash(strings.Clone) }
 
 // Key names what a person has set on the server. It is Identity without the secrets, so that a new
 // token turns no tool back on. A variable that is not set counts as a secret too: the console's
 // process often lacks the tokens that a client gives to its own.
-func (s Server) Key() string {
-	secrets := slices.SortedFunc(slices.Values(s.Secrets), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+func (s ServerConfig) Key() string {
+	secrets := slices.SortedFunc(slices.Values(s.Secrets), redact.LongestFirst)
 	return s.addressHash(func(text string) string {
 		for _, secret := range secrets {
 			text = strings.ReplaceAll(text, secret, redact.Mark)
@@ -25,12 +27,12 @@ func (s Server) Key() string {
 	})
 }
 
-func (s Server) addressHash(shown func(string) string) string {
+func (s ServerConfig) addressHash(shown func(string) string) string {
 	args := make([]string, len(s.Args))
 	for i, arg := range s.Args {
 		args[i] = shown(arg)
 	}
-	return hashOf(s.Name, shown(s.Command), args, shown(s.URL), shown(s.OpenAPI), shown(s.BaseURL))
+	return Hash(s.Name, shown(s.Command), args, shown(s.URL), shown(s.OpenAPI), shown(s.BaseURL))
 }
 
 // withoutVariables blots out each "${…}".
@@ -45,4 +47,11 @@ func withoutVariables(text string) string {
 		clean.WriteString(before + redact.Mark)
 		text = after
 	}
+}
+
+// Hash names a list of plain values without revealing them. The store holds such names, so it must never change.
+func Hash(values ...any) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(values) // strings, and lists and maps of them, always encode
+	return hex.EncodeToString(hash.Sum(nil)[:16])
 }

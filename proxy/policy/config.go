@@ -1,0 +1,106 @@
+package policy
+
+import (
+	"time"
+
+	"codemode/catalog"
+	"codemode/proxy/downstream"
+)
+
+// DefaultTenant is the tenant of every caller when the configuration names none.
+const DefaultTenant = "default"
+
+// LocalUser is the ID of the caller at the command line or on stdio. As DefaultTenant, unless the
+// configuration names such a tenant, that caller has all top-level servers and skills.
+const LocalUser = "local"
+
+// Caller is who makes a request: a key, an OIDC subject, or the local user.
+type Caller struct {
+	Tenant string
+	ID     string
+	// ReadOnly limits the caller to tools that declare readOnlyHint.
+	ReadOnly bool
+}
+
+// Config is the whole policy. It is not changed once it has been applied.
+type Config struct {
+	Servers []ServerConfig
+	// Tenants is nil for a single user.
+	Tenants map[string]TenantConfig
+	Gates   []GateConfig
+	// Pinned holds ids of tools that are also listed as ordinary MCP tools.
+	Pinned []string
+	Skills []*catalog.Skill
+	// DefaultBudgets replaces the built-in patterns when it is not nil. The first match wins.
+	DefaultBudgets []BudgetPattern
+	// Secrets are configured values that must never show in our own messages.
+	Secrets []string
+	// Mark follows our version in each MCP handshake, so that this codemode can recognise its own.
+	Mark string
+}
+
+// ServerConfig is how to reach a server, and the policy on it. "${TENANT}" may still stand in its Spec.
+type ServerConfig struct {
+	downstream.Spec
+	Description string
+	// Secrets are those of Config.Secrets that stand in this server's settings. Key leaves them out.
+	Secrets []string
+	// Problem says why the server cannot be used, such as an unset variable.
+	Problem  string
+	Disabled bool
+	// DisabledTools and EnabledTools hold tool names or globs. A nil EnabledTools allows all.
+	DisabledTools []string
+	EnabledTools  []string
+	// SwitchedOff disables more tools by their exact names, in which "*" and letter case count.
+	SwitchedOff map[string]bool
+	Budgets     map[string]Budget
+	// Shared lets all tenants use one process or session.
+	Shared bool
+	// Idle is how long a tenant's own process or session may go unused. Zero means the default.
+	Idle time.Duration
+}
+
+// TenantConfig says what exists for one tenant. An empty list allows nothing.
+type TenantConfig struct {
+	Tools   []string
+	Skills  []string
+	Servers []ServerConfig
+}
+
+// Budget is how many tokens a run that called a tool may return. Zero means limits.output.
+type Budget int
+
+// NoBudget marks a tool whose results are useless when cut.
+const NoBudget Budget = -1
+
+// BudgetPattern gives a default budget to the tools whose name matches a glob.
+type BudgetPattern struct {
+	Glob   string
+	Budget Budget
+}
+
+// Action is what a gate does to a call that it stops.
+type Action string
+
+// The actions of a gate.
+const (
+	Deny    Action = "deny"
+	Approve Action = "approve"
+)
+
+// GateConfig is a rule on calls.
+type GateConfig struct {
+	Tools []string
+	// When is a CEL expression over the call. Empty means always.
+	When string
+	// After lists the tools whose successful calls in an earlier run open the gate once.
+	After []string
+	// Within is how long those calls count. Zero means the default.
+	Within time.Duration
+	Action Action
+	// CallerMayApprove lets the person at the client decide, through elicitation.
+	CallerMayApprove bool
+	Code             string
+	Reason           string
+	Skill            string
+}

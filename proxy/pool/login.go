@@ -1,0 +1,62 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/url"
+	"sync"
+
+	"codemode/proxy/policy"
+)
+
+// Signer is a connection that can sign in by OAuth.
+type Signer interface {
+	Login(ctx context.Context, visit func(url string)) error
+	StartLogin(ctx context.Context, redirectURL, label string) (string, error)
+	FinishLogin(ctx context.Context, query url.Values) error
+}
+
+// SignInLabel names the connection that a tenant signs in to, in the same way in every process.
+func SignInLabel(settings *policy.Server, tenant string) string {
+	return policy.Hash(keyOf(settings, tenant).tenant, settings.Identity)
+}
+
+// SignIn takes one step of a sign-in on the server's connection.
+func (s *Server) SignIn(ctx context.Context, step func(Signer) error) error {
+	if s.isProbe() {
+		return errors.New("each tenant signs in for itself; name a tenant, or make the server shared")
+	}
+	conn, err := s.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.Release()
+	signer, ok := conn.(Signer)
+	if !ok || s.spec.URL == "" {
+		return errors.New("only an MCP server with a url has a sign-in; give this one its credentials in env or headers")
+	}
+	return step(signer)
+}
+
+// vault keeps one connection's OAuth credentials.
+type vault struct {
+	store            Store
+	log              *slog.Logger
+	tenant, identity string
+	warnOfKey        sync.Once
+}
+
+func (v *vault) Load(ctx context.Context) ([]byte, error) {
+	secret, err := v.store.Credentials(ctx, v.tenant, v.identity)
+	if errors.Is(err, ErrOtherKey) {
+		// As good as none, so that a new sign-in can replace them.
+		v.warnOfKey.Do(func() { v.log.Warn(err.Error()) })
+		return nil, nil
+	}
+	return secret, err
+}
+
+func (v *vault) Swap(ctx context.Context, old, secret []byte) (bool, error) {
+	return v.store.SwapCredentials(ctx, v.tenant, v.identity, old, secret)
+}
