@@ -30,7 +30,7 @@ func (e *CPULimitError) Unwrap() error { return ErrCPULimit }
 func (vm *VM) stopAtCPULimit() {
 	vm.ended = ErrCPULimit
 	if !vm.js.SeekPosition() {
-		vm.stopIf(cpuLimitAt(vm.js.Frames()))
+		vm.stopIf(cpuLimitAt(vm.js.Frames(), vm.js.Matching()))
 	}
 }
 
@@ -38,13 +38,13 @@ var regExpBuiltins = []string{
 	"exec", "test", "[Symbol.match]", "[Symbol.matchAll]", "[Symbol.replace]", "[Symbol.search]", "[Symbol.split]",
 }
 
-func cpuLimitAt(frames []qjs.Frame) error {
+func cpuLimitAt(frames []qjs.Frame, matching bool) error {
 	const longText = 64 << 10
 	first := slices.IndexFunc(frames, func(f qjs.Frame) bool { return f.File == ScriptName })
 	if first < 0 {
 		return ErrCPULimit
 	}
-	err := &CPULimitError{OverText: first == 0 && frames[0].LongestText >= longText}
+	err := &CPULimitError{InRegExp: matching, OverText: first == 0 && frames[0].LongestText >= longText}
 	for _, f := range frames[:first] {
 		err.Builtin = f.Name
 		err.InRegExp = err.InRegExp || slices.Contains(regExpBuiltins, f.Name)

@@ -48,7 +48,7 @@ type Engine struct {
 
 // New returns at once, and gets ready in the background.
 func New(options Options) *Engine {
-	return newEngine(options, (*rewrite.Module).Tune, meter)
+	return newEngine(options, qjs.AddFastPaths, (*rewrite.Module).Tune, meter)
 }
 
 func meter(m *rewrite.Module) error { return m.Meter(qjs.RefuelImport) }

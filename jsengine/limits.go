@@ -75,7 +75,9 @@ func (vm *VM) enter(work func() error) (err error) {
 			vm.interrupted, err = true, vm.ended
 		}
 	}()
-	return work()
+	err = work()
+	vm.js.Tidy()
+	return err
 }
 
 func (vm *VM) startSlice() {

@@ -110,21 +110,28 @@ func (in *Instance) newObject(shape, class, flags uint32, values []Value) uint32
 
 func (in *Instance) newValues(capacity int, values []Value) uint32 {
 	at := in.alloc(valueSize * capacity)
+	in.setValues(at, values)
+	return at
+}
+
+func (in *Instance) setValues(at uint32, values []Value) {
 	for i, v := range values {
 		in.setValue(at+valueSize*uint32(i), v)
 		if i%workChunk == workChunk-1 {
 			in.Spend(workChunk)
 		}
 	}
-	return at
 }
 
 // NewArray returns an array that takes over the items.
 func (in *Instance) NewArray(items ...Value) Value {
-	count := uint32(len(items))
-	array := in.newObject(in.u32(in.ctx+contextArrayShape), classArray,
-		flagExtensible|flagExotic|flagFastArray, []Value{box(tagInt, count)})
-	if count > 0 {
+	return in.newArrayOf(in.u32(in.ctx+contextArrayShape), items, []Value{smallInt(len(items))})
+}
+
+// newArrayOf takes over the items, and a value for each property of the shape.
+func (in *Instance) newArrayOf(shape uint32, items, properties []Value) Value {
+	array := in.newObject(shape, classArray, flagExtensible|flagExotic|flagFastArray, properties)
+	if count := uint32(len(items)); count > 0 {
 		in.setU32(array+arrayValues, in.newValues(len(items), items))
 		in.setU32(array+arrayCapacity, count)
 		in.setU32(array+arrayCount, count)

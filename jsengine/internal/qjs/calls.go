@@ -36,6 +36,7 @@ const (
 	fnNewBytes
 	fnGetBytes
 	fnInterrupt
+	fnNewObjectOf
 	functionCount
 )
 
@@ -51,6 +52,7 @@ func (f function) name() string {
 		fnDefine: "JS_DefinePropertyValue", fnValueToAtom: "JS_ValueToAtom", fnFreeAtom: "JS_FreeAtom",
 		fnToString: "JS_ToString", fnNewBytes: "JS_NewUint8ArrayCopy",
 		fnGetBytes: "JS_GetUint8Array", fnGetItem: "JS_GetPropertyUint32", fnInterrupt: "qjs_set_interrupt_handler",
+		fnNewObjectOf: "JS_NewObjectProto",
 	}[f]
 }
 
@@ -93,6 +95,7 @@ const (
 	rootContext
 	rootToJSON
 	rootWritten
+	rootOriginals
 	// rootScratch receives the second result of an export that has two.
 	rootScratch
 	// RootSimplify is the function that [Instance.Encode] calls for what it cannot read itself.

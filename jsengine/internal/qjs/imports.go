@@ -22,6 +22,9 @@ func (m *Module) provideImports(ctx context.Context) error {
 		if name == "host_promise_rejection" {
 			results = nil
 		}
+		if name == fastPathImport {
+			results[0] = i64
+		}
 		to.NewFunctionBuilder().WithGoFunction(api.GoFunc(func(ctx context.Context, stack []uint64) {
 			body(ctx.Value(instanceKey{}).(*Instance), stack)
 		}), params, results).Export(name)
@@ -29,6 +32,7 @@ func (m *Module) provideImports(ctx context.Context) error {
 
 	env := m.runtime.NewHostModuleBuilder("env")
 	provide(env, RefuelImport, (*Instance).refuel)
+	provide(env, fastPathImport, (*Instance).fastPath, i32, i64, i32, i32)
 	provide(env, "host_call", (*Instance).hostCall, i32, i32, i32, i32, i32)
 	provide(env, "host_promise_rejection", (*Instance).promiseRejection, i32, i32, i32)
 	provide(env, "host_get_timezone_offset", (*Instance).zoneOffset, i32, i32)

@@ -12,6 +12,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 
 	"codemode/jsengine/internal/linear"
+	"codemode/jsengine/internal/regex"
 	"codemode/jsengine/internal/rewrite"
 )
 
@@ -54,6 +55,23 @@ type Instance struct {
 	work int
 	// buffered counts the bytes that Go holds for conversions, apart from the buffer being filled.
 	buffered int
+
+	scratch
+}
+
+// scratch is the working memory of the fast paths. None of it outlives a run.
+type scratch struct {
+	// temporaries are freed when the fast path that made them returns.
+	temporaries []Value
+	spareChars  []byte
+	callbacks   int
+
+	programs programCache
+	matcher  regex.Matcher
+	matching bool
+
+	shapes    map[string]uint32
+	templates []Value
 }
 
 // RegionSize returns how large a region must be for a heap of limit bytes.
@@ -97,7 +115,10 @@ func (m memory) Reallocate(size uint64) []byte {
 }
 
 // Own hands the instance to an owner, whose heap may reach limit bytes, or with nil to nobody.
-func (in *Instance) Own(owner Owner, limit int) { in.owner, in.limit = owner, limit }
+func (in *Instance) Own(owner Owner, limit int) {
+	in.owner, in.limit = owner, limit
+	in.scratch = scratch{matcher: regex.Matcher{Meter: matchMeter{in}}}
+}
 
 // Boot starts QuickJS in a new instance and calls setUp, while the clock stands still. It returns
 // the resulting state, for Load.
@@ -115,11 +136,15 @@ func (in *Instance) Boot(setUp func() error) ([]byte, error) {
 	in.SetRoot(rootToJSON, box(tagInt, uint32(in.callContext(fnValueToAtom, uint64(toJSON)))))
 	in.call(fnSetStackSize, uint64(in.rt), stateStart-stackReserve)
 	in.call(fnTrackRejections, 1)
+	if err := in.noteOriginals(); err != nil {
+		return nil, err
+	}
 	if err := setUp(); err != nil {
 		return nil, err
 	}
 	// A small script should need neither more memory nor a collection.
 	const headroom, firstCollection = 128 << 10, 1 << 20
+	in.Tidy()
 	in.call(fnRunGC, uint64(in.rt))
 	in.call(fnFree, uint64(in.malloc(headroom)))
 	in.collectAt(in.heapInUse() + firstCollection)
@@ -172,6 +197,7 @@ func (in *Instance) Rest() {
 	if _, deep := in.stackUsed(); deep {
 		clear(in.callers[:])
 	}
+	in.matcher.Rest()
 }
 
 // ClearStack erases what calls have left on the stack. If they went deep it returns false instead,

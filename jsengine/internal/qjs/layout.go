@@ -37,6 +37,8 @@ const (
 // JSContext.
 const (
 	contextArrayShape       = 28
+	contextRegExpShape      = 40
+	contextMatchShape       = 44 // length, index, input and groups
 	contextClassProtos      = 48
 	contextTimeOrigin       = 272
 	contextRandomState      = 280
@@ -103,6 +105,12 @@ const (
 	stringWide   = 1 << 31
 	maxString    = 1<<30 - 1
 
+	// A substring of more bytes than longestCopy is a slice of its parent.
+	longestCopy = 1024
+	sliceParent = 24
+	sliceStart  = 28
+	sliceSize   = 8
+
 	stringKindShift = 28
 	stringSlice     = 1
 	stringIndirect  = 2
@@ -123,6 +131,9 @@ const (
 	arrayCapacity  = 24
 	arrayValues    = 28
 	arrayCount     = 32
+	regExpPattern  = 24
+	regExpBytecode = 28
+	dateValue      = 24
 	functionCode   = 24
 	objectSize     = 40
 
@@ -132,6 +143,8 @@ const (
 
 	classObject                 = 1
 	classArray                  = 2
+	classDate                   = 10
+	classRegExp                 = 19
 	classFunction               = 13
 	classGeneratorFunction      = 17
 	classBigInt                 = 35
@@ -157,6 +170,32 @@ const (
 	propertyEnumerable = 1 << 2
 	propertyOrdinary   = 7      // configurable, writable and enumerable
 	propertyKindMask   = 3 << 4 // zero for a plain value
+)
+
+// The flags that start a regular expression's bytecode.
+const (
+	regExpGlobal = 1 << iota
+	regExpIgnoreCase
+	regExpMultiline
+	regExpDotAll
+	regExpUnicode
+	regExpSticky
+	regExpIndices
+	regExpNamedGroups
+	regExpUnicodeSets
+)
+
+// JSCFunctionListEntry.
+const (
+	entryName      = 0
+	entryKind      = 5
+	entryMagic     = 6
+	entryPrototype = 9
+	entryFunction  = 12
+	entrySize      = 16
+
+	entryIsFunction    = 0
+	prototypeWithMagic = 1
 )
 
 // JSBigInt: two's complement in 32-bit limbs, least significant first, as few as possible.
@@ -230,6 +269,12 @@ func (in *Instance) slot(object, index uint32) Value {
 func (in *Instance) atomString(atom uint32) uint32 {
 	return in.u32(in.u32(in.rt+runtimeAtoms) + 4*atom)
 }
+
+func (in *Instance) isSymbol(atom uint32) bool {
+	return atom&atomIsIndex == 0 && in.u32(in.atomString(atom)+stringFlags)>>atomTypeShift != atomTypeString
+}
+
+func (in *Instance) stringKind(s uint32) uint32 { return in.u32(s+stringFlags) >> stringKindShift & 3 }
 
 func (in *Instance) classProto(class uint32) uint32 {
 	return in.value(in.u32(in.ctx+contextClassProtos) + valueSize*class).pointer()

@@ -29,6 +29,8 @@ type Module struct {
 	cache    wazero.CompilationCache
 	compiled wazero.CompiledModule
 	started  time.Time
+	// originals are noted by the boot.
+	originals [originalGroups][]original
 	// Cached reports whether the machine code came from the cache.
 	Cached bool
 }

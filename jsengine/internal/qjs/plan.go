@@ -65,8 +65,7 @@ func (e *encoder) newPlan(object, class, shape uint32) *plan {
 	indexed := false
 	for slot := range count {
 		atom, flags := in.property(shape, slot)
-		if atom == 0 || flags&propertyEnumerable == 0 ||
-			atom&atomIsIndex == 0 && in.u32(in.atomString(atom)+stringFlags)>>atomTypeShift != atomTypeString {
+		if atom == 0 || flags&propertyEnumerable == 0 || in.isSymbol(atom) {
 			continue
 		}
 		if flags&propertyKindMask != 0 {

@@ -154,21 +154,12 @@ func (in *Instance) NewString(text []byte) Value {
 
 func (in *Instance) newString(text []byte, e extent, quoted bool) Value {
 	if e.units == 0 {
-		return in.Dup(box(tagString, in.atomString(atomEmptyString)))
+		return in.emptyString()
 	}
-	if e.units > maxString {
-		panic(ErrOutOfMemory)
-	}
-	size, length := e.units+1, uint32(e.units) // Latin-1 ends in a zero byte.
+	s, size := in.allocString(e.units, e.wide), e.units
 	if e.wide {
-		size, length = 2*e.units, length|stringWide
+		size *= 2
 	}
-	s := in.alloc(stringChars + size)
-	in.setU64(s+stringLength, uint64(length))
-	in.setU64(s+stringFlags+4, 0)
-	// The link serves only a report of leaks, and a list of one can be left like any other.
-	in.setU64(s+stringLink, uint64(s+stringLink)<<32|uint64(s+stringLink))
-	in.mem[s+stringChars+uint32(size)-1] = 0
 	if e.units == e.bytes && !e.wide {
 		in.copyIn(s+stringChars, text[:e.bytes])
 	} else {

@@ -22,9 +22,9 @@ func (in *Instance) chars(s uint32) (chars []byte, wide bool) {
 		size <<= 1
 	}
 	at := s + stringChars
-	switch in.u32(s+stringFlags) >> stringKindShift & 3 {
+	switch in.stringKind(s) {
 	case stringSlice:
-		at = in.u32(at) + stringChars + in.u32(at+4)
+		at = in.u32(s+sliceParent) + stringChars + in.u32(s+sliceStart)
 	case stringIndirect:
 		at = in.u32(at)
 	}

@@ -10,17 +10,18 @@ type Value uint64
 const valueSize = 8
 
 const (
-	tagBigInt      = -9
-	tagString      = -7
-	tagRope        = -6
-	tagObject      = -1
-	tagInt         = 0
-	tagBool        = 1
-	tagNull        = 2
-	tagUndefined   = 3
-	tagException   = 6
-	tagShortBigInt = 7
-	tagFloat       = 8
+	tagBigInt        = -9
+	tagString        = -7
+	tagRope          = -6
+	tagObject        = -1
+	tagInt           = 0
+	tagBool          = 1
+	tagNull          = 2
+	tagUndefined     = 3
+	tagUninitialized = 4
+	tagException     = 6
+	tagShortBigInt   = 7
+	tagFloat         = 8
 
 	floatBias = (0x7ff80000 - tagBigInt + 1) << 32
 )
@@ -33,6 +34,8 @@ const (
 	Undefined Value = tagUndefined << 32
 	// Thrown stands for the result of an operation that threw. [Instance.Catch] takes what it threw.
 	Thrown Value = tagException << 32
+	// declined is what a fast path returns to leave a call to QuickJS.
+	declined Value = tagUninitialized << 32
 )
 
 func box(tag int32, payload uint32) Value { return Value(uint32(tag))<<32 | Value(payload) }

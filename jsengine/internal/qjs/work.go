@@ -29,6 +29,12 @@ func (in *Instance) hold(bytes int) {
 // Hold is hold for a conversion outside this package.
 func (in *Instance) Hold(bytes int) { in.hold(bytes) }
 
+// require is hold for memory that is let go before anything else can be held.
+func (in *Instance) require(bytes int) {
+	in.hold(bytes)
+	in.hold(-bytes)
+}
+
 // reserve makes room in a buffer that a script can fill. It doubles, where append would copy a
 // large buffer again for each further quarter, and would not pause while it did.
 func reserve[T byte | Value](in *Instance, buffer []T, room int) []T {

@@ -31,12 +31,7 @@ func (m *Module) inlineInto(f *function) error {
 			e.replace(start, code)
 		}
 	})
-	locals := in.variables[len(params):]
-	f.body = appendUint(nil, uint32(len(locals)))
-	for _, t := range locals {
-		f.body = append(f.body, 1, t)
-	}
-	f.body = append(f.body, code...)
+	f.body = append(appendLocals(nil, in.variables[len(params):]), code...)
 	return err
 }
 

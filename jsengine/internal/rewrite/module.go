@@ -19,6 +19,7 @@ const (
 	sectionFunction = 3
 	sectionGlobal   = 6
 	sectionExport   = 7
+	sectionElement  = 9
 	sectionCode     = 10
 	sectionData     = 11
 
@@ -120,14 +121,17 @@ func (m *Module) declare(r *reader) {
 
 // addFunction returns the new function's index.
 func (m *Module) addFunction(s signature, body []byte) uint32 {
-	index := slices.IndexFunc(m.types, func(other signature) bool {
-		return bytes.Equal(s.params, other.params) && bytes.Equal(s.results, other.results)
-	})
+	m.functions = append(m.functions, function{m.typeIndex(s), body})
+	return uint32(len(m.functions) - 1)
+}
+
+// typeIndex adds the type if it is new.
+func (m *Module) typeIndex(s signature) uint32 {
+	index := slices.IndexFunc(m.types, s.equal)
 	if index < 0 {
 		index, m.types = len(m.types), append(m.types, s)
 	}
-	m.functions = append(m.functions, function{uint32(index), body})
-	return uint32(len(m.functions) - 1)
+	return uint32(index)
 }
 
 // section returns a section that is a vector, or an empty one that is no part of the module.

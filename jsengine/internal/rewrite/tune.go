@@ -81,30 +81,14 @@ func (m *Module) directJump(r *reader, table uint32) []byte {
 	r.each(func(uint32) { labels = append(labels, r.uint()) })
 	labels = append(labels, r.uint())
 	jump := instruction(opBrTable, opcodes-1)
-	for entry := range slices.Chunk(m.initialMemory(r, table, 4*opcodes), 4) {
+	entries, err := m.InitialMemory(table, 4*opcodes)
+	if err != nil {
+		r.fail("the data: %w", err)
+	}
+	for entry := range slices.Chunk(entries, 4) {
 		jump = appendUint(jump, labels[min(binary.LittleEndian.Uint32(entry)-firstLabel, uint32(len(labels)-1))])
 	}
 	return jump
-}
-
-// initialMemory returns what the data segments put at an address, or fails faults.
-func (m *Module) initialMemory(faults *reader, address, size uint32) []byte {
-	const active = 0
-	memory := make([]byte, size)
-	r := reader{data: m.section(sectionData).body}
-	r.each(func(uint32) {
-		r.expect(active)
-		r.expect(opI32Const)
-		offset := int64(r.uint()) - int64(address) // An address is positive, so it reads the same unsigned.
-		r.expect(opEnd)
-		if data := r.sized(); offset < int64(size) && -offset < int64(len(data)) {
-			copy(memory[max(offset, 0):], data[max(-offset, 0):])
-		}
-	})
-	if r.err != nil {
-		faults.fail("the data: %w", r.err)
-	}
-	return memory
 }
 
 // shortcutFree moves JS_FreeValueRT aside, and puts its common cases before it, small enough to
