@@ -13,6 +13,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"codemode/internal/store"
+	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 	"codemode/runtime"
@@ -27,7 +29,7 @@ func TestAnApprovedRunGoesOnOnceInAnotherProcess(t *testing.T) {
 		parked := first.run(`const n = String(Math.random()); console.log('before');
 			await Promise.all([mock.push({branch: '<main>', id: 9007199254740993n}), mock.sleep({ms: 30}).then(() => mock.write({item: n}))]);
 			return {item: n}`)
-		id := parked.has(runtime.AwaitingApproval).says(parked.Run.ID, "mock.push").omits("approvals approve").Run.ID
+		id := parked.has(runtime.AwaitingApproval).says("mock.push", "`codemode approvals approve "+parked.Run.ID+"`").Run.ID
 		w.called("write", 1)
 		w.called("push", 0)
 		if stats := first.Stats(); stats.MemoryUsed != 0 {
@@ -111,11 +113,6 @@ func TestWaysForAParkedRunToEnd(t *testing.T) {
 	}
 	p.resume(expired).fails(runtime.CodeDenied).says("expired")
 
-	upgraded := park()
-	rewrite(upgraded, func(run *runtime.StoredRun) { run.Snapshot = []byte("of another engine") })
-	p.decide(upgraded, true)
-	p.resume(upgraded).fails(runtime.CodeInterrupted).says("succeeded: mock.echo", "not sent: mock.push", pushScript)
-
 	frozen := park()
 	p.decide(frozen, true)
 	w.config.Gates = append(w.config.Gates, proxy.Gate{Tools: []string{"mock/push"}, Action: proxy.Deny, Code: "frozen"})
@@ -137,16 +134,19 @@ func TestNothingIsSentWhenARunCannotBeParked(t *testing.T) {
 }
 
 func TestTheClockStandsStillWhileARunIsParked(t *testing.T) {
-	w := newWorld(t)
-	w.gatePush(false)
-	w.limits.Wall = 2 * time.Second
-	p := w.start()
-	p.run("return mock.echo()")
-	id := p.run("return Promise.race([mock.push({branch: 'main'}), new Promise(r => setTimeout(r, 1900, 'too late'))])").has(runtime.AwaitingApproval).Run.ID
-	time.Sleep(w.limits.Wall)
-	p.decide(id, true)
-	p.resume(id).is(`{"pushed":"main"}`)
+	inBubble(t, func(t *testing.T, w *world) {
+		w.gatePush(false)
+		w.limits.Wall = 2 * time.Second
+		p := w.start()
+		p.run("return mock.echo()")
+		id := p.run("return Promise.race([mock.push({branch: 'main'}), new Promise(r => setTimeout(r, 1900, 'too late'))])").has(runtime.AwaitingApproval).Run.ID
+		time.Sleep(time.Hour)
+		p.decide(id, true)
+		p.resume(id).is(`{"pushed":"main"}`)
+	})
 }
+
+const accept = `{"action":"accept","content":{"allow":true}}`
 
 var asking = runtime.Request{Caller: local, CanAsk: true, Wait: true}
 
@@ -174,7 +174,6 @@ func TestTheCallerApprovesWhereTheGateAllowsIt(t *testing.T) {
 			t.Errorf("the question is %s", params)
 		}
 		asked.omits(asked.Question.Handle)
-		const accept = `{"action":"accept"}`
 		p.got(p.Reply(t.Context(), runtime.Request{Caller: stranger}, asked.Question.Handle, json.RawMessage(accept))).fails(runtime.CodeUnknownRun)
 		if dismissed := other.answer(asked, `{"action":"cancel"}`).has(runtime.AwaitingApproval); dismissed.Question != nil {
 			t.Error("a dismissed question was put again at once")
@@ -183,7 +182,7 @@ func TestTheCallerApprovesWhereTheGateAllowsIt(t *testing.T) {
 		w.called("push", 0)
 
 		other.answer(p.got(p.Resume(t.Context(), asking, asked.Run.ID)), accept).has(runtime.Done)
-		p.answer(p.ask(pushScript), `{"action":"decline"}`).fails(runtime.CodeDenied)
+		p.answer(p.ask(pushScript), `{"action":"accept","content":{"allow":false}}`).fails(runtime.CodeDenied)
 		w.called("push", 1)
 
 		w.gatePush(false)
@@ -220,4 +219,105 @@ func TestApprovalsAreAskedInTheScriptsOrder(t *testing.T) {
 	p := w.start()
 	p.run("await Promise.all(Array.from({length: 40}, (_, i) => mock.push({branch: 'b' + i, pad: i ? [] : Array(2e4).fill(1)})))").
 		has(runtime.AwaitingApproval).says(`"b0"`)
+}
+
+func TestOnlyAFilledFormIsAPersonsDecision(t *testing.T) {
+	w := newWorld(t)
+	w.gatePush(true)
+	p := w.start()
+	for _, automatic := range []string{`{"action":"accept"}`, `{"action":"accept","content":{}}`, `{"action":"accept","content":{"allow":"true"}}`,
+		`{"action":"accept","content":{"restOfRun":true}}`, `{"action":"decline"}`, `{"action":"decline","content":{"allow":true}}`} {
+		asked := p.ask(pushScript)
+		expect.Contains(t, string(asked.Question.Params), `"required":["allow"]`)
+		p.answer(asked, automatic).has(runtime.AwaitingApproval).says("not a person's decision", "codemode approvals approve").omits("denied")
+	}
+	w.called("push", 0)
+	decisions, err := w.store.AuditLog(t.Context(), store.AuditQuery{Kind: store.AuditAdmin})
+	if err != nil || len(decisions) > 0 {
+		t.Errorf("decisions: %+v, %v", decisions, err)
+	}
+}
+
+func TestAToolCanBeApprovedForTheRestOfOneRun(t *testing.T) {
+	w := newWorld(t)
+	w.config.Gates = []proxy.Gate{{Tools: []string{"mock/push", "mock/write"}, Action: proxy.Approve, CallerMayApprove: true}}
+	p, other := w.start(), w.start()
+	asked := p.ask("await Promise.all(['a', 'b'].map(branch => mock.push({branch}))); await mock.write({item: 'a'}); " + pushScript)
+	next := p.answer(asked, `{"action":"accept","content":{"allow":true,"restOfRun":true}}`).has(runtime.AwaitingApproval).says("mock.write")
+	other.answer(next, accept).is(`{"pushed":"main"}`)
+	p.run(pushScript).has(runtime.AwaitingApproval)
+	w.called("push", 3)
+}
+
+func TestAnApprovalIsForOneServerAndItsGates(t *testing.T) {
+	for name, edit := range map[string]func(*world){
+		"server": func(w *world) { w.config.Servers[0].URL = testkit.NewMock(w.t).URL },
+		"gates": func(w *world) {
+			w.config.Gates = append(w.config.Gates, proxy.Gate{Tools: []string{"mock/*"}, Action: proxy.Approve, Code: "release_freeze"})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.gatePush(false)
+			before := w.start()
+			id := before.run(pushScript).Run.ID
+			before.decide(id, true)
+			w.config.Servers = slices.Clone(w.config.Servers)
+			edit(w)
+			after := w.start()
+			after.resume(id).has(runtime.AwaitingApproval).says(id+"-2", "earlier approval does not cover")
+			w.called("push", 0)
+			after.decide(id+"-2", true)
+			after.resume(id).is(`{"pushed":"main"}`)
+		})
+	}
+}
+
+// otherVersion shows a process the parked runs as another version of codemode would have written them.
+type otherVersion struct {
+	*store.Store
+	snapshot, journal []byte
+}
+
+func (s otherVersion) LoadSnapshot(context.Context, string, int64) ([]byte, bool, error) {
+	return s.snapshot, true, nil
+}
+
+func (s otherVersion) LoadRun(ctx context.Context, caller proxy.Caller, id string, now time.Time) (*runtime.StoredRun, error) {
+	run, err := s.Store.LoadRun(ctx, caller, id, now)
+	if run != nil && s.journal != nil {
+		run.Journal = s.journal
+	}
+	return run, err
+}
+
+func TestAProcessThatCannotResumeARunLeavesItParked(t *testing.T) {
+	w := newWorld(t)
+	w.gatePush(false)
+	p := w.start()
+	id := p.run("await mock.echo(); " + pushScript).Run.ID
+	p.decide(id, true)
+
+	w.options.Store = otherVersion{Store: w.store, snapshot: []byte("of another engine")}
+	stranger := w.start()
+	stranger.resume(id).fails(runtime.CodeInterrupted).says("succeeded: mock.echo", "not sent: mock.push", pushScript, "stays parked")
+	expect.Equal(t, stranger.Stats().MemoryUsed, 0)
+	w.options.Store = otherVersion{Store: w.store, journal: []byte(`{"Format":99}`)}
+	w.start().resume(id).fails(runtime.CodeInterrupted)
+	w.called("push", 0)
+
+	p.resume(id).is(`{"pushed":"main"}`)
+}
+
+func TestADecisionWakesAWaitingResumeAtOnce(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		w.gatePush(false)
+		p := w.start()
+		id := p.run(pushScript).Run.ID
+		const delay = 10*time.Second + 123*time.Millisecond
+		time.AfterFunc(delay, func() { p.decide(id, true) })
+		asked := time.Now()
+		p.resume(id).is(`{"pushed":"main"}`)
+		expect.Equal(t, time.Since(asked), delay)
+	})
 }

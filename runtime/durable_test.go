@@ -3,19 +3,17 @@ package runtime_test
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"codemode/internal/audit"
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
-	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 	"codemode/runtime"
 )
@@ -91,10 +89,10 @@ func TestALongRunIsCancelledFromAnyProcess(t *testing.T) {
 	})
 }
 
-// faultyStore is the store of a process that can lose it, or fall silent as a dead one does.
+// faultyStore is the store of a process that can lose it.
 type faultyStore struct {
 	*store.Store
-	down, silent atomic.Bool
+	down atomic.Bool
 }
 
 var errStoreDown = errors.New("connection refused")
@@ -114,11 +112,24 @@ func (s *faultyStore) KeepResult(ctx context.Context, result *runtime.KeptResult
 }
 
 func (s *faultyStore) RenewRuns(ctx context.Context, ids []string, until time.Time) ([]runtime.Signal, error) {
-	if s.silent.Load() {
-		_, _ = s.Store.RenewRuns(ctx, ids, time.Now().Add(-time.Second))
+	if s.down.Load() {
 		return nil, errStoreDown
 	}
 	return s.Store.RenewRuns(ctx, ids, until)
+}
+
+func (s *faultyStore) LoadRun(ctx context.Context, caller proxy.Caller, id string, now time.Time) (*runtime.StoredRun, error) {
+	if s.down.Load() {
+		return nil, errStoreDown
+	}
+	return s.Store.LoadRun(ctx, caller, id, now)
+}
+
+func (s *faultyStore) AbandonedRuns(ctx context.Context, before time.Time) ([]*runtime.StoredRun, error) {
+	if s.down.Load() {
+		return nil, errStoreDown
+	}
+	return s.Store.AbandonedRuns(ctx, before)
 }
 
 func (w *world) startFaulty() (*process, *faultyStore) {
@@ -126,53 +137,6 @@ func (w *world) startFaulty() (*process, *faultyStore) {
 	w.options.Store = faulty
 	defer func() { w.options.Store = nil }()
 	return w.start(), faulty
-}
-
-func TestARunWhoseProcessFallsSilentIsInterrupted(t *testing.T) {
-	onEachStore(t, func(t *testing.T, w *world) {
-		w.addBuild()
-		owner, faulty := w.startFaulty()
-		other := w.start()
-		id := owner.send(runtime.Request{Code: longScript}).has(runtime.Running).Run.ID
-		testkit.Eventually(t, "the store knows of both calls", func() bool {
-			return other.Resume(t.Context(), runtime.Request{Caller: local}, id).Run.Calls == 2
-		})
-		faulty.silent.Store(true)
-		other.resume(id).fails(runtime.CodeInterrupted).says("succeeded: mock.write", "stored: string", "unknown, check before repeating: mock.build", longScript)
-
-		faulty.silent.Store(false)
-		owner.resume(id).fails(runtime.CodeInterrupted)
-		w.called("write", 1)
-	})
-}
-
-func TestRunsThatNobodyResumesReachTheAuditLog(t *testing.T) {
-	onEachStore(t, func(t *testing.T, w *world) {
-		w.addBuild()
-		w.gatePush(false)
-		owner, faulty := w.startFaulty()
-		recorder := audit.New(audit.Options{Store: w.store})
-		w.options.Audit = recorder
-		other := w.start()
-		parked := owner.run("await mock.write({item: 'a'}); await mock.push({branch: 'main'})").has(runtime.AwaitingApproval).Run.ID
-		dead := owner.send(runtime.Request{Code: forever}).has(runtime.Running).Run.ID
-		faulty.down.Store(true)
-		_ = owner.Close()
-
-		tidy := func(after time.Duration) {
-			expect.NoError(t, errors.Join(other.TidyStore(time.Now().Add(after)), recorder.Flush(t.Context())))
-		}
-		tidy(time.Hour)
-		if run, err := w.store.HistoryRun(t.Context(), dead); err != nil || run.Error != runtime.CodeInterrupted {
-			t.Errorf("the dead run: %+v, %v", run, err)
-		}
-		other.got(other.Resume(t.Context(), runtime.Request{Caller: local}, parked)).has(runtime.AwaitingApproval)
-		tidy(25 * time.Hour)
-		if run, err := w.store.HistoryRun(t.Context(), parked); err != nil || run.Error != runtime.CodeDenied || run.Calls[0].Tool != "mock/write" {
-			t.Errorf("the parked run: %+v, %v", run, err)
-		}
-		w.called("push", 0)
-	})
 }
 
 func TestStoredAnswersAreHeldToTheQuota(t *testing.T) {
@@ -205,18 +169,19 @@ func TestDrainAnswersAResumeThatWaitsForADecision(t *testing.T) {
 }
 
 func TestAnAnswerReachesTheStoreOnceItIsBack(t *testing.T) {
-	w := newWorld(t)
-	w.limits.Reply = 20 * time.Millisecond
-	finish := w.addBuild()
-	owner, faulty := w.startFaulty()
-	id := owner.send(runtime.Request{Code: longScript}).has(runtime.Running).Run.ID
-	faulty.down.Store(true)
-	unstored := owner.send(runtime.Request{Code: longScript}).has(runtime.Running).says("only this server").Run.ID
-	finish()
-	owner.resume(id).is("built")
-	owner.resume(unstored).is("built")
-	faulty.down.Store(false)
-	w.start().resume(id).is("built")
+	inBubble(t, func(t *testing.T, w *world) {
+		w.limits.Reply = 20 * time.Millisecond
+		finish := w.addBuild()
+		owner, faulty := w.startFaulty()
+		id := owner.send(runtime.Request{Code: longScript}).has(runtime.Running).Run.ID
+		faulty.down.Store(true)
+		unstored := owner.send(runtime.Request{Code: longScript}).has(runtime.Running).says("only this server").Run.ID
+		finish()
+		owner.resume(id).is("built")
+		owner.resume(unstored).is("built")
+		faulty.down.Store(false)
+		w.start().resume(id).is("built")
+	})
 }
 
 // untouchable is a store whose every method panics.
@@ -232,36 +197,26 @@ func TestAShortRunLeavesTheStoreAlone(t *testing.T) {
 }
 
 func TestDrain(t *testing.T) {
-	w := newWorld(t)
-	w.limits.Reply = 20 * time.Millisecond
-	finish := w.addBuild()
-	p, other := w.start(), w.start()
-	finishing := p.send(runtime.Request{Code: longScript}).has(runtime.Running).Run.ID
-	endless := p.send(runtime.Request{Code: forever}).has(runtime.Running).Run.ID
+	inBubble(t, func(t *testing.T, w *world) {
+		w.limits.Reply = 20 * time.Millisecond
+		finish := w.addBuild()
+		p, other := w.start(), w.start()
+		finishing := p.send(runtime.Request{Code: longScript}).has(runtime.Running).Run.ID
+		endless := p.send(runtime.Request{Code: forever}).has(runtime.Running).Run.ID
 
-	ctx, outOfTime := context.WithCancel(t.Context())
-	var draining sync.WaitGroup
-	draining.Go(func() { p.Drain(ctx) })
-	testkit.Eventually(t, "new runs are refused", func() bool { return p.run("return 1").Run.Error == runtime.CodeBusy })
-	finish()
-	other.resume(finishing).is("built")
-	outOfTime()
-	draining.Wait()
-	other.resume(endless).fails(runtime.CodeInterrupted).says("shut down")
+		ctx, outOfTime := context.WithCancel(t.Context())
+		var draining sync.WaitGroup
+		draining.Go(func() { p.Drain(ctx) })
+		synctest.Wait()
+		p.run("return 1").fails(runtime.CodeBusy)
+		finish()
+		other.resume(finishing).is("built")
+		outOfTime()
+		draining.Wait()
+		other.resume(endless).fails(runtime.CodeInterrupted).says("shut down")
+	})
 }
 
 func (w *world) gatePush(callerMayApprove bool) {
 	w.config.Gates = []proxy.Gate{{Tools: []string{"mock/push"}, Action: proxy.Approve, Code: "needs_approval", CallerMayApprove: callerMayApprove}}
-}
-
-func TestASlowRunIsStoredBeforeItsFirstAnswer(t *testing.T) {
-	w := newWorld(t)
-	p := w.start()
-	ctx, giveUp := context.WithCancel(t.Context())
-	defer giveUp()
-	go p.Execute(ctx, runtime.Request{Caller: local, Wait: true, Code: "await mock.write({item: 'a'}); await mock.sleep({ms: 600000})"})
-	testkit.Eventually(t, "another process could tell what it did", func() bool {
-		stored, err := w.store.AbandonedRuns(ctx, time.Now().Add(time.Hour))
-		return err == nil && len(stored) == 1 && strings.Contains(string(stored[0].Journal), `"Settled":true`)
-	})
 }

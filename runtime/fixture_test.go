@@ -1,9 +1,17 @@
 package runtime_test
 
 import (
+	"context"
+	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
 
+	"github.com/mark3labs/mcp-go/server"
+	"github.com/tidwall/gjson"
+
+	"codemode/catalog"
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
@@ -12,9 +20,13 @@ import (
 	"codemode/proxy"
 	"codemode/proxy/downstream"
 	"codemode/runtime"
+	"codemode/runtime/source"
 )
 
-func TestMain(m *testing.M) { testkit.Main(m) }
+func TestMain(m *testing.M) {
+	source.ServeWorker()
+	testkit.Main(m)
+}
 
 var (
 	local     = proxy.Caller{Tenant: proxy.DefaultTenant, ID: "local"}
@@ -31,6 +43,8 @@ type world struct {
 	// options are the start of each process's.
 	options runtime.Options
 	limits  runtime.Limits
+	// dial is set in a bubble.
+	dial func(downstream.Spec, downstream.Host) downstream.Conn
 }
 
 func newWorld(t testing.TB) *world {
@@ -38,6 +52,50 @@ func newWorld(t testing.TB) *world {
 	w := &world{t: t, mock: mock, store: storetest.Open(t, store.Options{})}
 	w.config.Servers = []proxy.Server{w.server("mock")}
 	return w
+}
+
+// inBubble runs a test on a clock that moves only while everything waits. Its world reaches the mock
+// without a network, and its scripts must be valid JavaScript, since there is no worker for TypeScript.
+func inBubble(t *testing.T, test func(*testing.T, *world)) {
+	mock := testkit.NewMock(t)
+	synctest.Test(t, func(t *testing.T) {
+		w := &world{t: t, mock: mock, store: storetest.Open(t, store.Options{})}
+		w.dial = func(downstream.Spec, downstream.Host) downstream.Conn { return directConn{mcp: mock.MCP} }
+		w.config.Servers = []proxy.Server{w.server("mock")}
+		test(t, w)
+	})
+}
+
+// directConn hands requests to an MCP server on the caller's goroutine.
+type directConn struct {
+	instantServer
+	mcp *server.MCPServer
+}
+
+func (c directConn) request(ctx context.Context, method, params string) []byte {
+	reply, _ := json.Marshal(c.mcp.HandleMessage(ctx, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params)))
+	return []byte(gjson.GetBytes(reply, "result").Raw)
+}
+
+func (c directConn) List(ctx context.Context) (*downstream.Listing, error) {
+	listing := &downstream.Listing{}
+	for _, tool := range gjson.GetBytes(c.request(ctx, "tools/list", "{}"), "tools").Array() {
+		name := tool.Get("name").Str
+		listing.Tools = append(listing.Tools, &catalog.Tool{Name: name, InputSchema: []byte(tool.Get("inputSchema").Raw), ReadOnly: name == "echo"})
+	}
+	return listing, nil
+}
+
+func (c directConn) Call(ctx context.Context, call downstream.Call) (*downstream.Result, error) {
+	result := c.request(ctx, "tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, call.Tool, call.Args))
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return downstream.ParseResult(result)
+}
+
+func (c directConn) Read(ctx context.Context, uri string) (json.RawMessage, error) {
+	return c.request(ctx, "resources/read", fmt.Sprintf(`{"uri":%q}`, uri)), nil
 }
 
 func (w *world) server(name string) proxy.Server {
@@ -53,7 +111,7 @@ type process struct {
 
 func (w *world) start() *process {
 	w.t.Helper()
-	hub := proxy.New(proxy.Options{Store: w.store, DataDir: w.t.TempDir()})
+	hub := proxy.New(proxy.Options{Store: w.store, DataDir: w.t.TempDir(), Dial: w.dial})
 	w.t.Cleanup(func() { _ = hub.Close() })
 	expect.NoError(w.t, hub.Apply(w.config))
 	options, limits := w.options, w.limits

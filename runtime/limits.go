@@ -31,15 +31,6 @@ type Capacity struct {
 	Queue  int
 }
 
-const (
-	// grace is how long calls in flight may take once their script has returned or failed.
-	grace = 5 * time.Second
-	// approvalLife is how long an approval can be decided and used.
-	approvalLife = 24 * time.Hour
-	// storePatience bounds a write that must not be abandoned with the request that caused it.
-	storePatience = 30 * time.Second
-)
-
 // DefaultLimits returns what the zero Limits stand for.
 func DefaultLimits() Limits { return Limits{}.withDefaults() }
 

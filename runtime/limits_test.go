@@ -12,6 +12,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 	"codemode/runtime"
 )
@@ -44,27 +45,25 @@ func TestEachLimitHasItsCodeAndCannotBeCaught(t *testing.T) {
 }
 
 func TestCallsOverlapUpToTheLimit(t *testing.T) {
-	w := newWorld(t)
-	w.limits.Parallel = 4
-	var inside atomic.Int32
-	var overrun atomic.Bool
-	full := make(chan struct{})
-	fill := sync.OnceFunc(func() { close(full) })
-	w.mock.MCP.AddTool(mcp.NewTool("meet"), func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		defer inside.Add(-1)
-		if count := inside.Add(1); count == 4 {
-			fill()
-		} else if count > 4 {
-			overrun.Store(true)
+	inBubble(t, func(t *testing.T, w *world) {
+		w.limits.Parallel = 4
+		var inside atomic.Int32
+		var overrun atomic.Bool
+		w.mock.MCP.AddTool(mcp.NewTool("meet"), func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			defer inside.Add(-1)
+			if inside.Add(1) > 4 {
+				overrun.Store(true)
+			}
+			time.Sleep(time.Second)
+			return mcp.NewToolResultText("met"), nil
+		})
+		p, started := w.start(), time.Now()
+		p.run("return (await Promise.all(Array.from({length: 20}, () => mock.meet()))).length").is("20")
+		expect.Equal(t, time.Since(started), 5*time.Second)
+		if overrun.Load() {
+			t.Error("more than 4 calls were in flight")
 		}
-		<-full
-		time.Sleep(5 * time.Millisecond)
-		return mcp.NewToolResultText("met"), nil
 	})
-	w.start().run("return (await Promise.all(Array.from({length: 20}, () => mock.meet()))).length").is("20")
-	if overrun.Load() {
-		t.Error("more than 4 calls were in flight")
-	}
 }
 
 func TestGivingUpTheFirstRequestStopsTheRun(t *testing.T) {
@@ -164,4 +163,47 @@ func TestPreparingALargeScriptCountsAgainstCapacity(t *testing.T) {
 	p := w.start()
 	p.run(strings.Repeat(";", 900_000) + "return 1").fails(runtime.CodeBusy)
 	p.run(strings.Repeat(";", 100_000) + "return 1").is("1")
+}
+
+func TestWorkOnARunsCallsIsChargedToIt(t *testing.T) {
+	w := newWorld(t)
+	w.limits.CPU = 150 * time.Millisecond
+	w.mock.MCP.AddTool(mcp.NewToolWithRawSchema("sum", "", []byte(`{"type":"object","properties":{"n":{"type":"array","items":{"type":"string","pattern":"^(a|b)+$"}}}}`)), nil)
+	p := w.start()
+	// Making the calls is cheap. Checking them all would take seconds.
+	p.run("const n = Array(20).fill('ab'.repeat(2000) + 'c'); await Promise.allSettled(Array.from({length: 300}, () => mock.sum({n})))").
+		fails(runtime.CodeCPULimit)
+	w.called("sum", 0)
+}
+
+func TestTheCPULimitNamesTheLine(t *testing.T) {
+	w := newWorld(t)
+	w.limits.CPU = 50 * time.Millisecond
+	p := w.start()
+	p.run("let n = 0;\nfor (;;) n++").fails(runtime.CodeCPULimit).says("at line 2: for (;;) n++", "loop that never ends")
+	p.run("/(a+)+$/.test('a'.repeat(50) + 'b')").fails(runtime.CodeCPULimit).says("regular expression")
+}
+
+func TestATypeScriptWorkerCountsAgainstCapacity(t *testing.T) {
+	w := newWorld(t)
+	const typed = "const n: number = 1; return n"
+	w.options.Capacity.Memory = 24 << 20
+	w.start().run(typed).fails(runtime.CodeBusy).says("capacity.memory")
+	w.options.Capacity.Memory = 64 << 20
+	p := w.start()
+	p.run(typed).is("1")
+	expect.Equal(t, p.Stats().MemoryUsed, 0)
+}
+
+func TestLargeResultsWaitTheirTurn(t *testing.T) {
+	w := newWorld(t)
+	w.options.Capacity.Memory = 32 << 20
+	w.limits.CPU = time.Minute
+	large := strings.Repeat("x", 1<<20)
+	w.mock.MCP.AddTool(mcp.NewTool("large"), func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return mcp.NewToolResultText(large), nil
+	})
+	p := w.start()
+	p.run("return (await Promise.all(Array.from({length: 40}, () => mock.large().then(text => text.length)))).length").is("40")
+	expect.Equal(t, p.Stats().MemoryUsed, 0)
 }

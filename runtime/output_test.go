@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 
 	"codemode/catalog"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
 	"codemode/runtime"
@@ -180,5 +182,23 @@ func TestSearchByCodeInOneServer(t *testing.T) {
 		return p.got(p.Search(t.Context(), local, runtime.SearchRequest{Server: server, Code: "return new Set(tools.map(t => t.server))"}))
 	}
 	in("other_one").is(`["other-one"]`)
+	in("Other-One").is(`["other-one"]`)
 	in("mokc").says("no server", "mock")
+}
+
+func TestAnAnswerStaysUnderTheClientsCeiling(t *testing.T) {
+	p := newWorld(t).start()
+	for _, code := range []string{"console.log('x '.repeat(9000)); return mock.rows({n: 8000})", "return 'a\\n'.repeat(2500)", "return 'слово '.repeat(1e4)"} {
+		for _, size := range []int{1500, 12_000} {
+			got := p.send(runtime.Request{Code: code, MaxBytes: size, MaxLines: 200}).has(runtime.Done)
+			if text := got.Text(); len(text) > size || strings.Count(text, "\n") >= 200 || len(text) < 400 {
+				t.Errorf("%s: %d bytes and %d lines under a ceiling of %d", code, len(text), strings.Count(text, "\n")+1, size)
+			}
+			expect.Contains(t, got.Content[0].Text, `codemode.result("`+got.Run.ID)
+		}
+	}
+	p.send(runtime.Request{Code: "return [1]", MaxBytes: 1500, MaxLines: 200}).is("[1]")
+	if found := p.Search(t.Context(), local, runtime.SearchRequest{Code: "return Array(50).fill(tools)", MaxBytes: 2000}); len(found.Text()) > 2000 {
+		t.Errorf("a search gave %d bytes", len(found.Text()))
+	}
 }

@@ -2,243 +2,265 @@ package runtime
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"runtime/debug"
-	"sync"
 	"time"
 
 	"codemode/catalog"
-	"codemode/jsengine"
-	"codemode/proxy"
-	"codemode/runtime/source"
+	"codemode/catalog/texts"
+	"codemode/runtime/internal/admission"
+	"codemode/runtime/internal/answer"
+	"codemode/runtime/internal/calls"
+	"codemode/runtime/internal/durable"
+	"codemode/runtime/internal/script"
 )
 
-// run is one script, or one direct call, in this process. Its own goroutine alone touches it, except
-// where a field says otherwise.
+var errInternal = answer.Failf(CodeException, "The run failed through a fault of codemode itself, which its log describes.")
+
+// run joins the parts of a run that this process is carrying out. Its own goroutine drives them.
+// Others call only its exported methods.
 type run struct {
-	journal
+	subject
+	// opening is the journal as it stood when this process took the run up, at the time takenUp.
+	opening durable.Journal
+	takenUp time.Time
 
-	rt     *Runtime
-	id     string
-	caller proxy.Caller
-	view   *proxy.View
-	limits Limits
-	canAsk bool
-	// searched is set for search({code}), which reads this catalog and calls nothing.
-	searched *catalog.Catalog
+	account *admission.Account
+	script  *script.Script
+	calls   *calls.Queue
+	stored  *durable.Run
+	notices answer.Notices
 
-	// halt stops the script alone, and abort its calls too. Any goroutine may call them.
-	scriptCtx, callCtx context.Context
-	halt, abort        context.CancelCauseFunc
+	// abort ends the script and its calls. wall, at limits.wall, ends only scriptCtx.
+	abort     context.CancelCauseFunc
+	scriptCtx context.Context
+	wall      *time.Timer
 
-	ticket *ticket
-	vm     *jsengine.VM
-	// resumed is when this process took the run up. Elapsed holds the run's time before that.
-	resumed time.Time
-	wall    *time.Timer
-	traffic traffic
-
-	// returned is set once the script has given its value. A failure may still follow.
-	returned bool
-	value    value
-	failure  *failure
-
-	// mu guards Calls, the calls' own fields and Logs against the goroutines that report progress.
-	mu        sync.Mutex
-	durable   durable
-	questions questions
-
-	// done is closed when the run has ended or parked, and answer says which.
+	// done is closed when the run has ended or parked. answer says which, and parked is its row.
 	done   chan struct{}
 	answer *Answer
+	parked *durable.Row
 }
 
-// journal is the part of a run that is stored with it.
-type journal struct {
-	Code   string
-	Direct bool           `json:",omitzero"`
-	Script *source.Script `json:",omitzero"`
-
-	Started time.Time
-	// Elapsed is the time on the run's clock, which stands still while it waits for approval.
-	Elapsed time.Duration
-	Queued  time.Duration
-	CPU     time.Duration
-	Heap    int64
-
-	Calls     []*call
-	Timers    timers
-	Logs      logs
-	Notices   notices
-	Allowance allowance
-	// Approvals counts those asked for, and Held is the call that the latest is about.
-	Approvals int
-	Held      int
-}
-
-// value is what a script returned. It is nil for undefined.
-type value struct {
-	data   []byte
-	isJSON bool
-}
-
-func (v value) forScript() any {
-	if v.isJSON {
-		return jsengine.JSON(v.data)
+// admit makes a run of a journal, which is a new one or a parked one's. searched is set for a search.
+// The caller closes the run.
+func (s subject) admit(ctx context.Context, journal durable.Journal, searched *catalog.Catalog) (*run, *answer.Failure) {
+	rt, limits, tenant := s.rt, s.limits, s.request.Caller.Tenant
+	request := admission.Request{
+		Tenant: tenant, Runs: limits.Runs, Patience: limits.Reply,
+		CPU: rt.engine.NewAccount(tenant, limits.CPU), Heap: journal.Script.Heap + journal.Calls.ArgBytes(),
 	}
-	return jsengine.Text(v.data)
-}
-
-func newRunID() string {
-	var random [8]byte
-	rand.Read(random[:])
-	return "run_" + hex.EncodeToString(random[:])
-}
-
-func (rt *Runtime) newRun(id string, request Request) *run {
-	r := &run{
-		rt:      rt,
-		id:      id,
-		caller:  request.Caller,
-		view:    rt.options.Hub.View(request.Caller),
-		limits:  rt.limitsOf(request.Caller),
-		canAsk:  request.CanAsk,
-		resumed: time.Now(),
-		done:    make(chan struct{}),
+	if journal.Parkings == 0 {
+		request.Rate = limits.Rate
 	}
-	r.Started = r.resumed
-	if r.canAsk {
-		r.questions.turn = make(chan struct{}, 1)
-		r.questions.opened = make(chan struct{}, 1)
-	}
-	// Not the request's context: a run outlives it, and none of its values may travel downstream.
-	r.callCtx, r.abort = context.WithCancelCause(context.Background())
-	r.scriptCtx, r.halt = context.WithCancelCause(r.callCtx)
-	return r
-}
-
-func (rt *Runtime) limitsOf(caller proxy.Caller) Limits {
-	return rt.options.Limits(caller.Tenant).withDefaults()
-}
-
-func (r *run) admit(ctx context.Context, want admission) (refusal *failure) {
 	asked := time.Now()
-	r.ticket, refusal = r.rt.ledger.admit(ctx, r.caller.Tenant, r.limits, want)
-	r.resumed = time.Now()
-	r.Queued += r.resumed.Sub(asked)
-	return refusal
+	account, refusal := rt.ledger.Admit(ctx, request)
+	if refusal != nil {
+		return nil, refusal
+	}
+	_ = account.Charge(journal.CPU) // The script meets the limit at its next step.
+	r := &run{subject: s, opening: journal, takenUp: time.Now(), account: account, notices: journal.Notices, done: make(chan struct{})}
+	r.opening.Queued += r.takenUp.Sub(asked)
+	r.stored = rt.stored.Track(s.id, s.request.Caller, limits.Wall, r)
+
+	// Not the request's context: a run outlives it, and none of its values may travel downstream.
+	runCtx, abort := context.WithCancelCause(context.Background())
+	scriptCtx, halt := context.WithCancelCause(runCtx)
+	r.abort, r.scriptCtx = abort, scriptCtx
+	r.wall = time.AfterFunc(limits.Wall-journal.Elapsed, func() { halt(wallFailure(limits.Wall, searched != nil)) })
+
+	options := calls.Options{
+		Run: s.id, Started: journal.Started, Account: account, Notices: &r.notices, View: s.view, Hooks: r,
+		Limits:    calls.Limits{Calls: limits.Calls, Parallel: limits.Parallel, Output: limits.Output, Memory: limits.Memory},
+		Tokenizer: rt.options.Tokenizer, Meter: rt.options.Tokenizer.NewMeter(),
+	}
+	if s.request.CanAsk {
+		options.Ask = func(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(runCtx, cancel)()
+			return r.stored.Ask(ctx, params)
+		}
+	}
+	r.calls = calls.NewQueue(runCtx, options)
+	r.script = script.New(scriptCtx, script.Options{
+		Engine: rt.engine, Account: account, Share: tenant, CPU: limits.CPU, Memory: limits.Memory,
+		Calls: r.calls, Notices: &r.notices, Servers: s.view, Searched: searched,
+		Clock: r.clock, Waiting: &rt.waiting, Logger: rt.options.Logger,
+		Returned: func() { r.wall.Stop() }, // From then on the grace bounds the run.
+	})
+	return r, nil
+}
+
+func wallFailure(limit time.Duration, search bool) *answer.Failure {
+	if search {
+		return answer.Failf(CodeWallLimit, "The search took longer than %s, which is the limit (limits.reply).", limit)
+	}
+	return answer.Failf(CodeWallLimit, "The run took longer than %s, which is the limit (limits.wall). Split the work over several runs.", limit)
 }
 
 // clock is how long the run has been going, less its waits for admission and approval.
-func (r *run) clock() time.Duration { return r.Elapsed + time.Since(r.resumed) }
+func (r *run) clock() time.Duration { return r.opening.Elapsed + time.Since(r.takenUp) }
 
-func (r *run) engineLimits() jsengine.Limits {
-	return jsengine.Limits{CPU: r.limits.CPU, Memory: r.limits.Memory, Share: r.caller.Tenant, Reserve: r.ticket.grow}
-}
-
-// carryOut takes an admitted run to its end, or to the point where it parks.
-func (r *run) carryOut(begin func() error) {
-	r.wall = time.AfterFunc(r.limits.Wall-r.clock(), func() { r.halt(r.wallFailure()) })
-	defer r.wall.Stop()
-	if parked := r.drive(begin); !parked {
-		r.end()
+// carryOut takes a run to its end, or to the point where it parks. begin is nil for a restored run.
+func (r *run) carryOut(begin func(*run) *answer.Failure) {
+	publishing := time.AfterFunc(durable.PublishAfter, func() { _ = r.stored.Publish() }) // It logs, and tries again.
+	ending := r.guard(func() script.Ending {
+		if begin != nil {
+			if failure := begin(r); failure != nil {
+				return script.Ending{Failure: failure}
+			}
+		}
+		return r.proceed()
+	})
+	publishing.Stop()
+	if !ending.Parked {
+		r.finish(ending)
 	}
+	r.close()
 }
 
-func (r *run) drive(begin func() error) (parked bool) {
+// guard keeps a fault in one run from ending the process.
+func (r *run) guard(work func() script.Ending) (ending script.Ending) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			r.rt.options.Logger.Error("run panicked", "run", r.id, "panic", cause, "stack", string(debug.Stack()))
-			r.fail(errInternal)
+			ending = script.Ending{Failure: errInternal}
 		}
 	}()
-	r.check(begin())
-	if r.loop() {
-		return true
-	}
-	r.windDown()
-	return false
+	return work()
 }
 
-// compile starts a VM and compiles the script in it.
-func (r *run) compile() (err error) {
-	if r.vm, err = r.rt.engine.Start(r.scriptCtx, r.engineLimits(), r.host); err != nil {
-		return err
+// proceed runs the script until it is over, or is in the store as parked.
+func (r *run) proceed() script.Ending {
+	next := r.script.Run
+	if r.opening.Direct {
+		next = r.script.RunCall
 	}
-	if size := int64(len(r.Code)); size*preparingCost > baseMemory/4 && size <= source.MaxSize {
-		if !r.ticket.grow(size * preparingCost) {
-			return errOutgrewServer
+	for {
+		ending := next()
+		if !ending.Parked {
+			return ending
 		}
-		defer r.ticket.shrink(size * preparingCost)
-	}
-	compile := func(js string) error {
-		err := r.vm.Compile(js)
-		if syntax, ok := errors.AsType[*jsengine.SyntaxError](err); ok {
-			return &source.CompileError{Message: syntax.Message, Line: syntax.Line, Column: syntax.Column}
+		if failure := r.park(); failure != nil {
+			return script.Ending{Failure: failure}
 		}
-		return err
-	}
-	r.Script, err = source.Prepare(r.scriptCtx, r.Code,
-		source.Run{Compile: compile, Share: r.caller.Tenant, CPU: r.limits.CPU, Charge: r.vm.Charge})
-	return err
-}
-
-func (r *run) beginScript() error {
-	if err := r.compile(); err != nil {
-		return err
-	}
-	_, err := r.vm.Run("execute", r.globals())
-	return err
-}
-
-func (r *run) closeVM() {
-	if r.vm != nil {
-		r.mu.Lock()
-		r.CPU = r.vm.CPU()
-		r.mu.Unlock()
-		r.vm.Close()
-		r.vm = nil
-	}
-}
-
-// fail records why the run ends. The first reason counts.
-func (r *run) fail(f *failure) {
-	if r.failure == nil {
-		r.failure = f
-	}
-}
-
-// check fails the run if err is not nil.
-func (r *run) check(err error) {
-	if err != nil && r.failure == nil {
-		r.fail(r.failureOf(err))
-	}
-}
-
-// end composes the final answer, stores it if the run is in the store, and hands it over.
-func (r *run) end() {
-	r.closeVM()
-	r.abort(errOver)
-	answer := r.compose()
-	if r.searched == nil {
-		// A flood of runs that were refused at no cost must not push others' answers out.
-		if r.ticket != nil {
-			r.rt.results.remember(r.caller, answer, r.value, r.rt.options.KeepResults)
+		if r.parked != nil {
+			return ending
 		}
-		r.storeEnd(answer)
-		r.record(answer)
 	}
-	r.leave(answer)
 }
 
-// leave frees all that the run holds in this process, and wakes the requests that wait for it.
-func (r *run) leave(answer *Answer) {
-	r.answer = answer
+// park stores the run for the approval of its first held call. If there is no room, it refuses that
+// call, and the script goes on.
+func (r *run) park() (failure *answer.Failure) {
+	held, journal := r.calls.FirstHeld(), r.journal(true)
+	var snapshot []byte
+	if !journal.Direct {
+		if journal.Script, snapshot, failure = r.script.Snapshot(); failure != nil {
+			return failure
+		}
+	}
+	journal.Parkings++
+	var err error
+	r.parked, err = r.stored.Park(r.scriptCtx, journal, snapshot, held)
+	switch {
+	case errors.Is(err, durable.ErrQuota):
+		r.calls.RefuseHeld(answer.Failf(CodeBusy, "%s needs approval, and was not sent: the runs that wait for one would take more than %s, "+
+			"which is the limit (limits.kept). Retry when some have been decided and resumed, or cancel them.", held.Label(), answer.Size(r.limits.Kept)))
+	case err != nil && r.scriptCtx.Err() != nil:
+		return r.script.Explain(context.Cause(r.scriptCtx))
+	case err != nil:
+		r.rt.options.Logger.Error("cannot park a run", "run", r.id, "error", err)
+		return answer.Failf(CodeBusy, "%s needs approval, and was not sent: codemode cannot store the run to wait for it. Retry in 5 s.", held.Label())
+	default:
+		journal.Held = held.ID
+		r.auditUnsettled(journal)
+		r.answer = r.awaitingApproval(journal, r.parked.Approval)
+	}
+	return nil
+}
+
+// finish gives the run its final answer.
+func (r *run) finish(ending script.Ending) {
+	r.script.Close()
+	if ending.Failure != nil {
+		r.calls.AwaitInFlight()
+	}
+	r.calls.Stop()
+	journal := r.journal(ending.Failure != nil)
+	if ending.Failure == nil {
+		r.openGates(&journal)
+	}
+	r.answer = r.compose(journal, ending, r.account.Account)
+	journal.CPU = r.account.Used()
+	r.rt.results.Remember(r.request.Caller, r.answer, ending.Value)
+	r.auditUnsettled(journal)
+	if first := r.stored.Finish(r.answer); first {
+		r.report(journal, r.answer)
+	}
+}
+
+// close frees all that the run holds in this process, and wakes the requests that wait for it.
+func (r *run) close() {
+	r.wall.Stop()
+	r.abort(nil)
+	r.script.Close()
 	r.rt.retire(r)
-	if r.ticket != nil {
-		r.ticket.release()
-	}
+	r.account.Close()
 	close(r.done)
+}
+
+// journal is the run as it stands, less the script's source and timers, which only a snapshot needs.
+func (r *run) journal(shapes bool) durable.Journal {
+	journal := r.opening
+	journal.Script = script.State{Logs: r.script.Logs()}
+	journal.Calls, journal.Notices = r.calls.Record(shapes), r.notices
+	journal.Elapsed, journal.CPU = r.clock(), r.account.Used()
+	return journal
+}
+
+// Outline implements durable.Live.
+func (r *run) Outline() durable.Journal { return r.outline(true) }
+
+func (r *run) outline(shapes bool) durable.Journal {
+	return durable.Journal{
+		Code: r.opening.Code, Direct: r.opening.Direct, Started: r.opening.Started, Queued: r.opening.Queued, CPU: r.account.Used(),
+		Calls: r.calls.Record(shapes), Script: script.State{Logs: script.LogsOf(texts.Clip(r.script.LastLog(), 200))},
+	}
+}
+
+// Changes implements durable.Live.
+func (r *run) Changes() int { return r.calls.Changes() }
+
+// Abort implements durable.Live.
+func (r *run) Abort(why error) { r.abort(why) }
+
+// BeforeSend implements calls.Hooks. The lease is checked last, since the audit log may keep a call waiting.
+func (r *run) BeforeSend(c calls.Call, mayWrite bool) (notice string, err error) {
+	if err = r.stored.AwaitLease(r.scriptCtx); err != nil || !mayWrite {
+		return "", err
+	}
+	switch err := r.rt.options.Audit.RecordWrite(r.scriptCtx, r.audited(r.opening, c)); {
+	case errors.Is(err, ErrUnrecorded):
+		notice = "Note: " + err.Error() + "."
+	case err != nil:
+		return "", err
+	}
+	return notice, r.stored.AwaitLease(r.scriptCtx)
+}
+
+// Settled implements calls.Hooks.
+func (r *run) Settled(c calls.Call, problem string) {
+	if c.IsTool() {
+		audited := r.audited(r.opening, c)
+		audited.Error = problem
+		r.rt.options.Audit.RecordCall(audited)
+	}
+}
+
+// LoadKept implements calls.Hooks.
+func (r *run) LoadKept(ctx context.Context, id string) (answer.Value, error) {
+	return r.rt.results.Load(ctx, r.request.Caller, id)
 }

@@ -1,11 +1,14 @@
-// Package runtime carries out one run: it prepares the source, drives the event loop, shapes the
-// output, and parks and resumes a run that outlives its request.
+// Package runtime carries out runs. It joins the parts that do the work:
+//
+//   - internal/admission decides whether a run may start, and keeps its account;
+//   - internal/script runs the script, and internal/calls sends and records its calls;
+//   - internal/durable stores a run that is long or waits for approval;
+//   - internal/answer writes what the agent reads, and internal/kept serves it again.
 package runtime
 
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"encoding/json"
 	"log/slog"
 	"strings"
@@ -16,18 +19,21 @@ import (
 	"codemode/jsengine"
 	"codemode/metrics"
 	"codemode/proxy"
+	"codemode/runtime/internal/admission"
+	"codemode/runtime/internal/answer"
+	"codemode/runtime/internal/calls"
+	"codemode/runtime/internal/durable"
+	"codemode/runtime/internal/kept"
+	"codemode/runtime/internal/script"
 )
-
-//go:embed prelude.js
-var prelude string
 
 // Options are a Runtime's surroundings. Hub and Store are required, and outlive the Runtime.
 type Options struct {
 	Hub   *proxy.Hub
 	Store Store
+	Audit Auditor
 	// CacheDir holds the compiled engine, which makes later starts fast.
 	CacheDir  string
-	Audit     Auditor
 	Tokenizer *metrics.Tokenizer
 	Logger    *slog.Logger
 	Capacity  Capacity
@@ -37,102 +43,134 @@ type Options struct {
 	KeepResults time.Duration
 	// Definitions returns the always-on text that a caller pays for. Only metrics use it.
 	Definitions func(proxy.Caller) string
+	// CommandFlags returns what follows `codemode approvals approve ID` in the text that a caller gets.
+	CommandFlags func(proxy.Caller) string
+	// Now is the clock of leases and approvals. Default: time.Now.
+	Now func() time.Time
+}
+
+func (o Options) withDefaults() Options {
+	nothing := func(proxy.Caller) string { return "" }
+	if o.Audit == nil {
+		o.Audit = noAudit{}
+	}
+	if o.Tokenizer == nil {
+		o.Tokenizer = metrics.NewTokenizer()
+	}
+	if o.Limits == nil {
+		o.Limits = func(string) Limits { return Limits{} }
+	}
+	if o.Definitions == nil {
+		o.Definitions = nothing
+	}
+	if o.CommandFlags == nil {
+		o.CommandFlags = nothing
+	}
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	o.KeepResults = cmp.Or(o.KeepResults, 24*time.Hour)
+	o.Capacity = o.Capacity.withDefaults()
+	return o
 }
 
 // Runtime carries out runs. It is safe for concurrent use. Its methods report every failure in the
 // Answer, written for the model that must act on it.
 type Runtime struct {
-	options   Options
-	engine    *jsengine.Engine
-	ledger    *ledger
-	leases    *leases
-	results   *results
-	untrimmed untrimmed
+	options Options
+	engine  *jsengine.Engine
+	ledger  *admission.Ledger
+	stored  *durable.Runs
+	results *kept.Results
 	// waiting counts the live runs that are not using the CPU.
 	waiting atomic.Int64
 
 	mu     sync.Mutex
 	live   map[string]*run
-	upkeep *time.Timer
 	closed bool
 }
 
 // New returns at once, and compiles the engine in the background. The caller closes the Runtime.
 func New(options Options) *Runtime {
-	if options.Tokenizer == nil {
-		options.Tokenizer = metrics.NewTokenizer()
-	}
-	if options.Logger == nil {
-		options.Logger = slog.New(slog.DiscardHandler)
-	}
-	if options.Limits == nil {
-		options.Limits = func(string) Limits { return Limits{} }
-	}
-	options.KeepResults = cmp.Or(options.KeepResults, 24*time.Hour)
+	options = options.withDefaults()
 	rt := &Runtime{
-		options:   options,
-		engine:    jsengine.New(jsengine.Options{CacheDir: options.CacheDir, Prelude: prelude}),
-		ledger:    newLedger(options.Capacity.withDefaults()),
-		leases:    newLeases(options.Store, options.Logger),
-		results:   newResults(options.Store, options.Logger),
-		live:      map[string]*run{},
-		untrimmed: untrimmed{bytes: map[string]int64{}},
+		options: options,
+		engine:  jsengine.New(jsengine.Options{CacheDir: options.CacheDir, Prelude: script.Prelude()}),
+		ledger:  admission.NewLedger(options.Capacity.Memory, options.Capacity.Queue),
+		results: kept.New(options.Store, options.KeepResults, options.Logger),
+		live:    map[string]*run{},
 	}
-	rt.scheduleUpkeep(firstUpkeep)
+	rt.stored = durable.New(durable.Options{
+		Store: options.Store, Now: options.Now, Keep: options.KeepResults, Logger: options.Logger,
+		Quota: func(tenant string) int64 { return rt.limitsOf(tenant).Kept },
+		EndAbandoned: func(stored *durable.Stored) error {
+			_, err := rt.endStored(Request{Caller: stored.Owner()}, stored, stored.Failure())
+			return err
+		},
+	})
 	return rt
 }
+
+func (rt *Runtime) limitsOf(tenant string) Limits { return rt.options.Limits(tenant).withDefaults() }
 
 // Ready waits until scripts can run, and returns why they cannot.
 func (rt *Runtime) Ready(ctx context.Context) error { return rt.engine.Ready(ctx) }
 
 // Execute runs a script. If ctx ends before the first answer, so do the script and its calls.
 func (rt *Runtime) Execute(ctx context.Context, request Request) *Answer {
-	r := rt.newRun(newRunID(), request)
-	r.Code = request.Code
-	return rt.start(ctx, request, r, r.beginScript)
+	return rt.start(ctx, request, durable.Journal{Code: request.Code}, func(r *run) *answer.Failure {
+		r.script.Start(request.Code)
+		return nil
+	})
 }
 
 // CallTool calls one tool, named as "server/tool", as a run of its own: gates, approvals, limits and
 // the budget hold as they do for a script.
 func (rt *Runtime) CallTool(ctx context.Context, request Request, toolID string, args json.RawMessage) *Answer {
-	r := rt.newRun(newRunID(), request)
-	r.Code, r.Direct = string(args), true
 	server, tool, _ := strings.Cut(toolID, "/")
-	return rt.start(ctx, request, r, func() error {
-		_, err := r.enqueue(&call{Server: server, Name: tool, Args: args})
-		return err
+	return rt.start(ctx, request, durable.Journal{Code: string(args), Direct: true}, func(r *run) *answer.Failure {
+		_, failure := r.calls.Add(&calls.Call{Server: server, Name: tool, Args: args})
+		return failure
 	})
 }
 
 // start admits a new run, sets it going on a goroutine of its own, and waits for its first answer.
-func (rt *Runtime) start(ctx context.Context, request Request, r *run, begin func() error) *Answer {
-	w := newWait(ctx, request, r.limits)
+func (rt *Runtime) start(ctx context.Context, request Request, journal durable.Journal, begin func(*run) *answer.Failure) *Answer {
+	journal.Started = time.Now()
+	s := rt.newSubject(durable.NewID(), request)
+	w := newWaiter(ctx, request, s.limits.Reply)
 	defer w.close()
-	if refusal := r.admit(ctx, admission{fresh: true}); refusal != nil {
-		r.fail(refusal)
-		r.end()
-		return r.answer
+	if rt.options.Audit.WaitForRoom(ctx, request.Caller.Tenant) != nil {
+		return answer.Refusal(s.id, errAuditBehind)
 	}
-	rt.launch(r, begin)
-	answer := rt.await(w, r)
-	if answer == nil {
+	r, failure := s.admit(ctx, journal, nil)
+	if failure != nil {
+		refusal := answer.Refusal(s.id, failure)
+		s.report(journal, refusal)
+		return refusal
+	}
+	rt.enlist(r)
+	go r.carryOut(begin)
+	first := rt.await(w, r)
+	if first == nil {
 		return rt.cancel(context.WithoutCancel(ctx), request.Caller, r.id)
 	}
-	rt.recordExchange(request.Caller, "", "", answer)
-	return answer
+	rt.countExchange(request.Caller, "", "", first)
+	return first
 }
 
-func (rt *Runtime) launch(r *run, begin func() error) {
+// enlist makes a run one of those that this process is carrying out.
+func (rt *Runtime) enlist(r *run) {
 	rt.mu.Lock()
+	defer rt.mu.Unlock()
 	rt.live[r.id] = r
 	if rt.closed {
-		r.abort(errShutdown)
+		r.Abort(answer.ErrShutdown)
 	}
-	rt.mu.Unlock()
-	go r.carryOut(begin)
 }
 
-// retire forgets a run that has ended or parked. Its successor may already be live under its id.
+// retire forgets a run that has ended or parked. If it was resumed at once, another has its id already.
 func (rt *Runtime) retire(r *run) {
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
@@ -145,21 +183,19 @@ func (rt *Runtime) retire(r *run) {
 func (rt *Runtime) liveRun(caller proxy.Caller, id string) *run {
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
-	if r := rt.live[id]; r != nil && sameCaller(r.caller, caller) {
+	if r := rt.live[id]; r != nil && durable.SameCaller(r.request.Caller, caller) {
 		return r
 	}
 	return nil
 }
-
-func sameCaller(a, b proxy.Caller) bool { return a.Tenant == b.Tenant && a.ID == b.ID }
 
 // CancelAll ends the caller's runs in this process, and does not wait for them.
 func (rt *Runtime) CancelAll(caller proxy.Caller) {
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
 	for _, r := range rt.live {
-		if sameCaller(r.caller, caller) {
-			r.abort(errCancelled)
+		if durable.SameCaller(r.request.Caller, caller) {
+			r.Abort(answer.ErrCancelled)
 		}
 	}
 }
@@ -175,30 +211,30 @@ type Stats struct {
 
 // Stats returns the present load.
 func (rt *Runtime) Stats() Stats {
-	stats := rt.ledger.stats()
-	stats.Waiting = min(int(rt.waiting.Load()), stats.Running)
-	stats.Running -= stats.Waiting
-	stats.IdleEngines = rt.engine.Idle()
-	return stats
+	load := rt.ledger.Stats()
+	waiting := min(int(rt.waiting.Load()), load.Runs)
+	return Stats{
+		Running: load.Runs - waiting, Waiting: waiting, Queued: load.Queued,
+		MemoryUsed: load.Memory, MemoryCapacity: load.Capacity, IdleEngines: rt.engine.Idle(),
+	}
 }
 
 // Drain refuses new runs as busy, and waits for those under way. When ctx ends, it ends them as
 // interrupted. It returns once their answers are stored.
 func (rt *Runtime) Drain(ctx context.Context) {
-	idle := rt.ledger.drain()
+	idle := rt.ledger.Drain()
 	select {
 	case <-idle:
 	case <-ctx.Done():
 	}
 	rt.mu.Lock()
 	rt.closed = true
-	rt.upkeep.Stop()
 	for _, r := range rt.live {
-		r.abort(errShutdown)
+		r.Abort(answer.ErrShutdown)
 	}
 	rt.mu.Unlock()
 	<-idle
-	rt.leases.close()
+	rt.stored.Close()
 }
 
 // Close is Drain with no time to wait, after which it frees the engine.
@@ -207,8 +243,4 @@ func (rt *Runtime) Close() error {
 	cancel()
 	rt.Drain(ctx)
 	return rt.engine.Close()
-}
-
-func storeContext() (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.Background(), storePatience)
 }

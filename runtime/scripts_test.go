@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/runtime"
 )
 
@@ -159,7 +160,9 @@ func TestForgottenAwaits(t *testing.T) {
 		{name: "promises in a map", code: "return new Map([['a', mock.echo({})]])", value: `{"a":{}}`},
 		{name: "field of a promise", code: "return {n: mock.echo({n: 1}).n}", value: "{}", says: []string{"1 call pending"}},
 		{name: "promise used as its result", code: "return mock.rows({n: 1}).filter(Boolean)", err: runtime.CodeException, says: []string{"await missing"}},
-		{name: "call that outlasts the grace", code: "mock.sleep({ms: 600000}); return 1", value: "1", says: []string{"unknown outcome: mock.sleep"}},
+	})
+	inBubble(t, func(_ *testing.T, w *world) {
+		w.start().run("mock.sleep({ms: 600000}); return 1").is("1").says("unknown outcome: mock.sleep")
 	})
 }
 
@@ -171,8 +174,20 @@ func TestImagesLeaveAsContent(t *testing.T) {
 	}
 }
 
+func TestOnlyImagesThatModelsTakeLeaveAsImages(t *testing.T) {
+	p := newWorld(t).start()
+	for _, stated := range []string{"image/svg+xml", "image/png"} {
+		if got := p.run("return {type: 'image', mimeType: '" + stated + "', data: btoa('<svg/>')}").says(stated); len(got.Content) != 1 {
+			t.Errorf("content is %+v", got.Content)
+		}
+	}
+	got := p.run("return {type: 'image', mimeType: 'image/jpg', data: '" + testkit.PNG + "'}")
+	expect.Equal(t, got.Content[1].MimeType, "image/png")
+}
+
 func TestFirstScriptNeedNotWaitForDiscovery(t *testing.T) {
-	for code, want := range map[string]string{"mock.then()": "then", "Object.keys(mock).includes('echo')": "true", "({mock})": `{"mock":"[server mock]"}`} {
+	for code, want := range map[string]string{"mock.then()": "then", "Object.keys(mock).includes('echo')": "true", "({mock})": `{"mock":"[server mock]"}`,
+		"const s = mock; Object.keys(s).includes('echo')": "true", "[mock].every(s => 'echo' in s)": "true", "'echo' in globalThis['mo' + 'ck']": "true"} {
 		newWorld(t).start().run(code).is(want)
 	}
 }

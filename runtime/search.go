@@ -3,129 +3,104 @@ package runtime
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"codemode/catalog"
-	"codemode/jsengine"
+	"codemode/catalog/texts"
 	"codemode/metrics"
 	"codemode/proxy"
+	"codemode/runtime/internal/answer"
+	"codemode/runtime/internal/durable"
+	"codemode/runtime/internal/script"
 )
 
 // Search answers the search tool, within the caller's output budget.
 func (rt *Runtime) Search(ctx context.Context, caller proxy.Caller, request SearchRequest) *Answer {
 	started := time.Now()
-	known := rt.options.Hub.View(caller).Catalog(ctx, proxy.DiscoveryWait)
-	var answer *Answer
+	if rt.options.Audit.WaitForRoom(ctx, caller.Tenant) != nil {
+		return failedSearch(errAuditBehind.Text)
+	}
+	s := rt.newSubject(durable.NewID(), Request{Caller: caller, MaxBytes: request.MaxBytes, MaxLines: request.MaxLines})
+	known, room := s.view.Catalog(ctx, proxy.DiscoveryWait), s.room(durable.Journal{})
+	var given *Answer
 	miss := false
-	only := known.Server(request.Server)
-	// A server that does not exist gets the catalog's answer, with the nearest names.
-	if strings.TrimSpace(request.Code) != "" && (request.Server == "" || only != nil) {
-		if only != nil {
-			known = catalog.New(catalog.Source{Servers: []*catalog.Server{only}})
-		}
-		answer = rt.searchByCode(ctx, caller, known, request.Code)
+	if strings.TrimSpace(request.Code) != "" {
+		given = s.searchByCode(ctx, known, request)
 	} else {
-		limits := rt.limitsOf(caller)
 		found := known.Search(catalog.Query{
 			Text: request.Query, Server: request.Server, Skill: request.Skill, Limit: request.Limit,
-			Budget: limits.capOutput(limits.Output), Count: rt.options.Tokenizer.Count,
+			Budget: room.Limit(), Count: room.Count,
 		})
-		answer = &Answer{Content: []Content{textBlock(found.Text)}, IsError: found.Failed, Hits: found.Hits, Skills: found.Skills}
+		given = &Answer{Content: []Content{answer.TextBlock(found.Text)}, IsError: found.Failed, Hits: found.Hits, Skills: found.Skills}
 		miss = found.Miss
-	}
-	if rt.options.Audit == nil {
-		return answer
 	}
 	rt.options.Audit.RecordSearch(metrics.Search{
 		Tenant: caller.Tenant, Caller: caller.ID, Request: cmp.Or(request.Code, request.Query, request.Skill, request.Server),
-		Answer: answer.Text(), Miss: miss, Duration: time.Since(started),
+		Answer: given.Text(), Miss: miss, Duration: time.Since(started),
 	})
-	return answer
+	return given
+}
+
+func failedSearch(text string) *Answer {
+	return &Answer{Content: []Content{answer.TextBlock(text)}, IsError: true}
 }
 
 // searchByCode runs a script over the catalog, under the limits of a run that cannot outlive its request.
-func (rt *Runtime) searchByCode(ctx context.Context, caller proxy.Caller, known *catalog.Catalog, code string) *Answer {
-	r := rt.newRun(newRunID(), Request{Caller: caller})
-	r.Code, r.searched, r.limits.Wall = code, known, r.limits.Reply
-	if refused := r.admit(ctx, admission{fresh: true}); refused != nil {
-		return &Answer{Content: []Content{textBlock(refused.text)}, IsError: true}
+func (s subject) searchByCode(ctx context.Context, known *catalog.Catalog, request SearchRequest) *Answer {
+	if request.Server != "" {
+		only, failure := findServer(known, request.Server)
+		if failure != nil {
+			return failure
+		}
+		known = catalog.New(catalog.Source{Servers: []*catalog.Server{only}})
 	}
+	s.limits.Wall = s.limits.Reply
+	r, failure := s.admit(ctx, durable.Journal{Code: request.Code}, known)
+	if failure != nil {
+		return failedSearch(failure.Text)
+	}
+	s.rt.enlist(r)
+	defer r.close()
+	defer context.AfterFunc(ctx, func() { r.Abort(answer.ErrCancelled) })()
+
 	var missing []string
 	for _, server := range known.Servers() {
 		if server.Unavailable != "" {
-			missing = append(missing, server.Name+" ("+clip(server.Unavailable, 100)+")")
+			missing = append(missing, server.Name+" ("+texts.Clip(server.Unavailable, 100)+")")
 		}
 	}
 	if missing != nil {
-		r.Notices.add("`tools` lacks those of " + english.Plural(len(missing), "server", "") + ": " + strings.Join(missing, ", "))
+		r.notices.Add("`tools` lacks those of " + english.Plural(len(missing), "server", "") + ": " + strings.Join(missing, ", "))
 	}
-	defer context.AfterFunc(ctx, func() { r.abort(errCancelled) })()
-	rt.launch(r, func() error {
-		if err := r.compile(); err != nil {
-			return err
-		}
-		_, err := r.vm.Run("search", mayListKeys(code))
-		return err
+	ending := r.guard(func() script.Ending {
+		r.script.Start(request.Code)
+		return r.script.Run()
 	})
-	<-r.done
-	return &Answer{Content: r.answer.Content, IsError: r.answer.IsError}
+	journal := r.journal(false)
+	room := s.room(journal)
+	room.Rest = "Filter further, or return fewer fields."
+	final, _ := composeOn(r.account.Account, s.ending(journal, ending), room)
+	return &Answer{Content: final.Content, IsError: final.IsError}
 }
 
-// mayListKeys reports whether a script could tell a tool's inherited fields from its own. Own ones
-// take several times as long to set up, so only such a script gets them.
-func mayListKeys(code string) bool {
-	return slices.ContainsFunc([]string{"...", "Object", "Reflect", "structuredClone", "OwnProperty", " in ", "delete "},
-		func(sign string) bool { return strings.Contains(code, sign) })
-}
-
-// catalogForScript lists [server, is it OpenAPI, tool names] in the order of Catalog.Tools.
-func catalogForScript(known *catalog.Catalog) jsengine.JSON {
-	list := []byte("[")
+// findServer also takes a name in another letter case, if only one server has it.
+func findServer(known *catalog.Catalog, name string) (*catalog.Server, *Answer) {
+	if server := known.Server(name); server != nil {
+		return server, nil
+	}
+	var names, alike []string
 	for _, server := range known.Servers() {
-		if len(server.Tools) == 0 {
-			continue
+		names = append(names, server.Name)
+		if texts.Fold(server.Name) == texts.Fold(name) {
+			alike = append(alike, server.Name)
 		}
-		if len(list) > 1 {
-			list = append(list, ',')
-		}
-		list, _ = jsontext.AppendQuote(append(list, '['), server.Name)
-		if server.Tools[0].Operation != nil {
-			list = append(list, ",true,["...)
-		} else {
-			list = append(list, ",false,["...)
-		}
-		for _, tool := range server.Tools {
-			list, _ = jsontext.AppendQuote(list, tool.Name)
-			list = append(list, ',')
-		}
-		list = append(list[:len(list)-1], "]]"...)
 	}
-	return append(list, ']')
-}
-
-// toolField returns one field of an item of `tools`, or nil if the tool has none.
-func toolField(tool *catalog.Tool, field string) any {
-	switch {
-	case field == "description":
-		return tool.Description
-	case field == "inputSchema" && len(tool.InputSchema) == 0:
-		return jsengine.JSON(`{"type":"object"}`)
-	case field == "inputSchema":
-		return jsengine.JSONOrText(tool.InputSchema)
-	case field == "outputSchema" && len(tool.OutputSchema) > 0:
-		return jsengine.JSONOrText(tool.OutputSchema)
-	case tool.Operation == nil:
-	case field == "method":
-		return tool.Operation.Method
-	case field == "path":
-		return tool.Operation.Path
-	case field == "tags":
-		return toScript(append([]string{}, tool.Operation.Tags...))
+	if len(alike) == 1 {
+		return known.Server(alike[0]), nil
 	}
-	return nil
+	unknown := &proxy.UnknownName{Server: name, Nearest: texts.Nearest(name, names)}
+	return nil, failedSearch("The code was not run: " + unknown.Error())
 }

@@ -2,49 +2,45 @@ package runtime
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
-	"codemode/metrics"
+	"codemode/runtime/internal/durable"
 )
 
-const (
-	progressEvery = time.Second
-	// publishAfter is when a run enters the store, so that its calls are known should its process die.
-	publishAfter = 2 * time.Second
-)
+const progressEvery = time.Second
 
-// wait is one request's patience with a run.
-type wait struct {
+// waiter is a request that waits for a run's answer, up to limits.reply.
+type waiter struct {
 	Request
 	ctx context.Context
 	// over and tick are nil when the request has no deadline, or wants no progress.
 	over, tick <-chan time.Time
 	timer      *time.Timer
 	ticker     *time.Ticker
+	// cancel is set when the request is to end the run.
+	cancel bool
 	// asked is set once the caller has had the chance to approve, so that it is not asked in a loop.
 	asked bool
-	// version is that of the stored run when the request first saw it, and progress its latest state.
-	version  int64
+	// firstVersion is that of the stored run when the request first saw it.
+	firstVersion int64
+	// progress is how the stored run stood when the request last saw it.
 	progress string
 }
 
-func newWait(ctx context.Context, request Request, limits Limits) *wait {
-	w := &wait{Request: request, ctx: ctx}
+func newWaiter(ctx context.Context, request Request, reply time.Duration) *waiter {
+	w := &waiter{Request: request, ctx: ctx}
 	if !request.Wait {
-		w.timer = time.NewTimer(limits.Reply)
+		w.timer = time.NewTimer(reply)
 		w.over = w.timer.C
 	}
 	if request.Progress != nil {
-		w.ticker = time.NewTicker(min(progressEvery, max(limits.Reply/2, time.Millisecond)))
+		w.ticker = time.NewTicker(min(progressEvery, max(reply/2, time.Millisecond)))
 		w.tick = w.ticker.C
 	}
 	return w
 }
 
-func (w *wait) close() {
+func (w *waiter) close() {
 	if w.timer != nil {
 		w.timer.Stop()
 	}
@@ -54,101 +50,69 @@ func (w *wait) close() {
 }
 
 // await waits for a run in this process. It returns nil if the request was given up.
-func (rt *Runtime) await(w *wait, r *run) *Answer {
-	var opened <-chan struct{}
-	if w.CanAsk {
-		opened = r.questions.opened
-	}
-	slow := time.NewTimer(publishAfter)
-	defer slow.Stop()
+func (rt *Runtime) await(w *waiter, r *run) *Answer {
 	for {
-		if question := r.questions.current(); question != nil && w.CanAsk {
-			return withQuestion(r.running(), question)
+		var questionChanged <-chan struct{}
+		if w.CanAsk {
+			var question *Question
+			if question, questionChanged = r.stored.Question(); question != nil {
+				return r.running(r.outline(false)).Asking(question)
+			}
 		}
 		select {
 		case <-r.done:
-			if parked := r.durable.parked; parked != nil {
-				return rt.offerApproval(w, parked, r.answer)
-			}
-			return r.answer
+			return rt.answerOf(w, r)
 		case <-w.over:
-			if answer := r.detach(); answer != nil {
-				return answer
-			}
-		case <-slow.C:
-			if r.searched == nil {
-				_, _ = r.publish() // detach tries again, and reports a failure
-			}
+			return rt.detach(w, r)
 		case <-w.tick:
-			w.Progress(r.progress())
-		case <-opened:
+			w.Progress(progress(r.outline(false)))
+		case <-questionChanged:
 		case <-w.ctx.Done():
 			return nil
 		}
 	}
 }
 
-// pause waits before the store is asked again. It reports false when the request is out of time, or
-// the process has drained, which would otherwise break the connection with no answer.
-func (w *wait) pause(duration time.Duration, drained <-chan struct{}) bool {
+// answerOf is the answer of a run that has left this process.
+func (rt *Runtime) answerOf(w *waiter, r *run) *Answer {
+	if r.parked != nil {
+		return rt.offerApproval(w, r.parked, r.answer)
+	}
+	return r.answer
+}
+
+// detach lets a run outlive the request, and returns the answer that says so.
+func (rt *Runtime) detach(w *waiter, r *run) *Answer {
+	err := r.stored.Publish()
+	if r.stored.Left() {
+		<-r.done
+		return rt.answerOf(w, r)
+	}
+	running := r.running(r.outline(false))
+	if err != nil {
+		return running.With("codemode cannot reach its store, so only this server knows of the run.")
+	}
+	return running
+}
+
+// pause waits before the store is asked again, unless a decision comes first. It reports false when the
+// request is out of time, or the process has drained, which would otherwise leave it with no answer.
+func (w *waiter) pause(duration time.Duration, stored *durable.Runs, decided <-chan struct{}) bool {
 	next := time.After(duration)
 	for {
 		select {
 		case <-next:
 			return true
+		case <-decided:
+			return true
 		case <-w.tick:
 			w.Progress(w.progress)
 		case <-w.over:
 			return false
-		case <-drained:
+		case <-stored.Closed():
 			return false
 		case <-w.ctx.Done():
 			return false
 		}
 	}
-}
-
-func (r *run) progress() string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.journal.progress()
-}
-
-// progress is one line on how far the run has come.
-func (j *journal) progress() string {
-	var settled int
-	var waiting *call
-	for _, c := range j.Calls {
-		if c.Settled {
-			settled++
-		} else if waiting == nil && c.Record.Outcome == metrics.OutcomeUnknown {
-			waiting = c
-		}
-	}
-	text := english.Plural(settled, "call", "") + " done"
-	if waiting != nil {
-		text += ", waiting for " + waiting.label()
-	}
-	if line := j.Logs.last(); line != "" {
-		text += "; last log: " + clip(line, 120)
-	}
-	return text
-}
-
-func (r *run) running() *Answer {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.journal.running(r.id)
-}
-
-func (j *journal) running(id string) *Answer {
-	text := fmt.Sprintf(`Still running (%s). Do not start it again: call execute with {"resume": %q} to wait for it, `+
-		`or with {"cancel": %[2]q} to end it.`, j.progress(), id)
-	return &Answer{Content: []Content{textBlock(text)}, Run: &RunInfo{ID: id, Status: Running, Calls: countTools(j.Calls)}}
-}
-
-func withQuestion(answer *Answer, question *Question) *Answer {
-	asking := *answer
-	asking.Question = question
-	return &asking
 }

@@ -5,9 +5,13 @@ import (
 	"os"
 
 	"codemode/internal/cli"
+	"codemode/runtime/source"
 )
 
 // version is set by the linker for a release.
 var version string
 
-func main() { os.Exit(cli.Main(version)) }
+func main() {
+	source.ServeWorker()
+	os.Exit(cli.Main(version))
+}

@@ -96,7 +96,7 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 		Strict: func() bool { return a.Config().HasTenants() }})
 	a.Runtime = runtime.New(runtime.Options{CacheDir: cacheDir, Hub: a.Hub, Store: a.Store,
 		Audit: a.Audit, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.Limits,
-		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn})
+		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn, CommandFlags: a.commandFlags})
 	a.background, a.stop = context.WithCancel(context.Background())
 	go a.followSwitches()
 	return a, nil

@@ -20,9 +20,11 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
+	"codemode/runtime/source"
 )
 
 func TestMain(m *testing.M) {
+	source.ServeWorker()
 	testkit.Main(m)
 	closeChromium()
 }

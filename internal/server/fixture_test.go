@@ -14,9 +14,13 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
+	"codemode/runtime/source"
 )
 
-func TestMain(m *testing.M) { testkit.Main(m) }
+func TestMain(m *testing.M) {
+	source.ServeWorker()
+	testkit.Main(m)
+}
 
 type object = map[string]any
 

@@ -61,13 +61,18 @@ func (s *Store) SwapRun(ctx context.Context, run *runtime.StoredRun) (swapped bo
 			approval_id = $9, approval_until = $10, approval = $11, answer = $12, journal = $13, snapshot = $14,
 			decision = '', question_handle = NULL, question = NULL, reply = NULL
 		WHERE id = $1 AND tenant = $2 AND caller = $3 AND version + 1 = $4`
+	args := []any{run.ID, run.Tenant, run.Caller, run.Version + 1, string(run.Status), millis(run.Expires),
+		millis(run.Lease), run.Size(), approvalID, approvalUntil, approval, run.Answer, run.Journal, run.Snapshot}
+	if !run.Lapsed.IsZero() {
+		statement += ` AND lease_until <= $15`
+		args = append(args, millis(run.Lapsed))
+	}
 	if run.Version == 0 {
 		statement = `INSERT INTO long_runs (id, tenant, caller, version, status, expires_at, lease_until, size,
 				approval_id, approval_until, approval, answer, journal, snapshot)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT (id) DO NOTHING`
 	}
-	swapped, err = s.changed(ctx, statement, run.ID, run.Tenant, run.Caller, run.Version+1, string(run.Status), millis(run.Expires),
-		millis(run.Lease), run.Size(), approvalID, approvalUntil, approval, run.Answer, run.Journal, run.Snapshot)
+	swapped, err = s.changed(ctx, statement, args...)
 	if swapped {
 		run.Version++
 	}
@@ -81,8 +86,12 @@ func (s *Store) LoadRun(ctx context.Context, caller proxy.Caller, id string, now
 }
 
 // LoadSnapshot implements runtime.Store.
-func (s *Store) LoadSnapshot(ctx context.Context, id string) ([]byte, error) {
-	return orNil(queryOne(ctx, s, scanColumn[[]byte], `SELECT snapshot FROM long_runs WHERE id = $1`, id))
+func (s *Store) LoadSnapshot(ctx context.Context, id string, version int64) (snapshot []byte, found bool, err error) {
+	snapshot, err = queryOne(ctx, s, scanColumn[[]byte], `SELECT snapshot FROM long_runs WHERE id = $1 AND version = $2`, id, version)
+	if errors.Is(err, ErrNotFound) {
+		return nil, false, nil
+	}
+	return snapshot, err == nil, err
 }
 
 // NoteProgress implements runtime.Store.

@@ -109,10 +109,10 @@ func TestAnApprovalKeepsItsArgumentsAsWritten(t *testing.T) {
 		if size, err := s.ParkedBytes(ctx, runOwner.Tenant, now); err != nil || size < 1000 {
 			t.Errorf("%d parked bytes, %v", size, err)
 		}
-		if late, err := s.DecideApproval(ctx, "a-2", runtime.Approved, "admin", now.Add(time.Hour)); late != nil || err != nil {
+		if late, err := s.DecideApproval(ctx, "a-2", runtime.Approved, "operator", now.Add(time.Hour)); late != nil || err != nil {
 			t.Errorf("a late decision gave %+v, %v", late, err)
 		}
-		if approval, err := s.DecideApproval(ctx, "a-2", runtime.Approved, "admin", now); err != nil || string(approval.Args) != args {
+		if approval, err := s.DecideApproval(ctx, "a-2", runtime.Approved, "operator", now); err != nil || string(approval.Args) != args {
 			t.Errorf("got %+v, %v", approval, err)
 		}
 		if pending, err := s.PendingApprovals(ctx, now); err != nil || len(pending) != 0 {

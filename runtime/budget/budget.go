@@ -26,11 +26,12 @@ type Output struct {
 
 // Fitted is an Output within its budget, in valid UTF-8. A part that was empty stays empty.
 type Fitted struct {
-	Value string
-	Logs  string
-	Error string
-	// Notices ends with one that says how to get the rest, when the value was cut.
+	Value   string
+	Logs    string
+	Error   string
 	Notices []string
+	// CutNotice says how to get the rest, when the value was cut.
+	CutNotice string
 	// Truncated is set when any part was cut, and ValueCut when the value was.
 	Truncated bool
 	ValueCut  bool
@@ -68,7 +69,7 @@ func Fit(out Output, limit int, how string, counter Counter) Fitted {
 func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
 func (f Fitted) joined() string {
-	parts := append([]string{f.Value, f.Error, f.Logs}, f.Notices...)
+	parts := slices.Concat([]string{f.Value, f.Error, f.Logs}, f.Notices, []string{f.CutNotice})
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 
@@ -134,8 +135,8 @@ func (f fitter) fit(room int) Fitted {
 	} else if texts[noticesPart] != "" {
 		fitted.Notices = []string{texts[noticesPart]}
 	}
-	if fitted.ValueCut && notice != "" {
-		fitted.Notices = append(fitted.Notices, notice)
+	if fitted.ValueCut {
+		fitted.CutNotice = notice
 	}
 	return fitted
 }

@@ -147,7 +147,7 @@ func TestPartsShareOneBudget(t *testing.T) {
 		t.Errorf("long logs cost the small parts, or %d tokens is too few: %+v", used, got)
 	}
 	got, used = check(t, Output{Value: []byte(logs), Logs: logs, Error: logs, Notices: []string{logs}}, 1000)
-	if len(got.Value) <= len(got.Logs) || got.Logs == "" || got.Error == "" || len(got.Notices) != 2 || used < 900 {
+	if len(got.Value) <= len(got.Logs) || got.Logs == "" || got.Error == "" || len(got.Notices) != 1 || got.CutNotice == "" || used < 900 {
 		t.Errorf("unfair, or %d tokens is too few: %+v", used, got)
 	}
 }
@@ -226,7 +226,7 @@ func ExampleFit() {
 	value := `{"numbers":[` + strings.Repeat("7,", 999) + `7],"done":true}`
 	fitted := Fit(Output{Value: []byte(value), IsJSON: true}, 70, "Ask for the rest.", metrics.NewTokenizer())
 	fmt.Println(fitted.Value)
-	fmt.Println(fitted.Notices[0])
+	fmt.Println(fitted.CutNotice)
 	// Output:
 	// {"numbers":[7,7,7,7,7,7,7,7,7,7,7,7,7,"… 987 more items"],"done":true}
 	// The value has 2025 bytes and was cut to fit 70 tokens; … marks what is missing. Ask for the rest.

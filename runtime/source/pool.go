@@ -49,6 +49,13 @@ func stripTypes(ctx context.Context, code string, run Run) (*strippedCode, error
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
+	if run.Reserve != nil {
+		release, err := run.Reserve(memoryFor(code))
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
 	for {
 		w, err := takeWorker(ctx)
 		if err != nil {
@@ -106,6 +113,9 @@ func takeWorker(ctx context.Context) (*worker, error) {
 }
 
 func startWorker() (*worker, error) {
+	if !workerServed.Load() {
+		return nil, errors.New("this program does not call source.ServeWorker")
+	}
 	path, err := os.Executable()
 	if err != nil {
 		return nil, err

@@ -247,3 +247,20 @@ func templateEnd(text string, at int) (end int, more bool) {
 	}
 	return len(text), false
 }
+
+// WithoutComments returns JavaScript as its tokens alone, with one space or line break where it had any.
+func WithoutComments(js string) string {
+	var out strings.Builder
+	p := scan(js)
+	for i, t := range p.tokens {
+		switch {
+		case i == 0:
+		case t.startsALine:
+			out.WriteByte('\n')
+		case p.tokens[i-1].end < t.start:
+			out.WriteByte(' ')
+		}
+		out.WriteString(p.at(i))
+	}
+	return out.String()
+}

@@ -8,12 +8,12 @@ import (
 // excerptLength is how many bytes of a long line an error shows.
 const excerptLength = 200
 
-// Script is a prepared script. It is immutable, and survives a round trip through encoding/json.
+// Script is a prepared script. It is immutable.
 type Script struct {
 	// Source is the script as sent, with plain line ends.
 	Source string
 	// Anchors are in order. Only TypeScript has them: JavaScript is compiled with its lines in place.
-	Anchors []Anchor `json:",omitempty"`
+	Anchors []Anchor
 }
 
 // Position is a line and a column, both counted from 1.

@@ -51,6 +51,8 @@ type Run struct {
 	// CPU, if set, is the longest that esbuild may work, and Charge is then told how long it did.
 	CPU    time.Duration
 	Charge func(time.Duration) error
+	// Reserve, if set, is asked for the memory that esbuild may use.
+	Reserve func(bytes int64) (release func(), err error)
 }
 
 // Prepare finds the script's form and compiles candidates until one fits. The text compiled last is

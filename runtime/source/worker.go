@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 	"time"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -17,19 +18,27 @@ const (
 	workerArgument = "--typescript-worker"
 	workerTime     = time.Second
 	// workerTimePerMiB is added for a large script.
-	workerTimePerMiB = 4 * time.Second
-	workerMemory     = 384 << 20
-	workerStack      = 16 << 20
+	workerTimePerMiB    = 4 * time.Second
+	workerMemory        = 32 << 20
+	workerMemoryPerByte = 352
+	largeScript         = 64 << 10
+	workerStack         = 16 << 20
 )
 
-// The worker starts here and not in main, so that every program that prepares scripts has it.
-func init() {
+// workerServed is set once the program has shown that a copy of it can be a worker.
+var workerServed atomic.Bool
+
+// ServeWorker never returns in a process that was started as a worker. A program that prepares
+// TypeScript calls it first in main, or in TestMain.
+func ServeWorker() {
 	if len(os.Args) == 2 && os.Args[1] == workerArgument {
-		// Off the main goroutine, which is tied to one thread during init and so is slow to wake.
-		go serve()
-		select {}
+		serve()
 	}
+	workerServed.Store(true)
 }
+
+// memoryFor is how much memory a worker may use for a script, and what the script's run is charged.
+func memoryFor(code string) int64 { return workerMemory + workerMemoryPerByte*int64(len(code)) }
 
 // strippedCode is the worker's answer: the code with its source map's mappings, or an error.
 type strippedCode struct {
@@ -48,9 +57,13 @@ func serve() {
 		var code string
 		if err = requests.Decode(&code); err == nil {
 			done := make(chan struct{})
-			go exitAtLimits(done, workerTime+workerTimePerMiB*time.Duration(len(code))>>20)
+			debug.SetMemoryLimit(memoryFor(code))
+			go exitAtLimits(done, workerTime+workerTimePerMiB*time.Duration(len(code))>>20, memoryFor(code))
 			stripped := transform(code)
 			close(done)
+			if len(code) > largeScript {
+				debug.FreeOSMemory() // An idle worker is charged to no run.
+			}
 			err = answers.Encode(stripped)
 		}
 	}
@@ -58,7 +71,7 @@ func serve() {
 }
 
 // exitAtLimits counts ticks instead of reading the clock, so that a stalled machine does not use up the time.
-func exitAtLimits(done <-chan struct{}, allowed time.Duration) {
+func exitAtLimits(done <-chan struct{}, allowed time.Duration, memory int64) {
 	const tick = 10 * time.Millisecond
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
@@ -69,7 +82,8 @@ func exitAtLimits(done <-chan struct{}, allowed time.Duration) {
 			return
 		case <-ticker.C:
 		}
-		if metrics.Read(heap); heap[0].Value.Uint64() > workerMemory {
+		metrics.Read(heap)
+		if heap[0].Value.Uint64() > uint64(memory) {
 			break
 		}
 	}

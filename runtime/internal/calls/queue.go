@@ -1,0 +1,349 @@
+package calls
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"codemode/catalog/texts"
+	"codemode/metrics"
+	"codemode/proxy"
+	"codemode/proxy/downstream"
+	"codemode/runtime/internal/admission"
+	"codemode/runtime/internal/answer"
+)
+
+const (
+	// Grace is how long calls in flight may take once their script has returned or failed.
+	Grace = 5 * time.Second
+	// maxHeldResults bounds the results that a run holds on to for the sake of their shapes.
+	maxHeldResults = 2 << 20
+)
+
+// Limits are those of the run that concern its calls.
+type Limits struct {
+	Calls, Parallel, Output int
+	Memory                  int64
+}
+
+// Options tie a Queue to its run.
+type Options struct {
+	Run     string
+	Started time.Time
+	Limits  Limits
+	Account *admission.Account
+	Notices *answer.Notices
+	View    *proxy.View
+	// Tokenizer sizes results. Meter is nil if nobody counts the run's tokens.
+	Tokenizer *metrics.Tokenizer
+	Meter     *metrics.Meter
+	// Ask is nil if the client cannot put a server's question to its user.
+	Ask   downstream.Asker
+	Hooks Hooks
+}
+
+// Hooks are what a Queue needs of the rest of its run.
+type Hooks interface {
+	// BeforeSend may wait. An error stops the call, and a notice is passed on to the agent.
+	BeforeSend(call Call, mayWrite bool) (notice string, err error)
+	// Settled is told of a call while it still has its arguments. problem is what the script is thrown.
+	Settled(call Call, problem string)
+	// LoadKept returns the value of an earlier run.
+	LoadKept(ctx context.Context, run string) (answer.Value, error)
+}
+
+// Queue holds a run's calls from when the script makes them until they have settled. One goroutine
+// drives it: Add, Dispatch, and Settle for each of Results. Any goroutine may call Record and Changes.
+type Queue struct {
+	options Options
+	// ctx ends the calls in flight.
+	ctx  context.Context
+	stop context.CancelFunc
+
+	// mu guards the fields of the calls, and these.
+	mu        sync.Mutex
+	calls     []*Call
+	budget    Budget
+	approvals []proxy.Approval
+	changes   int
+
+	queued   []*Call
+	inFlight int
+	// held is in the script's order. The first call to be held has waited since heldSince.
+	held      []*Call
+	heldSince time.Time
+	// argBytes is the size of the arguments of all unsettled calls, and resultBytes of Call.result in all.
+	argBytes    int64
+	resultBytes int
+
+	work    chan Call
+	results chan *Result
+}
+
+// NewQueue returns an empty Queue, whose calls end with ctx. The caller stops it.
+func NewQueue(ctx context.Context, options Options) *Queue {
+	q := &Queue{options: options}
+	q.ctx, q.stop = context.WithCancel(ctx)
+	return q
+}
+
+// Stop ends the calls in flight. A call that the record then shows as not sent never will be.
+func (q *Queue) Stop() { q.stop() }
+
+// Add queues a call and returns its id. A failure ends the run.
+func (q *Queue) Add(c *Call) (id int, failure *answer.Failure) {
+	size, limits := int64(len(c.Args)), q.options.Limits
+	switch {
+	case len(q.calls) >= limits.Calls:
+		return 0, answer.Failf(answer.CodeCallLimit, "The script tried to make more than %d calls, which is the limit (limits.calls). "+
+			"Ask for more in each call, or split the work over several runs.", limits.Calls)
+	case size > downstream.MaxMessage:
+		return 0, answer.Failf(answer.CodeTooLarge, "The arguments of %s are %s, and the limit is %s. Send the data in parts.",
+			c.Label(), answer.Size(size), answer.Size(downstream.MaxMessage))
+	case q.argBytes+size > limits.Memory:
+		return 0, answer.Failf(answer.CodeMemoryLimit, "The arguments of the calls that are waiting take more than %s, which is the limit "+
+			"(limits.memory). Await them in smaller batches.", answer.Size(limits.Memory))
+	case !q.options.Account.Grow(size):
+		return 0, admission.ErrOutgrewServer
+	}
+	c.ID, c.Preview = len(q.calls), c.preview()
+	c.Start, c.Outcome = time.Since(q.options.Started), metrics.OutcomeNotSent
+	q.change(func() { q.calls = append(q.calls, c) })
+	q.argBytes += size
+	q.queued = append(q.queued, c)
+	return c.ID, nil
+}
+
+func (q *Queue) change(change func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	change()
+	q.changes++
+}
+
+// Dispatch sends queued calls in the order in which they were made, as far as limits.parallel allows.
+// Once a call has been held for a while nothing more is sent, or a loop of polls would keep the run
+// from ever parking. A script that has returned will not park, so it is exempt.
+func (q *Queue) Dispatch(returned bool) {
+	if len(q.held) > 0 && !returned && time.Since(q.heldSince) > Grace {
+		return
+	}
+	for len(q.queued) > 0 && q.inFlight < q.options.Limits.Parallel {
+		c := q.queued[0]
+		q.queued = q.queued[1:]
+		q.takeOff(c)
+
+		select {
+		case q.work <- *c:
+		default:
+			go q.serve(*c)
+		}
+	}
+}
+
+// takeOff counts a call as one whose Result will come.
+func (q *Queue) takeOff(c *Call) {
+	if q.results == nil {
+		q.work = make(chan Call)
+		q.results = make(chan *Result, min(q.options.Limits.Parallel, 64))
+	}
+	q.inFlight++
+	q.change(func() { c.Stage, c.Start = InFlight, time.Since(q.options.Started) })
+}
+
+// serve sends calls until the run is over. A goroutine is reused because growing a new one's stack is
+// a large part of a quick call's cost.
+func (q *Queue) serve(c Call) {
+	for {
+		select {
+		case q.results <- q.send(&c):
+		case <-q.ctx.Done():
+			return
+		}
+		c = Call{}
+		select {
+		case c = <-q.work:
+		case <-q.ctx.Done():
+			return
+		}
+	}
+}
+
+// Results has one for each call in flight.
+func (q *Queue) Results() <-chan *Result { return q.results }
+
+// InFlight counts the calls whose Result is still to be settled.
+func (q *Queue) InFlight() int { return q.inFlight }
+
+// Unsettled counts the calls that are queued, in flight or held.
+func (q *Queue) Unsettled() int { return len(q.queued) + q.inFlight + len(q.held) }
+
+// FirstHeld returns the call whose approval is to be asked for, or nil.
+func (q *Queue) FirstHeld() *Call {
+	if len(q.held) == 0 {
+		return nil
+	}
+	return q.held[0]
+}
+
+// Call returns the call with an id, or nil.
+func (q *Queue) Call(id int) *Call {
+	if id < 0 || id >= len(q.calls) {
+		return nil
+	}
+	return q.calls[id]
+}
+
+// Settle enters a result in the record. Unless the call is now Held, it then hands the result to
+// deliver, which may be nil. The result's memory is given back after that.
+func (q *Queue) Settle(result *Result, deliver func(*Call, *Result)) {
+	c := q.calls[result.id]
+	q.inFlight--
+	defer result.free(q.options.Account)
+	q.change(func() {
+		c.Duration = time.Since(q.options.Started) - c.Start
+		c.Identify(result.tool)
+	})
+	if result.needs != nil {
+		q.hold(c, result.needs)
+		return
+	}
+
+	detail, held := q.describe(result)
+	q.change(func() {
+		c.Stage, c.Outcome, c.Code, c.Opens = Settled, result.outcome, result.code, result.opens
+		c.ArgsWeight, c.ResultWeight = result.argsWeight, result.resultWeight
+		c.Detail, c.result = detail, held
+		q.budget.add(result.budget)
+	})
+	q.options.Hooks.Settled(q.copyOf(c), result.Problem)
+	size := int64(len(c.Args))
+	q.argBytes -= size
+	q.options.Account.Shrink(size)
+	q.change(func() { c.Args = nil })
+	for _, notice := range result.notices {
+		q.options.Notices.Add(notice)
+	}
+	if deliver != nil {
+		deliver(c, result)
+	}
+}
+
+func (q *Queue) copyOf(c *Call) Call {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return *c
+}
+
+func (q *Queue) hold(c *Call, needs *proxy.NeedsApproval) {
+	q.change(func() { c.Stage, c.Needs = Held, needs })
+	if len(q.held) == 0 {
+		q.heldSince = time.Now()
+	}
+	at, _ := slices.BinarySearchFunc(q.held, c.ID, func(held *Call, id int) int { return held.ID - id })
+	q.held = slices.Insert(q.held, at, c)
+}
+
+// describe returns a call's Detail, or else the result to work it out from when it is needed.
+func (q *Queue) describe(result *Result) (detail string, held []byte) {
+	data := result.Value.Data
+	switch {
+	case result.outcome != metrics.OutcomeOK:
+		return texts.Clip(result.Problem, 200), nil
+	case !result.Value.IsJSON:
+		return "string", nil
+	case q.resultBytes+len(data) <= maxHeldResults:
+		q.resultBytes += len(data)
+		return "", data
+	}
+	// A run that is out of CPU time does without the shape.
+	_ = q.options.Account.Compute(q.ctx, func(context.Context) { detail = shapeOf(data) })
+	return detail, nil
+}
+
+// Unreadable notes that the script could not take a call's result.
+func (q *Queue) Unreadable(c *Call) { q.change(func() { c.Code = answer.CodeTooLarge }) }
+
+// RefuseHeld takes the first held call as refused. Its Result comes like any other.
+func (q *Queue) RefuseHeld(why *answer.Failure) {
+	c := q.held[0]
+	q.held = q.held[1:]
+	q.takeOff(c)
+	// A call is held only while none is in flight, so there is room in the channel.
+	q.results <- &Result{id: c.ID, outcome: metrics.OutcomeRefused, code: why.Code, Rejected: true, Problem: why.Text, notices: []string{why.Text}}
+}
+
+// ApproveHeld puts the first held call at the head of the queue. With forRun, the approval also
+// covers later calls that meet the same gates with the same tool.
+func (q *Queue) ApproveHeld(approval proxy.Approval, forRun bool) {
+	c := q.held[0]
+	q.held = q.held[1:]
+	q.queued = slices.Insert(q.queued, 0, c)
+	q.change(func() {
+		c.Stage, c.approval = Queued, &approval
+		if forRun {
+			q.approvals = append(q.approvals, approval)
+		}
+	})
+}
+
+// Restore fills a new Queue from a parked run's record. The call with the id held is the one that
+// was decided on. The others that were unsettled are queued, and meet their gates again.
+func (q *Queue) Restore(record Record, held int) {
+	q.budget, q.approvals = record.Budget, record.Approvals
+	for _, c := range record.Calls {
+		q.calls = append(q.calls, &c)
+		switch {
+		case c.Stage == Settled:
+			c.Args = nil
+		case c.ID == held:
+			c.Stage = Held
+			q.held = append(q.held, &c)
+		default:
+			q.queued = append(q.queued, &c)
+		}
+		q.argBytes += int64(len(c.Args))
+	}
+	q.options.Account.Grow(q.argBytes) // The run was admitted with room for them.
+}
+
+// AwaitInFlight gives the calls of a run that has failed a moment to show their outcome.
+func (q *Queue) AwaitInFlight() {
+	if q.inFlight == 0 {
+		return
+	}
+	graceOver := time.After(Grace)
+	for q.inFlight > 0 {
+		select {
+		case result := <-q.results:
+			q.Settle(result, nil)
+		case <-graceOver:
+			return
+		case <-q.ctx.Done():
+			return
+		}
+	}
+}
+
+// Changes grows whenever Record would give something new.
+func (q *Queue) Changes() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.changes
+}
+
+// Record returns a copy of the record. With shapes, each call that succeeded has its Detail.
+func (q *Queue) Record(shapes bool) Record {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	record := Record{Calls: make([]Call, len(q.calls)), Budget: q.budget, Approvals: q.approvals}
+	for i, c := range q.calls {
+		if shapes && c.result != nil {
+			q.options.Account.Measure(func() { c.Detail = shapeOf(c.result) })
+			c.result = nil
+		}
+		record.Calls[i] = *c
+	}
+	return record
+}

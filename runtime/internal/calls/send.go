@@ -1,0 +1,240 @@
+package calls
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"codemode/catalog"
+	"codemode/jsengine"
+	"codemode/metrics"
+	"codemode/proxy"
+	"codemode/proxy/downstream"
+	"codemode/runtime/internal/admission"
+	"codemode/runtime/internal/answer"
+)
+
+// smallResult is the size up to which taking a result costs less than measuring that would.
+const smallResult = 2 << 10
+
+// Result is what became of a call.
+type Result struct {
+	// The script gets Value, unless the call is Rejected with Problem.
+	Value    answer.Value
+	Rejected bool
+	Problem  string
+	// Status is an OpenAPI service's HTTP status, and Data the structured part of a tool's error.
+	Status int64
+	Data   json.RawMessage
+	// Fatal is set when the call met a limit of the run, which the script cannot catch.
+	Fatal error
+
+	id      int
+	outcome metrics.Outcome
+	code    string
+	// needs is set, and little else, when the call waits for approval.
+	needs *proxy.NeedsApproval
+	// notices are for the agent even if the script catches the rejection.
+	notices []string
+	// Value waits for the script in memory that is either reserved or charged.
+	reserved, charged int64
+
+	tool                     *catalog.Tool
+	opens                    bool
+	budget                   Budget
+	argsWeight, resultWeight *metrics.Weight
+}
+
+func (r *Result) free(account *admission.Account) {
+	if r.reserved > 0 {
+		account.Release(r.reserved)
+	}
+	account.Shrink(r.charged)
+}
+
+// send makes one call. It has a goroutine of its own and a copy of the call.
+func (q *Queue) send(c *Call) *Result {
+	result := &Result{id: c.ID, outcome: metrics.OutcomeOK}
+	var err error
+	if c.Form == Kept {
+		result.Value, err = q.options.Hooks.LoadKept(q.ctx, c.Name)
+	} else {
+		err = q.callTool(c, result)
+	}
+	if err != nil {
+		result.failWith(err)
+	}
+	switch size := int64(len(result.Value.Data)); {
+	case result.reserved > 0:
+	case q.options.Account.Grow(size):
+		result.charged = size
+	default:
+		result.Value, result.Fatal = answer.Value{}, admission.ErrOutgrewServer
+	}
+	return result
+}
+
+func (q *Queue) callTool(c *Call, result *Result) error {
+	o := &q.options
+	request := proxy.Call{
+		Run: o.Run, Started: o.Started, Server: c.Server, Tool: c.Name, Args: c.Args, Read: c.Form == Read,
+		Approvals: q.approvals, Ask: o.Ask, Account: o.Account,
+		BeforeSend: func(_ context.Context, outgoing proxy.Outgoing) error { return q.beforeSend(*c, outgoing, result) },
+	}
+	if c.approval != nil {
+		request.Approvals = append(slices.Clip(request.Approvals), *c.approval)
+	}
+	reply, err := o.View.Call(q.ctx, request)
+	if reply != nil {
+		result.tool, result.reserved = reply.Tool, reply.Reserved
+		result.budget.Largest = int(reply.Budget)
+		if !reply.BudgetSet || reply.Budget == proxy.NoBudget {
+			// A default never lowers what the user allows every run.
+			result.budget.Largest = max(result.budget.Largest, o.Limits.Output)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	result.opens = reply.Opens
+	if reply.Result.IsError {
+		result.takeError(reply, c.Form)
+	}
+	if len(reply.Result.Raw) <= smallResult {
+		q.takeValue(reply, c.Form, result)
+	} else {
+		result.Fatal = o.Account.Compute(q.ctx, func(context.Context) { q.takeValue(reply, c.Form, result) })
+	}
+	return nil
+}
+
+// beforeSend is the last step of a call that has passed every check. After it, the call may have its effect.
+func (q *Queue) beforeSend(c Call, outgoing proxy.Outgoing, result *Result) error {
+	c.Identify(outgoing.Tool)
+	c.Args, c.Outcome = outgoing.Args, metrics.OutcomeUnknown
+	notice, err := q.options.Hooks.BeforeSend(c, outgoing.MayWrite)
+	if err != nil {
+		return err
+	}
+	if notice != "" {
+		result.notices = append(result.notices, notice)
+	}
+	result.argsWeight = q.weigh(metrics.Part{Bytes: c.Args})
+	// Under the mutex, so that a record that is read after Stop is the truth.
+	q.change(func() {
+		if err = context.Cause(q.ctx); err == nil {
+			q.calls[c.ID].Identify(outgoing.Tool)
+			q.calls[c.ID].Outcome = metrics.OutcomeUnknown
+		}
+	})
+	return err
+}
+
+func (q *Queue) takeValue(reply *proxy.Reply, form Form, result *Result) {
+	value := &result.Value
+	switch {
+	case form == Read:
+		*value = resourceValue(reply.Result.Raw)
+	case form == Raw:
+		*value = answer.Value{Data: reply.Result.Raw, IsJSON: true}
+	case form == Text:
+		value.Data = reply.Result.Text()
+	case !reply.Result.IsError:
+		value.Data, value.IsJSON = reply.Result.Data()
+	}
+	if form == Read {
+		result.resultWeight = q.weigh(metrics.Part{Bytes: value.Data})
+	} else {
+		result.resultWeight = q.weigh(partsOf(reply.Result)...)
+	}
+	switch {
+	case reply.Budget != proxy.NoBudget:
+	case len(value.Data) <= smallResult:
+		result.budget.Extra = len(value.Data) / 3 // A guess keeps the tokenizer unloaded.
+	default:
+		result.budget.Extra = q.options.Tokenizer.Estimate(value.Data)
+	}
+}
+
+func (q *Queue) weigh(parts ...metrics.Part) *metrics.Weight {
+	if q.options.Meter == nil {
+		return nil
+	}
+	return q.options.Meter.Weigh(parts...)
+}
+
+// takeError enters an error that the tool gave as its answer.
+func (r *Result) takeError(reply *proxy.Reply, form Form) {
+	r.outcome = metrics.OutcomeError
+	r.Rejected = form != Raw
+	r.Problem = cmp.Or(string(reply.Result.Text()), string(reply.Result.Structured), "the tool gave no reason")
+	r.Status = gjson.GetBytes(reply.Result.Raw, "status").Int()
+	r.Data = reply.Result.Structured
+	if reply.Skill != "" {
+		r.notices = append(r.notices, proxy.SkillAdvice(reply.Skill))
+	}
+}
+
+// failWith enters why a call has no answer from its tool.
+func (r *Result) failWith(err error) {
+	if needs, ok := errors.AsType[*proxy.NeedsApproval](err); ok {
+		r.needs = needs
+		return
+	}
+	r.Rejected, r.Problem = true, err.Error()
+	if errors.Is(err, downstream.ErrTooLarge) {
+		r.code = answer.CodeTooLarge
+	}
+	if errors.Is(err, jsengine.ErrCPULimit) {
+		r.Fatal = err
+	}
+	refusal, refused := errors.AsType[*proxy.Refusal](err)
+	_, stopped := errors.AsType[*proxy.Stopped](err)
+	_, attempted := errors.AsType[*proxy.Failure](err)
+	switch {
+	case refused:
+		r.outcome, r.code = metrics.OutcomeRefused, cmp.Or(refusal.Code, answer.CodeDenied)
+		r.notices = append(r.notices, r.Problem)
+	case !attempted && !stopped:
+		r.outcome = metrics.OutcomeInvalid
+	case errors.Is(err, downstream.ErrRejected):
+		r.outcome = metrics.OutcomeError
+	case proxy.Sent(err):
+		r.outcome = metrics.OutcomeUnknown
+	default:
+		r.outcome = metrics.OutcomeNotSent
+	}
+}
+
+// partsOf is what a model would have read, had it called the tool itself.
+func partsOf(result *downstream.Result) []metrics.Part {
+	parts := make([]metrics.Part, 0, len(result.Blocks)+1)
+	hasText := false
+	for _, block := range result.Blocks {
+		switch block.Type {
+		case "text":
+			parts = append(parts, metrics.Part{Bytes: block.Text})
+			hasText = true
+		case "image", "audio":
+			parts = append(parts, MediaPart(block.Type, gjson.GetBytes(block.Raw, "data").Str))
+		default:
+			parts = append(parts, metrics.Part{Bytes: block.Raw})
+		}
+	}
+	if !hasText && len(result.Structured) > 0 {
+		parts = append(parts, metrics.Part{Bytes: result.Structured})
+	}
+	return parts
+}
+
+// MediaPart is an "image" or "audio" block, to be weighed.
+func MediaPart(kind, data string) metrics.Part {
+	if kind == "audio" {
+		return metrics.Part{Audio: data}
+	}
+	return metrics.Part{Image: data}
+}

@@ -1,0 +1,104 @@
+package runtime
+
+import (
+	"codemode/proxy"
+	"codemode/runtime/internal/answer"
+	"codemode/runtime/internal/durable"
+	"codemode/runtime/internal/kept"
+)
+
+// Request is one request of a client.
+type Request struct {
+	Caller proxy.Caller
+	// Code is the script. Only Execute reads it.
+	Code string
+	// Wait ignores limits.reply, so that the answer is never "running".
+	Wait bool
+	// CanAsk says that the client can put a question to its user, by elicitation.
+	CanAsk bool
+	// MaxBytes and MaxLines, if set, are the most text that the client passes on to its model. An
+	// answer stays within them, and the notice of a cut value then comes before the value.
+	MaxBytes, MaxLines int
+	// Progress, when set, is told how the run is going while the request waits. It is called on
+	// the request's own goroutine.
+	Progress func(message string)
+}
+
+// SearchRequest holds the arguments of the search tool.
+type SearchRequest struct {
+	Query  string
+	Server string
+	Skill  string
+	Code   string
+	Limit  int
+	// MaxBytes and MaxLines are as in Request.
+	MaxBytes, MaxLines int
+}
+
+// The answer to a request, and its parts.
+type (
+	// Answer is what the agent gets. It may be shared between requests, so it must not be changed.
+	Answer = answer.Answer
+	// Content is a block of MCP content.
+	Content = answer.Content
+	// RunInfo is _meta["codemode/run"].
+	RunInfo = answer.RunInfo
+	// Question is something that a run asks the person at the client.
+	Question = answer.Question
+	// Status is how a run stands.
+	Status = answer.Status
+)
+
+// The statuses of a run. Running and AwaitingApproval are not errors.
+const (
+	Done             = answer.Done
+	Failed           = answer.Failed
+	Running          = answer.Running
+	AwaitingApproval = answer.AwaitingApproval
+)
+
+// The reasons for which a run fails, besides a gate's own code.
+const (
+	CodeSyntax      = answer.CodeSyntax
+	CodeException   = answer.CodeException
+	CodeCPULimit    = answer.CodeCPULimit
+	CodeMemoryLimit = answer.CodeMemoryLimit
+	CodeWallLimit   = answer.CodeWallLimit
+	CodeCallLimit   = answer.CodeCallLimit
+	CodeStalled     = answer.CodeStalled
+	CodeTooLarge    = answer.CodeTooLarge
+	CodeCancelled   = answer.CodeCancelled
+	CodeDenied      = answer.CodeDenied
+	CodeBusy        = answer.CodeBusy
+	CodeInterrupted = answer.CodeInterrupted
+	CodeUnknownRun  = answer.CodeUnknownRun
+)
+
+// Store keeps the runs that outlive their request, and the whole values of results that were cut.
+type Store interface {
+	durable.Store
+	kept.Store
+}
+
+// What a Store holds.
+type (
+	// StoredRun is a run as every process sees it.
+	StoredRun = durable.Row
+	// Signal is what other processes have asked of a run.
+	Signal = durable.Signal
+	// Approval is a call that waits for a person's decision.
+	Approval = durable.Approval
+	// Decision is a person's word on an approval.
+	Decision = durable.Decision
+	// KeptResult is the whole value of a run.
+	KeptResult = kept.Result
+)
+
+// An operator's decisions on an approval.
+const (
+	Approved = durable.Approved
+	Denied   = durable.Denied
+)
+
+// ErrNoApproval says that an id names no approval that can still be decided.
+var ErrNoApproval = durable.ErrNoApproval
