@@ -5,11 +5,11 @@ package clients
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 )
 
 // Entry is a server's entry in a client's configuration.
@@ -86,16 +86,9 @@ func (c Client) Configure(home string, servers map[string]Entry) error {
 	return os.WriteFile(path, []byte(c.settings(servers)), 0o600)
 }
 
-// codexSettings takes strings, booleans, numbers and lists, which JSON and TOML write alike.
 func codexSettings(servers map[string]Entry) string {
-	var text strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		fmt.Fprintf(&text, "[mcp_servers.%s]\n", encode(name))
-		for key, value := range servers[name] {
-			fmt.Fprintf(&text, "%s = %s\n", key, encode(value))
-		}
-	}
-	return text.String()
+	text, _ := toml.Marshal(object{"mcp_servers": servers}) // as for encode
+	return string(text)
 }
 
 // encode is for values that are built here, which cannot fail.

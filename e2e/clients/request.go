@@ -23,14 +23,14 @@ type Tool struct {
 }
 
 // Tool returns the tool that the model can call now whose name, with its namespace, ends so.
-func (r Request) Tool(words ...string) (Tool, error) {
+func (r Request) Tool(name string) (Tool, error) {
 	letters := strings.NewReplacer("_", "", "-", "")
 	for _, tool := range toolsOf(r.Result) {
-		if strings.HasSuffix(letters.Replace(tool.namespace+tool.Name), letters.Replace(strings.Join(words, ""))) && r.loaded(tool) {
+		if strings.HasSuffix(letters.Replace(tool.namespace+tool.Name), letters.Replace(name)) && r.loaded(tool) {
 			return tool, nil
 		}
 	}
-	return Tool{}, fmt.Errorf("the model is not offered the tool %s", strings.Join(words, " "))
+	return Tool{}, fmt.Errorf("the model is not offered the tool %s", name)
 }
 
 // loaded reports whether the model sees a tool. It sees a deferred one once a result refers to it.
