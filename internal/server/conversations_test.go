@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
 )
 
@@ -27,5 +28,24 @@ func TestSignaturesStayUntilTheirToolIsSwitchedOff(t *testing.T) {
 	expect.NoError(t, f.app.Reload())
 	if after := f.local.Request(t, "tools/list", nil).Body; strings.Contains(after, "mock.push") || !strings.Contains(after, "mock.write(") {
 		t.Errorf("got %s", after)
+	}
+}
+
+func TestUsedToolsAreShownToTheNextSessionButNotWithinTheDay(t *testing.T) {
+	f := serve(t, "mcpServers: {mock: {url: MOCK}, second: {url: MOCK}}\nalwaysOn: 700", nil)
+	const signature = "mock.take_screenshot("
+	session := func() func() string {
+		hello := object{"protocolVersion": "2025-11-25", "capabilities": object{}, "clientInfo": object{"name": "test", "version": "1"}}
+		opened := f.http(f.local, "POST", "/mcp", object{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}, nil)
+		header := map[string]string{"Mcp-Session-Id": opened.Header.Get("Mcp-Session-Id")}
+		return func() string {
+			return f.http(f.local, "POST", "/mcp", object{"jsonrpc": "2.0", "id": 2, "method": "tools/list"}, header).Body
+		}
+	}
+	earlier := session()
+	f.local.Execute(t, "await "+signature+")")
+	testkit.Eventually(t, "a new session is shown the tool", func() bool { return strings.Contains(session()(), signature) })
+	if shown := earlier() + f.local.Request(t, "tools/list", nil).Body; strings.Contains(shown, signature) {
+		t.Errorf("the earlier session, or a request without one, got %s", shown)
 	}
 }
