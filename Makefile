@@ -1,9 +1,10 @@
 export CGO_ENABLED = 0
 
 NODE_MODULES = e2e/node_modules/.package-lock.json
+CLIENT_MODULES = e2e/clients/node_modules/.package-lock.json
 PEER_MODULES = bench/peers/node_modules/.package-lock.json
 
-.PHONY: build test race soak lint typecheck engine bench bench-peers dist test-install vuln
+.PHONY: build test race soak lint typecheck engine bench bench-peers dist test-install test-clients bench-clients vuln
 
 build:
 	go build -o bin/ ./cmd/codemode
@@ -37,6 +38,14 @@ bench: build
 bench-peers: build $(PEER_MODULES)
 	node bench/peers/compare.js $(ROWS)
 
+# Claude Code, Codex, Gemini CLI and OpenCode, against a scripted model. Needs Linux.
+test-clients: build $(NODE_MODULES) $(CLIENT_MODULES)
+	CODEMODE_BIN=$(CURDIR)/bin/codemode go test -count 1 -timeout 30m -exec $(CURDIR)/e2e/clients/isolate.sh ./e2e/clients -clients
+
+# CATALOGS names the files that fill the larger catalogs. FLAGS picks less, such as FLAGS='-sizes 96 -tasks chain'.
+bench-clients: build $(CLIENT_MODULES)
+	@go run -exec e2e/clients/isolate.sh ./bench/clients $(if $(CATALOGS),,-sizes 29) $(FLAGS) $(CATALOGS)
+
 # VERSION defaults to what git describes, and PLATFORMS, such as linux/amd64, to all six.
 dist:
 	release/dist.sh $(PLATFORMS)
@@ -47,6 +56,10 @@ test-install: dist $(NODE_MODULES)
 # Needs to reach the Go vulnerability database.
 vuln:
 	go run golang.org/x/vuln/cmd/govulncheck@latest ./...
+
+# Claude Code's install script puts its program in place.
+$(CLIENT_MODULES): e2e/clients/package-lock.json
+	cd e2e/clients && npm ci --ignore-scripts && npm rebuild @anthropic-ai/claude-code
 
 %/node_modules/.package-lock.json: %/package-lock.json
 	cd $* && npm ci --ignore-scripts

@@ -184,7 +184,9 @@ func (r *round) entries(home string, task tokens.Task, way way) (map[string]clie
 	for _, entry := range entries {
 		if r.client.Name == clients.Codex.Name {
 			addCodexKeys(entry, way)
-		} else if !way.codemode {
+		} else if way.codemode {
+			entry["alwaysLoad"] = true
+		} else {
 			entry["type"], entry["alwaysLoad"] = "http", way.preloaded
 		}
 	}

@@ -119,7 +119,9 @@ func TestCodexWithAnUnknownModelCutsNothing(t *testing.T) {
 func TestCodexWithABareEntryLearnsTheNames(t *testing.T) {
 	u := newUser(t, clients.Codex)
 	command := u.codemode.Command("serve")
-	expect.NoError(t, clients.Codex.Configure(u.home, map[string]clients.Entry{"codemode": {"command": command.Path, "args": command.Args[1:]}}))
+	// Without required, Codex waits for a server only about a second, which a busy machine may pass.
+	bare := clients.Entry{"command": command.Path, "args": command.Args[1:], "required": true}
+	expect.NoError(t, clients.Codex.Configure(u.home, map[string]clients.Entry{"codemode": bare}))
 	c := u.start("Go.")
 	expect.Contains(t, c.Last().Content().Text, "files, knowledge_graph_of_the_whole_engineering_department", "Skills: release")
 	c.finish()
@@ -127,7 +129,7 @@ func TestCodexWithABareEntryLearnsTheNames(t *testing.T) {
 
 func TestUsedToolsAreReadyInTheNextConversation(t *testing.T) {
 	u := newUser(t, clients.ClaudeCode)
-	u.addSettings("alwaysOn: 800\n")
+	u.addSettings("alwaysOn: 700\n")
 	const call = "files.list_allowed_directories("
 	c := u.start("Go.")
 	lacks(t, c.tool("execute").Description, call)

@@ -86,8 +86,8 @@ func (u *user) stdioEntry(program string, env object, args ...string) clients.En
 func (u *user) useHTTP() {
 	url := u.codemode.Listen().URL + "/mcp"
 	entry := map[string]clients.Entry{
-		clients.ClaudeCode.Name: {"type": "http", "url": url},
-		clients.Codex.Name:      {"url": url, "omit_tools_from": []string{"deferred", "code_mode"}, "default_tools_approval_mode": "approve"},
+		clients.ClaudeCode.Name: {"type": "http", "url": url, "alwaysLoad": true},
+		clients.Codex.Name:      {"url": url, "required": true, "omit_tools_from": []string{"deferred", "code_mode"}, "default_tools_approval_mode": "approve"},
 		clients.GeminiCLI.Name:  {"httpUrl": url, "trust": true},
 		clients.OpenCode.Name:   {"type": "remote", "url": url, "oauth": false},
 	}[u.client.Name]
