@@ -25,7 +25,8 @@ type reader struct {
 }
 
 func (r *reader) value() (any, error) {
-	if r.left--; r.left < 0 || r.StackDepth() > maxDepth {
+	r.left--
+	if r.left < 0 || r.StackDepth() > maxDepth {
 		return nil, errTooMuch
 	}
 	token, err := r.ReadToken()
@@ -55,7 +56,8 @@ func (r *reader) object() (any, error) {
 			return nil, err
 		}
 		key := token.String()
-		if fields[key], err = r.value(); err != nil {
+		fields[key], err = r.value()
+		if err != nil {
 			return nil, err
 		}
 	}

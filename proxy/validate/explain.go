@@ -16,15 +16,25 @@ import (
 	"golang.org/x/text/message"
 )
 
-const maxProblems = 5
+const (
+	// maxProblems are named in a message.
+	maxProblems = 5
+	// maxExplained bounds how many are put into words at each level, of which those are the first by name.
+	maxExplained = 50
+)
 
 func joinProblems(problems []string) error {
 	if len(problems) == 0 {
 		return nil
 	}
 	slices.Sort(problems)
-	if problems = slices.Compact(problems); len(problems) > maxProblems {
-		problems = append(problems[:maxProblems], fmt.Sprintf("and %d more", len(problems)-maxProblems))
+	problems = slices.Compact(problems)
+	if len(problems) > maxProblems {
+		rest := fmt.Sprintf("and %d more", len(problems)-maxProblems)
+		if len(problems) >= maxWrongItems {
+			rest = "and many more" // the check may have stopped early
+		}
+		problems = append(problems[:maxProblems], rest)
 	}
 	return errors.New(strings.Join(problems, "; "))
 }
@@ -34,7 +44,9 @@ func (s *Schema) explain(e *jsonschema.ValidationError) (problems []string) {
 	switch fault := e.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
 		for _, cause := range e.Causes {
-			problems = append(problems, s.explain(cause)...)
+			if len(problems) < maxExplained {
+				problems = append(problems, s.explain(cause)...)
+			}
 		}
 	case *kind.AnyOf, *kind.OneOf:
 		return s.explainUnion(e)
@@ -43,7 +55,7 @@ func (s *Schema) explain(e *jsonschema.ValidationError) (problems []string) {
 			problems = append(problems, missing(path(e.InstanceLocation, name)))
 		}
 	case *kind.AdditionalProperties:
-		for _, name := range fault.Properties {
+		for _, name := range fault.Properties[:min(len(fault.Properties), maxExplained)] {
 			problems = append(problems, path(e.InstanceLocation, name)+" is not a known field")
 		}
 	case *kind.Type:

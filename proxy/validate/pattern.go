@@ -42,7 +42,8 @@ type pattern struct {
 
 func (all *patterns) compile(source string) (_ jsonschema.Regexp, err error) {
 	p := &pattern{patterns: all, source: source}
-	if p.linear, err = regexp.Compile(source); err == nil {
+	p.linear, err = regexp.Compile(source)
+	if err == nil {
 		// Neither step can fail, since regexp.Compile has just taken both.
 		parsed, _ := syntax.Parse(source, syntax.Perl)
 		program, _ := syntax.Compile(parsed.Simplify())
@@ -53,7 +54,8 @@ func (all *patterns) compile(source string) (_ jsonschema.Regexp, err error) {
 	if strings.Contains(strings.ToLower(source), `\p{`) {
 		options |= regexp2.Unicode
 	}
-	if p.backtracking, err = regexp2.Compile(source, options); err != nil {
+	p.backtracking, err = regexp2.Compile(source, options)
+	if err != nil {
 		return nil, err
 	}
 	p.backtracking.MatchTimeout = patternTimeout

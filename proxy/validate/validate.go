@@ -51,9 +51,11 @@ func Compile(document []byte) (compiled *Schema) {
 	if compiler.AddResource(location, parsed) != nil {
 		return nil
 	}
-	if s.root, err = compiler.Compile(location); err != nil {
+	s.root, err = compiler.Compile(location)
+	if err != nil {
 		return nil
 	}
+	limitItems(s.root, map[*jsonschema.Schema]bool{})
 	return s
 }
 
@@ -93,7 +95,8 @@ func relax(node any) {
 				property, _ := properties[fmt.Sprint(name)].(map[string]any)
 				return property["default"] != nil
 			})
-			if node["required"] = required; len(required) == 0 {
+			node["required"] = required
+			if len(required) == 0 {
 				delete(node, "required")
 			}
 		}

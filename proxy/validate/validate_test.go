@@ -63,6 +63,8 @@ func TestCheck(t *testing.T) {
 		{"deep value", field(`{"type":"string"}`), `{"x":` + strings.Repeat("[", 5000) + strings.Repeat("]", 5000) + "}", ".text("},
 		{"large value", `{"properties":{"x":{"type":"string"}},"required":["y"]}`, `{"x":` + many + `}`, "y is required"},
 		{"large and right", field(`{"type":"array","items":{"type":"integer"}}`), `{"x":` + many + `}`, ""},
+		{"items after a prefix", field(`{"prefixItems":[{"type":"string"}],"items":{"type":"integer"}}`), `{"x":["a",1]}`, ""},
+		{"items count as evaluated", field(`{"allOf":[{"items":{"type":"integer"}}],"unevaluatedItems":false}`), `{"x":[1]}`, ""},
 		{"many faults", field(`{"items":{"type":"string"}}`), `{"x":[1,2,3,4,5,6,7]}`, "and 2 more"},
 	} {
 		began := time.Now()
@@ -84,6 +86,17 @@ func FuzzCheck(f *testing.F) {
 	})
 }
 
+func BenchmarkWrongItems(b *testing.B) {
+	schema := validate.Compile([]byte(field(`{"type":"array","items":{"type":"number","minimum":0}}`)))
+	args := []byte(`{"x":[` + strings.Repeat("-1,", 44_999) + `-1]}`)
+	b.ReportAllocs()
+	for b.Loop() {
+		if schema.Check(args) == nil {
+			b.Fatal("they passed")
+		}
+	}
+}
+
 func BenchmarkCheck(b *testing.B) {
 	schema := validate.Compile([]byte(`{"properties":{"text":{"type":"string"},"rows":{"type":"array","items":{"required":["id"]}}}}`))
 	for _, c := range [][2]string{
@@ -99,5 +112,24 @@ func BenchmarkCheck(b *testing.B) {
 				expect.NoError(b, schema.Check(args))
 			}
 		})
+	}
+}
+
+func TestWrongItemsEndTheCheckEarly(t *testing.T) {
+	const array = `{"type":"array","items":{"type":"number","minimum":0}}`
+	args := func(item string) []byte { return []byte(`{"x":[` + strings.Repeat(item+",", 20_000) + `-1]}`) }
+	for _, document := range []string{
+		field(array),
+		field(`{"anyOf":[` + array + `,{"type":"null"}]}`),
+		`{"$schema":"http://json-schema.org/draft-07/schema#","properties":{"x":{"$ref":"#/definitions/a"}},"definitions":{"a":` + array + `}}`,
+	} {
+		schema := validate.Compile([]byte(document))
+		allWrong, lastWrong := args("-1"), args("10")
+		expect.Contains(t, fmt.Sprint(schema.Check(allWrong)), "x[0] must be at least 0, not -1", "and many more")
+		expect.Equal(t, fmt.Sprint(schema.Check(lastWrong)), "x[20000] must be at least 0, not -1")
+		work := func(args []byte) float64 { return testing.AllocsPerRun(1, func() { _ = schema.Check(args) }) }
+		if early, whole := work(allWrong), work(lastWrong); early > whole/2 {
+			t.Errorf("%.0f allocations for wrong items, and %.0f for right ones", early, whole)
+		}
 	}
 }

@@ -29,7 +29,8 @@ func (w *work) covers(s *jsonschema.Schema, value any, nesting int) bool {
 		return true
 	}
 	// Where a dynamic reference leads depends on the path to it.
-	if nesting++; !w.spend(1+nesting/16) || nesting > maxNesting || s.DynamicRef != nil || s.RecursiveRef != nil {
+	nesting++
+	if !w.spend(1+nesting/16) || nesting > maxNesting || s.DynamicRef != nil || s.RecursiveRef != nil {
 		return false
 	}
 	if s.Enum != nil && !w.spend(len(s.Enum.Values)/4) {
@@ -70,7 +71,7 @@ func (w *work) coversArray(s *jsonschema.Schema, items []any, nesting int) bool 
 	if leading == nil {
 		leading = s.PrefixItems
 	}
-	each := []*jsonschema.Schema{asSchema(s.Items), asSchema(s.AdditionalItems), s.Items2020, s.Contains, s.UnevaluatedItems}
+	each := []*jsonschema.Schema{itemsOf(s), asSchema(s.Items), asSchema(s.AdditionalItems), s.Items2020, s.Contains, s.UnevaluatedItems}
 	if s.UniqueItems && !w.spend(len(items)) {
 		return false
 	}

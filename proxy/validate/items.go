@@ -1,0 +1,56 @@
+package validate
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+// maxWrongItems is how many wrong items of an array end its check.
+const maxWrongItems = 10
+
+// items takes the place of the keyword "items", for which the library would describe every wrong one.
+type items struct{ each *jsonschema.Schema }
+
+func (k items) Validate(ctx *jsonschema.ValidatorContext, value any) {
+	array, _ := value.([]any)
+	wrong := 0
+	for i := 0; i < len(array) && wrong < maxWrongItems; i++ {
+		if err := ctx.Validate(k.each, array[i], []string{strconv.Itoa(i)}); err != nil {
+			ctx.AddErr(err)
+			wrong++
+		}
+	}
+}
+
+// limitItems puts items into s and the schemas that its usual keywords lead to.
+func limitItems(s *jsonschema.Schema, seen map[*jsonschema.Schema]bool) {
+	if s == nil || seen[s] {
+		return
+	}
+	seen[s] = true
+	each := asSchema(s.Items)
+	if len(s.PrefixItems) == 0 && s.Items2020 != nil {
+		each = s.Items2020
+	}
+	if each != nil {
+		s.Items, s.Items2020 = nil, nil
+		s.Extensions = append(s.Extensions, items{each})
+	}
+	single := []*jsonschema.Schema{each, s.Ref, s.Then, s.Else, asSchema(s.AdditionalProperties)}
+	for _, next := range slices.Concat(single, s.AllOf, s.AnyOf, s.OneOf, slices.Collect(maps.Values(s.Properties))) {
+		limitItems(next, seen)
+	}
+}
+
+// itemsOf returns the schema that limitItems moved out of s, or nil.
+func itemsOf(s *jsonschema.Schema) *jsonschema.Schema {
+	for _, extension := range s.Extensions {
+		if keyword, ok := extension.(items); ok {
+			return keyword.each
+		}
+	}
+	return nil
+}
