@@ -151,3 +151,9 @@ func TestPinned(t *testing.T) {
 		}
 	}
 }
+
+func TestDisabledToolsTakesAClientsSpelling(t *testing.T) {
+	server := remote("mock", testkit.NewMock(t).URL)
+	server.DisabledTools = []string{"Issues_Create"}
+	fails[*proxy.UnknownName](t, open(t, proxy.Options{}, serving(server)).View(local), callOf("mock/issues/create", ""))
+}

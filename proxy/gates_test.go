@@ -232,3 +232,27 @@ func benchmarkCall(b *testing.B, hub *proxy.Hub, id string) {
 		}
 	}
 }
+
+func TestAConditionSeesWhatTheToolDeclares(t *testing.T) {
+	servers := fleet{list: func(context.Context, downstream.Spec) (*downstream.Listing, error) {
+		listing := listingOf("look", "edit", "drop", "reset")
+		listing.Tools[0].ReadOnly, listing.Tools[2].Destructive, listing.Tools[3].Destructive = true, true, true
+		return listing, nil
+	}}
+	config := serving(command("s"))
+	config.Gates = []proxy.Gate{
+		{Tools: []string{"*"}, When: `destructive && tool != "s/reset"`, Code: "destroys"},
+		{Tools: []string{"*"}, When: `args.?force.orValue(false) && !readOnly`, Code: "forces"},
+		{Tools: []string{"*"}, When: `has(args.all)`, Code: "sweeps"},
+	}
+	view := open(t, servers.options(), config).View(local)
+	fails[*proxy.Refusal](t, view, callOf("s/drop", ""), "destroys")
+	fails[*proxy.Refusal](t, view, callOf("s/edit", `{"force":true}`), "forces")
+	text(t, view, "s/reset", "")
+	text(t, view, "s/look", `{"force":true}`)
+
+	tools := discovered(t, view)
+	holds(t, tools.Signature(tools.Tool("s", "look")), "!destroys", "!forces", "sweeps")
+	holds(t, tools.Signature(tools.Tool("s", "reset")), "!destroys", "forces", "sweeps")
+	holds(t, tools.Signature(tools.Tool("s", "drop")), "destroys", "forces", "sweeps")
+}

@@ -100,8 +100,14 @@ func (r *Reader) Result() (*Result, error) {
 	return result, err
 }
 
+// maxBlocks bounds the memory of a result whose blocks are a few bytes each.
+const maxBlocks = 1_000_000
+
 // appendBlock keeps even a malformed block, as one that is not text: a script can still read it.
 func (r *Reader) appendBlock(result *Result) (err error) {
+	if len(result.Blocks) >= maxBlocks {
+		return errors.New("it has more than 1,000,000 blocks of content, which is the limit")
+	}
 	var block Block
 	var text jsontext.Value
 	if r.decoder.PeekKind() != '{' {

@@ -71,7 +71,8 @@ func (c *Compiler) Compile(expression string) (*Condition, error) {
 		options = append(options, cel.InterruptCheckFrequency(16))
 	}
 	var err error
-	if condition.program, err = c.env.Program(checked, options...); err != nil {
+	condition.program, err = c.env.Program(checked, options...)
+	if err != nil {
 		return nil, fmt.Errorf("%q is not valid CEL: %w", expression, err)
 	}
 	return condition, nil

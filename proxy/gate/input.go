@@ -106,7 +106,8 @@ func (in *Input) object(decoder *jsontext.Decoder) (any, error) {
 		if known := in.keys[at]; len(known) < maxSpellings && !slices.Contains(known, key) {
 			in.keys[at] = append(known, key)
 		}
-		if fields[key], err = in.value(decoder); err != nil {
+		fields[key], err = in.value(decoder)
+		if err != nil {
 			return nil, err
 		}
 	}

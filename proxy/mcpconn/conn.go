@@ -207,7 +207,8 @@ func (c *Conn) noticeEnd() {
 func (c *Conn) retire(s *session) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.noticeEnd(); c.session == s {
+	c.noticeEnd()
+	if c.session == s {
 		c.session = nil
 	}
 	s.retire()

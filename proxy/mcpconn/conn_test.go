@@ -95,16 +95,12 @@ func TestCancellationReachesTheServer(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		failure := make(chan error)
 		go func() {
-			_, err := c.Call(ctx, downstream.Call{Tool: "sleep", Args: []byte(`{"ms":1000}`)})
+			_, err := c.Call(ctx, downstream.Call{Tool: "sleep", Args: []byte(`{"ms":600000}`)})
 			failure <- err
 		}()
 		arrived(t, c, "sleep")
 		cancel()
-		if err := <-failure; err == nil {
-			t.Skip("the machine is so slow that the call ended first")
-		} else {
-			expectFailure(t, err, true, "canceled")
-		}
+		expectFailure(t, <-failure, true, "canceled")
 		arrived(t, c, "notifications/cancelled")
 		_, err := c.Call(ctx, downstream.Call{Tool: "echo"})
 		expectFailure(t, err, false)

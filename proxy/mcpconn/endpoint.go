@@ -49,7 +49,7 @@ func newEndpoint(spec downstream.Spec, host downstream.Host, signedIn func()) (*
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 10 * time.Second,
 		ForceAttemptHTTP2:   true,
-		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second, MaxReceiveBufferPerStream: remote.StreamBuffer},
 		MaxIdleConnsPerHost: 256,
 		// Node and uvicorn close a connection after 5 idle seconds. A call that meets that moment
 		// has an unknown outcome and cannot be repeated, so we let go first.
@@ -98,7 +98,8 @@ func (e *endpoint) do(ctx context.Context, method string, target *url.URL, heade
 		if err != nil || resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden {
 			return resp, err
 		}
-		if token, err = e.auth.Refused(ctx, resp, token, retry); token == "" && err == nil {
+		token, err = e.auth.Refused(ctx, resp, token, retry)
+		if token == "" && err == nil {
 			return resp, nil
 		}
 		r := e.refuse(resp)
@@ -126,7 +127,8 @@ func (e *endpoint) roundTrip(ctx context.Context, method string, target *url.URL
 	if err == nil {
 		return resp, nil
 	}
-	switch err = remote.WithoutURL(err); {
+	err = remote.WithoutURL(err)
+	switch {
 	case connected.Load():
 		return nil, e.dropped(err)
 	case ctx.Err() != nil:

@@ -23,6 +23,8 @@ import (
 // that no SDK would. Its quirks are words that change how it starts and lists.
 type fake struct {
 	quirks string
+	// over ends the sleeps of an HTTP server, which would otherwise hold up the end of its test.
+	over <-chan struct{}
 
 	mu       sync.Mutex
 	methods  []string
@@ -107,7 +109,10 @@ func (f *fake) tool(params gjson.Result, id string, answer, say func(string)) {
 	case "history":
 		reply(f.history())
 	case "sleep":
-		time.Sleep(time.Duration(args.Get("ms").Int()) * time.Millisecond)
+		select {
+		case <-time.After(time.Duration(args.Get("ms").Int()) * time.Millisecond):
+		case <-f.over:
+		}
 		reply("slept")
 	case "text":
 		answer(f.text(args.Get("size").Int()))

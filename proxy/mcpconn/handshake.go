@@ -120,7 +120,8 @@ func (c *Conn) negotiate(attach func(*link) error) (*session, error) {
 	if !refused {
 		l.end(err)
 		var failure error
-		if l, failure = c.open(attach); failure != nil {
+		l, failure = c.open(attach)
+		if failure != nil {
 			return nil, failure
 		}
 	}

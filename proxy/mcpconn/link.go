@@ -38,9 +38,11 @@ type request struct {
 	// call is set for tools/call, during which a server may ask questions.
 	call *downstream.Call
 
-	id      int64
-	ctx     context.Context
+	id  int64
+	ctx context.Context
+	// outcome gets the first answer, and settled is set when it has.
 	outcome chan outcome
+	settled atomic.Bool
 	// asking counts the open questions, and unasked is the last one that could not be put.
 	// The link's mutex guards both.
 	asking  int
@@ -53,13 +55,10 @@ type outcome struct {
 }
 
 func (r *request) settle(result *downstream.Result, err error) {
-	select {
-	case r.outcome <- outcome{result, err}:
-	default: // the first answer counts
+	if r.settled.CompareAndSwap(false, true) {
+		r.outcome <- outcome{result, err}
 	}
 }
-
-func (r *request) settled() bool { return len(r.outcome) > 0 }
 
 // link is one JSON-RPC conversation with a server: a process's life, or an HTTP session.
 type link struct {
@@ -113,7 +112,7 @@ func (l *link) ask(ctx context.Context, req *request) (*downstream.Result, error
 		}
 	}
 	switch {
-	case req.settled():
+	case req.settled.Load():
 		out := <-req.outcome
 		return out.result, out.err
 	case errors.Is(err, downstream.ErrNotSent):
@@ -188,13 +187,14 @@ func (l *link) tellCancelled(req *request) {
 	l.tell(frame(0, string(mcp.MethodNotificationCancelled), fmt.Appendf(nil, `{"requestId":%d}`, req.id)))
 }
 
-// receive takes what a server sent, and reports whether it was JSON-RPC. On is the request whose
-// HTTP response carried it, if any.
-func (l *link) receive(data []byte, on *request) bool {
+// receive takes one message from a server, and reports whether it was JSON-RPC.
+func (l *link) receive(data []byte, from *meter) bool {
+	defer from.next()
+	on := from.on
 	if trimmed := bytes.TrimSpace(data); bytes.HasPrefix(trimmed, []byte("[")) {
 		understood := false
 		gjson.ParseBytes(trimmed).ForEach(func(_, item gjson.Result) bool {
-			understood = item.IsObject() && l.receive([]byte(item.Raw), on)
+			understood = item.IsObject() && l.receive([]byte(item.Raw), from)
 			return understood
 		})
 		return understood
@@ -202,7 +202,7 @@ func (l *link) receive(data []byte, on *request) bool {
 	msg, err := parseMessage(data)
 	switch {
 	case err != nil:
-		return l.spoil(data, data, &unreadableError{err, data}, on)
+		return l.failUnusable(data, data, &unreadableError{err, data}, on)
 	case !msg.tagged && on == nil:
 		return false
 	case msg.method != "" && msg.id != nil:
@@ -212,28 +212,36 @@ func (l *link) receive(data []byte, on *request) bool {
 	case msg.id == nil && msg.fault != nil && on != nil:
 		on.settle(nil, msg.fault)
 	case msg.fault != nil:
-		l.settle(requestID(msg.id), nil, msg.fault)
+		l.fail(requestID(msg.id), msg.fault)
 	case msg.result != nil:
-		l.settle(requestID(msg.id), msg.result, nil)
+		if req := l.find(requestID(msg.id)); req != nil && !req.settled.Load() {
+			req.settle(msg.result, from.charge(req, len(data)))
+		}
 	default:
-		return l.settle(requestID(msg.id), nil, errors.New("the server's answer has neither a result nor an error"))
+		return l.fail(requestID(msg.id), errors.New("the server's answer has neither a result nor an error"))
 	}
 	return true
 }
 
-func (l *link) settle(id int64, result *downstream.Result, err error) bool {
+// find returns the pending request with this id, or nil.
+func (l *link) find(id int64) *request {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	req := l.pending[id]
+	return l.pending[id]
+}
+
+// fail ends a request with an error, and reports whether it was pending.
+func (l *link) fail(id int64, err error) bool {
+	req := l.find(id)
 	if req != nil {
-		req.settle(result, err)
+		req.settle(nil, err)
 	}
 	return req != nil
 }
 
-// spoil fails the request that an unusable message answers, going by the message's start and end.
+// failUnusable fails the request that an unusable message answers, going by the message's start and end.
 // It reports whether there was one: otherwise the bytes were mere noise.
-func (l *link) spoil(head, tail []byte, err error, on *request) bool {
+func (l *link) failUnusable(head, tail []byte, err error, on *request) bool {
 	tag := []byte(`"jsonrpc"`)
 	if on == nil && !bytes.Contains(head, tag) && !bytes.Contains(tail, tag) {
 		return false
@@ -241,16 +249,16 @@ func (l *link) spoil(head, tail []byte, err error, on *request) bool {
 	if gjson.GetBytes(head, "method").Exists() {
 		return false
 	}
-	return l.settle(salvageID(head, tail), nil, err)
+	return l.fail(salvageID(head, tail), err)
 }
 
 // oversized fails the request whose answer begins with head and is too long. It does so before it
 // skips the rest if it can, and returns an error when the stream is of no further use.
 func (l *link) oversized(head []byte, lines *lineReader) error {
-	found := l.spoil(head, nil, errTooLarge, nil)
+	found := l.failUnusable(head, nil, errTooLarge, nil)
 	tail, err := lines.skip(head)
 	if !found {
-		l.spoil(head, tail, errTooLarge, nil)
+		l.failUnusable(head, tail, errTooLarge, nil)
 	}
 	return err
 }

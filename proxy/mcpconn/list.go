@@ -99,7 +99,8 @@ func (s *session) paginate(ctx context.Context, method mcp.MCPMethod, member str
 		if next.String() == "" {
 			return nil
 		}
-		if cursor = strings.Clone(next.Raw); seen[cursor] {
+		cursor = strings.Clone(next.Raw)
+		if seen[cursor] {
 			break
 		}
 		seen[cursor] = true

@@ -91,7 +91,8 @@ func (c *Conn) Login(ctx context.Context, visit func(url string)) error {
 	defer cancel()
 	listener, err := net.Listen("tcp", callbackAddress)
 	if err != nil {
-		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
 			return fmt.Errorf("cannot listen for the browser's return: %w", err)
 		}
 	}

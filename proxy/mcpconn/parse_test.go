@@ -95,8 +95,8 @@ func FuzzReceive(f *testing.F) {
 		l.wire = nowhere{}
 		req := new(request)
 		_ = l.register(t.Context(), req)
-		l.receive(data, nil)
-		if req.settled() {
+		l.receive(data, new(meter))
+		if req.settled.Load() {
 			if out := <-req.outcome; out.err == nil && !json.Valid(out.result.Raw) {
 				t.Errorf("accepted %q", out.result.Raw)
 			}

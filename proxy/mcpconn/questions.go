@@ -109,7 +109,8 @@ func (l *link) respond(ctx context.Context, method string, params []byte, ask do
 	case method == string(mcp.MethodPing):
 		return []byte("{}"), nil
 	case method == string(mcp.MethodListRoots) && l.host.Roots != nil:
-		if result, err = l.host.Roots(ctx); err == nil && len(result) == 0 {
+		result, err = l.host.Roots(ctx)
+		if err == nil && len(result) == 0 {
 			result = []byte(`{"roots":[]}`)
 		}
 	case method == string(mcp.MethodElicitationCreate) && ask != nil:

@@ -3,6 +3,7 @@ package mcpconn
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -74,22 +75,14 @@ func mediaType(resp *http.Response) string {
 	return kind
 }
 
-// readBody reads a whole message, into a buffer of the right size when the size is announced.
-func (e *endpoint) readBody(resp *http.Response) (body []byte, err error) {
-	switch {
-	case resp.ContentLength > downstream.MaxMessage:
+// readBody reads a whole message.
+func (e *endpoint) readBody(ctx context.Context, resp *http.Response) ([]byte, error) {
+	body, err := downstream.ReadAnswer(ctx, resp.Body, resp.ContentLength)
+	if errors.Is(err, downstream.ErrTooLarge) {
 		return nil, errTooLarge
-	case resp.ContentLength >= 0:
-		body = make([]byte, resp.ContentLength)
-		_, err = io.ReadFull(resp.Body, body)
-	default:
-		body, err = io.ReadAll(io.LimitReader(resp.Body, downstream.MaxMessage+1))
 	}
 	if err != nil {
 		return nil, e.dropped(err)
-	}
-	if len(body) > downstream.MaxMessage {
-		return nil, errTooLarge
 	}
 	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
 }

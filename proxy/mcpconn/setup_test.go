@@ -57,7 +57,9 @@ func fakeOn(t testing.TB, transport, quirks string) downstream.Spec {
 	if transport == "stdio" {
 		return fakeChild(quirks)
 	}
-	return downstream.Spec{Name: "fake", URL: testkit.Serve(t, newFake(quirks)) + "/" + transport, SSE: transport == "sse"}
+	server := newFake(quirks)
+	server.over = t.Context().Done()
+	return downstream.Spec{Name: "fake", URL: testkit.Serve(t, server) + "/" + transport, SSE: transport == "sse"}
 }
 
 func onEachTransport(t *testing.T, quirks string, test func(*testing.T, downstream.Spec)) {

@@ -31,11 +31,13 @@ func openSSE(l *link, e *endpoint, timeout time.Duration) error {
 	}
 	context.AfterFunc(l.ctx, func() { _ = resp.Body.Close() })
 	events := new(eventReader)
-	events.read(resp.Body)
+	from := &meter{source: resp.Body, shared: l}
+	events.read(from)
 	var name string
 	var data []byte
 	for name != endpointEvent {
-		if name, data, err = events.next(); err != nil {
+		name, data, err = events.next()
+		if err != nil {
 			return mark(e.dropped(err), errOtherTransport)
 		}
 	}
@@ -48,11 +50,11 @@ func openSSE(l *link, e *endpoint, timeout time.Duration) error {
 	}
 	s := &sse{l, e, messages}
 	l.wire = s
-	go s.read(events)
+	go s.read(events, from)
 	return nil
 }
 
-func (s *sse) read(events *eventReader) {
+func (s *sse) read(events *eventReader, from *meter) {
 	for {
 		name, data, err := events.next()
 		switch {
@@ -61,11 +63,14 @@ func (s *sse) read(events *eventReader) {
 				s.link.end(errTooLarge)
 				return
 			}
+			from.next()
 		case err != nil:
 			s.link.end(fmt.Errorf("the event stream from %s ended: %w", s.endpoint.url.Host, err))
 			return
 		case carriesMessage(name):
-			s.link.receive(data, nil)
+			s.link.receive(data, from)
+		default:
+			from.next()
 		}
 	}
 }

@@ -127,14 +127,17 @@ func await(limit time.Duration, events ...chan struct{}) {
 
 func (c *child) read() {
 	defer close(c.stdoutEnded)
-	lines := lineReader{source: c.stdout}
+	from := &meter{source: c.stdout, shared: c.link}
+	lines := lineReader{source: from}
 	for {
 		line, err := lines.next()
 		if errors.Is(err, errTooLarge) {
-			if err = c.link.oversized(line, &lines); errors.Is(err, errTooLarge) {
+			err = c.link.oversized(line, &lines)
+			from.next()
+			if errors.Is(err, errTooLarge) {
 				c.link.end(err)
 			}
-		} else if len(line) > 0 && !c.deliver(line) {
+		} else if len(line) > 0 && !c.deliver(line, from) {
 			_, _ = c.output.Write(append(line[max(0, len(line)-tailSize):len(line):len(line)], '\n'))
 		}
 		if err != nil {
@@ -144,12 +147,12 @@ func (c *child) read() {
 }
 
 // deliver also finds a message behind noise that lacked a line break.
-func (c *child) deliver(line []byte) bool {
+func (c *child) deliver(line []byte, from *meter) bool {
 	start := bytes.Index(line, []byte(`{"`))
 	if start > 0 && !bytes.Equal(bytes.TrimSpace(line[:start]), []byte("[")) {
 		line = line[start:]
 	}
-	return c.link.receive(line, nil)
+	return c.link.receive(line, from)
 }
 
 func (c *child) send(ctx context.Context, line []byte, req *request) error {
@@ -201,9 +204,11 @@ func (c *child) writeLine(w write) error {
 	case <-time.After(exitGrace / 2):
 		c.link.end(errors.New("the server's process closed its input" + c.output.lastWords()))
 	}
-	if err = context.Cause(c.link.ctx); n == 0 {
+	err = context.Cause(c.link.ctx)
+	if n == 0 {
 		return notSent(err, errGone)
-	} else if n < len(w.line)-1 {
+	}
+	if n < len(w.line)-1 {
 		return notSent(err)
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"strings"
@@ -65,11 +66,12 @@ func (s *streamable) send(ctx context.Context, line []byte, req *request) error 
 	if !succeeded(resp) {
 		return s.classify(s.endpoint.refuse(resp), req)
 	}
-	body, err := s.endpoint.readBody(resp)
+	body, err := s.endpoint.readBody(ctx, resp)
 	if err != nil {
 		return err
 	}
-	if s.link.receive(body, req); req.settled() {
+	s.link.receive(body, &meter{on: req})
+	if req.settled.Load() {
 		return nil
 	}
 	return mark(fmt.Errorf("%s answered HTTP %d with %s, not with an MCP response; check the url",
@@ -104,20 +106,21 @@ func (s *streamable) follow(ctx context.Context, cancel context.CancelFunc, resp
 	events := &eventReader{retry: time.Second / 2}
 	for idle := 0; ; {
 		seen := events.lastID
-		events.read(resp.Body)
-		err := s.pump(events, req)
+		err := s.pump(events, resp.Body, req)
 		if err == nil {
 			release(resp, cancel)
 			return nil
 		}
 		_ = resp.Body.Close()
-		if idle++; events.lastID != seen {
+		idle++
+		if events.lastID != seen {
 			idle = 0
 		}
 		if errors.Is(err, errDropped) && events.lastID != "" && !s.link.modern() && idle < maxIdleResumes &&
 			remote.Pause(ctx, max(events.retry, time.Second/20)) == nil {
 			var failure error
-			if resp, failure = s.openStream(ctx, events.lastID); failure == nil {
+			resp, failure = s.openStream(ctx, events.lastID)
+			if failure == nil {
 				continue
 			}
 		}
@@ -127,8 +130,11 @@ func (s *streamable) follow(ctx context.Context, cancel context.CancelFunc, resp
 }
 
 // pump hands over a stream's messages until req, if there is one, has its answer.
-func (s *streamable) pump(events *eventReader, req *request) error {
-	for req == nil || !req.settled() {
+func (s *streamable) pump(events *eventReader, stream io.Reader, req *request) error {
+	from := &meter{source: stream, on: req}
+	defer from.next()
+	events.read(from)
+	for req == nil || !req.settled.Load() {
 		name, data, err := events.next()
 		switch {
 		case errors.Is(err, downstream.ErrTooLarge):
@@ -138,7 +144,9 @@ func (s *streamable) pump(events *eventReader, req *request) error {
 		case name == endpointEvent:
 			return errOnlySSE
 		case carriesMessage(name):
-			s.link.receive(data, req)
+			s.link.receive(data, from)
+		default:
+			from.next()
 		}
 	}
 	return nil
@@ -179,8 +187,7 @@ func (s *streamable) listen(events *eventReader) error {
 	}
 	defer resp.Body.Close()
 	s.link.markListening()
-	events.read(resp.Body)
-	return s.pump(events, nil)
+	return s.pump(events, resp.Body, nil)
 }
 
 // abandon has nothing to add in 2026-07-28, where the closed response says it all.

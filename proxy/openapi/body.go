@@ -194,7 +194,8 @@ func readFile(value gjson.Result) (part, error) {
 	file := part{filename: members["filename"].Str, mediaType: members["mimeType"].Str}
 	var err error
 	if encoded := first(members["data"], members["blob"]); encoded.Type == gjson.String {
-		if file.data, err = base64.StdEncoding.DecodeString(encoded.Str); err != nil {
+		file.data, err = base64.StdEncoding.DecodeString(encoded.Str)
+		if err != nil {
 			err = fmt.Errorf("data must be base64 (%w); pass plain text as text", err)
 		}
 	} else if text := members["text"]; text.Type == gjson.String {

@@ -90,7 +90,8 @@ func (c *conn) prepare(ctx context.Context, call downstream.Call) (*http.Request
 	api := c.api.Load()
 	if api == nil {
 		var err error
-		if api, err = c.load(ctx); err != nil {
+		api, err = c.load(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -58,7 +58,7 @@ func (d *deriver) content(declared object, declarations []declaration) (*content
 
 // swaggerContent gathers Swagger 2's body parameter, or its form parameters as one object.
 func (d *deriver) swaggerContent(declared object, declarations []declaration) *content {
-	consumes := texts(first(declared["consumes"], d.top["consumes"]))
+	consumes := stringsOf(first(declared["consumes"], d.top["consumes"]))
 	form := &content{mediaType: formType, encoding: asForm, fields: map[string]object{}}
 	properties, required := []byte(`{"type":"object","additionalProperties":false,"properties":{`), []byte(`,"required":[`)
 	hasFile := false

@@ -60,7 +60,8 @@ func (c *converter) mentions(mark string) bool {
 
 // isMarked reports whether a property, or what it refers to, has a flag such as readOnly.
 func (c *converter) isMarked(property gjson.Result, mark string) bool {
-	if c.work -= len(property.Raw); strings.Contains(property.Raw, mark) && property.Get(mark).Bool() {
+	c.work -= len(property.Raw)
+	if strings.Contains(property.Raw, mark) && property.Get(mark).Bool() {
 		return true
 	}
 	ref := property.Get("$ref").Str

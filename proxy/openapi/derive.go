@@ -146,7 +146,7 @@ func (d *deriver) operation(site site) (*operation, error) {
 			Description: describe(site, declared),
 			ReadOnly:    site.method == http.MethodGet || site.method == http.MethodHead,
 			Destructive: site.method == http.MethodDelete,
-			Operation:   &catalog.Operation{Method: site.method, Path: site.path, Tags: texts(declared["tags"])},
+			Operation:   &catalog.Operation{Method: site.method, Path: site.path, Tags: stringsOf(declared["tags"])},
 		},
 	}
 	if err := d.arguments(op, site, declared); err != nil {
@@ -176,7 +176,7 @@ func (d *deriver) server(declared, item object) string {
 		if host == "" {
 			return base
 		}
-		schemes := texts(first(declared["schemes"], d.top["schemes"]))
+		schemes := stringsOf(first(declared["schemes"], d.top["schemes"]))
 		if len(schemes) == 0 {
 			return "//" + host + base
 		} else if slices.Contains(schemes, "https") {
@@ -220,10 +220,11 @@ func (d *deriver) answer(op *operation, declared object) {
 	var types []string
 	schema := response["schema"]
 	if d.swagger {
-		types = texts(first(declared["produces"], d.top["produces"]))
+		types = stringsOf(first(declared["produces"], d.top["produces"]))
 	}
 	each(response["content"], func(mediaType string, media gjson.Result) {
-		if types = append(types, mediaType); isJSON(mediaType) && !schema.Exists() {
+		types = append(types, mediaType)
+		if isJSON(mediaType) && !schema.Exists() {
 			schema = media.Get("schema")
 		}
 	})

@@ -35,7 +35,8 @@ func newDocument(text string) *document {
 
 // members is nil for a value that is not an object.
 func (d *document) members(value gjson.Result) object {
-	if d.work -= len(value.Raw); !value.IsObject() || d.work < 0 {
+	d.work -= len(value.Raw)
+	if !value.IsObject() || d.work < 0 {
 		return nil
 	}
 	return value.Map()
@@ -59,7 +60,7 @@ func items(value gjson.Result) []gjson.Result {
 	return value.Array()
 }
 
-func texts(value gjson.Result) []string {
+func stringsOf(value gjson.Result) []string {
 	var list []string
 	for _, item := range items(value) {
 		list = append(list, item.String())
@@ -77,7 +78,8 @@ func (d *document) at(ref string) (gjson.Result, error) {
 	for token := range strings.SplitSeq(pointer, "/") {
 		index, known := d.indexes[pointer[:walked]]
 		if !known {
-			if index = d.members(value); value.IsArray() {
+			index = d.members(value)
+			if value.IsArray() {
 				index = object{}
 				for i, item := range value.Array() {
 					index[fmt.Sprint(i)] = item
@@ -86,7 +88,8 @@ func (d *document) at(ref string) (gjson.Result, error) {
 			d.indexes[pointer[:walked]] = index
 		}
 		walked = min(walked+len(token)+1, len(pointer))
-		if value = index[unescapeToken(token)]; !value.Exists() {
+		value = index[unescapeToken(token)]
+		if !value.Exists() {
 			return value, fmt.Errorf("$ref %q points to nothing", ref)
 		}
 	}

@@ -22,7 +22,8 @@ func appendTypes(out []byte, members object, nullable bool) []byte {
 	if nullable && len(types) > 0 {
 		types = append(types, `"null"`)
 	}
-	if types = distinct(types); len(types) == 1 {
+	types = distinct(types)
+	if len(types) == 1 {
 		out = appendMember(out, "type", types[0])
 	} else if len(types) > 1 {
 		out = appendMember(out, "type", "["+strings.Join(types, ",")+"]")

@@ -43,7 +43,8 @@ func (d *deriver) arguments(op *operation, site site, declared object) error {
 			return fmt.Errorf("parameter %q: %w", p.Name, err)
 		}
 		if !d.isSupplied(p.Name, p.In) {
-			if p.Argument = p.Name; taken[p.Name] > 0 {
+			p.Argument = p.Name
+			if taken[p.Name] > 0 {
 				p.Argument += "_" + p.In
 			}
 			p.Argument = unique(p.Argument, taken)
@@ -123,7 +124,8 @@ func (d *deriver) parameter(declared declaration) (parameter, gjson.Result, erro
 		schema = inlineSchema(m)
 	}
 	each(m["content"], func(mediaType string, media gjson.Result) {
-		if schema = media.Get("schema"); isJSON(mediaType) {
+		schema = media.Get("schema")
+		if isJSON(mediaType) {
 			p.ContentType = mediaType
 		}
 	})

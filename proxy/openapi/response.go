@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"mime"
 	"net/http"
@@ -18,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/htmlindex"
 
+	"codemode/catalog/texts"
 	"codemode/proxy/downstream"
 )
 
@@ -39,7 +40,8 @@ func (c *conn) result(tool string, response *http.Response) (*downstream.Result,
 		if result.IsError {
 			value = jsontext.Value(c.supplied.redact(string(text)))
 		}
-		if spellOut = value.IsValid(); spellOut {
+		spellOut = value.IsValid()
+		if spellOut {
 			result.Structured = bytes.TrimSpace(value)
 		}
 	}
@@ -73,23 +75,17 @@ func (c *conn) result(tool string, response *http.Response) (*downstream.Result,
 }
 
 func readBody(response *http.Response) ([]byte, error) {
-	tooLarge := func() error {
-		return fmt.Errorf("%w: the limit is %s; ask for a smaller page or fewer fields", downstream.ErrTooLarge, humanize.IBytes(downstream.MaxMessage))
-	}
 	if response.Request.Method == http.MethodHead {
 		return nil, nil
 	}
-	if response.ContentLength > downstream.MaxMessage {
-		return nil, tooLarge()
+	body, err := downstream.ReadAnswer(response.Request.Context(), response.Body, response.ContentLength)
+	if errors.Is(err, downstream.ErrTooLarge) {
+		return nil, fmt.Errorf("%w: the limit is %s; ask for a smaller page or fewer fields", err, humanize.IBytes(downstream.MaxMessage))
 	}
-	body := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
-	if _, err := body.ReadFrom(io.LimitReader(response.Body, downstream.MaxMessage+1)); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("the answer (HTTP %d) broke off: %w", response.StatusCode, err)
 	}
-	if body.Len() > downstream.MaxMessage {
-		return nil, tooLarge()
-	}
-	return body.Bytes(), nil
+	return body, nil
 }
 
 // decodeText returns a body as UTF-8, unless it is binary.
@@ -105,7 +101,8 @@ func decodeText(data []byte, contentType string) (text []byte, isText bool) {
 		}
 	}
 	if isJSON(kind) {
-		if data = bytes.TrimPrefix(data, []byte("\ufeff")); !utf8.Valid(data) {
+		data = bytes.TrimPrefix(data, []byte("\ufeff"))
+		if !utf8.Valid(data) {
 			data = bytes.ToValidUTF8(data, []byte("\ufffd"))
 		}
 		return data, true
@@ -127,7 +124,8 @@ func mediaKind(mediaType string) string {
 func appendMedia(out []byte, uri, contentType string, data []byte) (kind string, _ []byte) {
 	mediaType := cmp.Or(essence(contentType), bytesType)
 	quoted := appendQuoted(nil, mediaType)
-	if kind = mediaKind(mediaType); kind != "resource" {
+	kind = mediaKind(mediaType)
+	if kind != "resource" {
 		out = fmt.Appendf(out, `{"type":"%s","mimeType":%s,"data":"`, kind, quoted)
 		return kind, append(base64.StdEncoding.AppendEncode(out, data), `"}`...)
 	}
@@ -149,8 +147,9 @@ func (c *conn) failureText(response *http.Response, text []byte, size int) strin
 	} else if size > 0 {
 		message += fmt.Sprintf(": %s of binary data", humanize.IBytes(uint64(size)))
 	}
-	if message = c.supplied.redact(message); len(message) > maxErrorBody {
-		message = fmt.Sprintf("%s… (%s in all)", message[:maxErrorBody], humanize.IBytes(uint64(size)))
+	message = c.supplied.redact(message)
+	if len(message) > maxErrorBody {
+		message = fmt.Sprintf("%s (%s in all)", texts.Clip(message, maxErrorBody), humanize.IBytes(uint64(size)))
 	}
 	return strings.ToValidUTF8(message, "")
 }

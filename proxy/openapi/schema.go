@@ -56,7 +56,8 @@ func (f *fragment) schema(value gjson.Result, o options) {
 		return
 	}
 	members := f.members(value)
-	if o.depth++; o.depth > maxSchemaDepth {
+	o.depth++
+	if o.depth > maxSchemaDepth {
 		members = nil
 	}
 	if ref := members["$ref"]; ref.Type == gjson.String {
@@ -133,7 +134,7 @@ func (f *fragment) list(name string, value gjson.Result, o options) {
 
 func (f *fragment) object(members object, o options) {
 	// Older drafts mark a required property in the property itself, which is dropped there.
-	required := texts(members["required"])
+	required := stringsOf(members["required"])
 	dropped := false
 	if properties := members["properties"]; properties.IsObject() {
 		f.out = append(f.key("properties"), '{')
@@ -149,7 +150,8 @@ func (f *fragment) object(members object, o options) {
 		f.out = append(closeWith(f.out, '}'), ',')
 	}
 	slices.Sort(required)
-	if required = slices.DeleteFunc(slices.Compact(required), func(name string) bool { return o.omit[name] }); len(required) > 0 {
+	required = slices.DeleteFunc(slices.Compact(required), func(name string) bool { return o.omit[name] })
+	if len(required) > 0 {
 		f.out = append(f.key("required"), '[')
 		for _, name := range required {
 			f.out = append(appendQuoted(f.out, name), ',')
@@ -204,7 +206,7 @@ func (d *document) properties(value gjson.Result) (properties object, required [
 	properties = object{}
 	d.parts(schema, func(part object) {
 		maps.Copy(properties, d.members(part["properties"]))
-		required = append(required, texts(part["required"])...)
+		required = append(required, stringsOf(part["required"])...)
 	})
 	return properties, required
 }

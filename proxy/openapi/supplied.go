@@ -67,7 +67,8 @@ func (s supplied) names() [][]string {
 func (s supplied) redact(text string) string {
 	values := slices.Collect(maps.Values(s.parameters))
 	for name, value := range s.headers {
-		if name = strings.ToLower(name); !strings.HasPrefix(name, "accept") && name != "content-type" && !strings.HasSuffix(name, "version") {
+		name = strings.ToLower(name)
+		if !strings.HasPrefix(name, "accept") && name != "content-type" && !strings.HasSuffix(name, "version") {
 			values = append(values, value, value[strings.LastIndex(value, " ")+1:])
 		}
 	}

@@ -22,12 +22,14 @@ func toJSON(data []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err != nil {
+	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
 		return "", err
 	}
 	var jsonErr error
 	if value := jsontext.Value(data); value.Kind() == '{' {
-		if jsonErr = value.Compact(); jsonErr == nil {
+		jsonErr = value.Compact()
+		if jsonErr == nil {
 			return string(value), nil
 		}
 	}
@@ -51,7 +53,8 @@ type yamlWriter struct {
 }
 
 func (w *yamlWriter) enter(node *yaml.Node, depth int) (*yaml.Node, error) {
-	if w.visited++; len(w.out)+w.visited > w.limit {
+	w.visited++
+	if len(w.out)+w.visited > w.limit {
 		return nil, fmt.Errorf("line %d: YAML aliases expand past the limit of %s", node.Line, humanize.IBytes(uint64(w.limit)))
 	}
 	if depth > maxYAMLDepth {

@@ -26,6 +26,7 @@ func newClient(supplied supplied) *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = idleConnections
 	transport.MaxResponseHeaderBytes = 1 << 20
+	transport.HTTP2 = &http.HTTP2Config{MaxReceiveBufferPerStream: remote.StreamBuffer}
 	return &http.Client{Transport: transport, CheckRedirect: supplied.redirect}
 }
 

@@ -81,7 +81,8 @@ func (s *Server) giveHome(spec *downstream.Spec) error {
 	if spec.Dir == "" {
 		spec.Dir = filepath.Join(root, "work")
 		if filepath.Base(spec.Command) != spec.Command {
-			if spec.Command, err = filepath.Abs(spec.Command); err != nil {
+			spec.Command, err = filepath.Abs(spec.Command)
+			if err != nil {
 				return err
 			}
 		}

@@ -200,7 +200,7 @@ func (s *Server) run(a *attempt) {
 	close(a.done)
 	// Where a probe can list the server, a tenant's own list differs only by what its session has
 	// changed, which no later start will see.
-	if a.err == nil && s.probe.known().Listing == nil {
+	if a.err == nil && a.listing == s.known().Listing && s.probe.known().Listing == nil {
 		if err := s.cache.save(a.listing, encoded); err != nil {
 			s.log.Warn("cannot cache the server's tools", "error", err)
 		}

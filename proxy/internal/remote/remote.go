@@ -40,3 +40,7 @@ func Pause(ctx context.Context, duration time.Duration) error {
 		return context.Cause(ctx)
 	}
 }
+
+// StreamBuffer is how much of an HTTP/2 response is taken in before anyone reads it. An answer that
+// waits for memory holds this much.
+const StreamBuffer = 1 << 20

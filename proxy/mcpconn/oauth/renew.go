@@ -53,7 +53,8 @@ func (c *Client) renewStored(old string) (*grant, error) {
 		r, err := c.update(ctx, func(r *record) error {
 			g := r.Grant
 			needed = g != nil && g.Refresh != "" && (g.Access == old || g.due())
-			if claimed = needed && time.Now().After(g.Claimed); claimed {
+			claimed = needed && time.Now().After(g.Claimed)
+			if claimed {
 				g.Claimed = time.Now().Add(claimTime)
 			}
 			return nil

@@ -42,7 +42,8 @@ func (c *Client) Start(ctx context.Context, redirect, label string) (string, err
 		State: label + "." + rand.Text(), Verifier: oauth2.GenerateVerifier(), Redirect: redirect,
 		Scopes: c.scopes(stored, resource, server), NamesItself: server.NamesItself, Expires: time.Now().Add(Patience),
 	}
-	if attempt.Client, err = c.identify(ctx, server, stored.Grant, attempt); err != nil {
+	attempt.Client, err = c.identify(ctx, server, stored.Grant, attempt)
+	if err != nil {
 		return "", err
 	}
 	attempt.Client.Issuer, attempt.Client.TokenURL, attempt.Client.Resource = server.Issuer, server.TokenURL, resource.Resource
