@@ -33,15 +33,13 @@ func (a *App) state() metrics.State {
 	if !a.Config().HasTenants() {
 		state.Tenants = []string{proxy.DefaultTenant}
 	}
-	for _, tenant := range state.Tenants {
-		for _, server := range a.Hub.Inspect(tenant) {
-			health := metrics.ServerState{Tenant: tenant, Server: server.Name, Status: string(server.Status.State),
-				Down: server.Status.State == downstream.Failed, Tools: len(server.Tools)}
-			if server.Disabled {
-				health.Status, health.Down = "disabled", false
-			}
-			state.Servers = append(state.Servers, health)
+	for server := range a.Hub.Health(state.Tenants) {
+		health := metrics.ServerState{Tenant: server.Tenant, Server: server.Server, Status: string(server.State),
+			Down: server.State == downstream.Failed, Tools: server.Tools}
+		if server.Disabled {
+			health.Status, health.Down = "disabled", false
 		}
+		state.Servers = append(state.Servers, health)
 	}
 	return state
 }
