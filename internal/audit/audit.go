@@ -46,8 +46,10 @@ type Options struct {
 type Log struct {
 	options Options
 	backlog *backlog
-	writes  *writes
-	pruner  *pruner
+	writes  chan write
+	// stop ends the goroutines of background.
+	stop       context.CancelFunc
+	background sync.WaitGroup
 	// queues holds a *queue for each tenant.
 	queues sync.Map
 }
@@ -64,8 +66,11 @@ func New(options Options) *Log {
 	}
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	options.Retention = cmp.Or(options.Retention, 30*24*time.Hour)
-	backlog := newBacklog(options)
-	return &Log{options: options, backlog: backlog, writes: &writes{backlog: backlog}, pruner: startPruner(options)}
+	ctx, stop := context.WithCancel(context.Background())
+	l := &Log{options: options, backlog: newBacklog(options), writes: make(chan write, batchRows), stop: stop}
+	l.background.Go(func() { l.commitWrites(ctx) })
+	l.background.Go(func() { l.keepPruning(ctx) })
+	return l
 }
 
 func (l *Log) queue(tenant string) *queue {
@@ -190,6 +195,7 @@ func (l *Log) Close() error {
 	defer cancel()
 	err := l.Flush(ctx)
 	l.backlog.close()
-	l.pruner.close()
+	l.stop()
+	l.background.Wait()
 	return err
 }

@@ -24,7 +24,7 @@ func openLog(b *testing.B) *audit.Log {
 }
 
 func newRunID() string {
-	return fmt.Sprintf("run_%04x%012x", uint16(time.Now().Unix()), rand.Uint64()>>16)
+	return fmt.Sprintf("run_%06x%010x", time.Now().UnixMilli()/4%(1<<24), rand.Uint64()>>24)
 }
 
 // BenchmarkWrite measures what a call that may write waits for on SQLite, with the later report of its outcome.

@@ -3,8 +3,6 @@ package audit
 import (
 	"context"
 	"errors"
-	"slices"
-	"sync"
 	"time"
 
 	"codemode/internal/store"
@@ -24,11 +22,11 @@ var errNotRecorded = errors.New("the call was not sent, because the store could 
 func (l *Log) RecordWrite(ctx context.Context, call runtime.AuditedCall) error {
 	report := reportOf(call)
 	if l.options.Strict() {
-		return l.writes.insist(ctx, report)
+		return l.insist(ctx, report)
 	}
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if !l.Failing() && l.writes.store(limited, report) == nil {
+	if !l.Failing() && l.storeWrite(limited, report) == nil {
 		return nil
 	}
 	if ctx.Err() != nil {
@@ -41,76 +39,57 @@ func (l *Log) RecordWrite(ctx context.Context, call runtime.AuditedCall) error {
 	return runtime.ErrUnrecorded
 }
 
-// writes stores the calls that wait to be sent. Those that arrive during one transaction share the next.
-type writes struct {
-	backlog *backlog
-
-	mu sync.Mutex
-	// groups wait for their transactions, and the first is in it.
-	groups []*group
-}
-
-type group struct {
-	batch store.Batch
-	// done is closed once err is set.
-	done chan struct{}
-	err  error
-}
-
 // insist tries until the call is stored or ctx ends.
-func (w *writes) insist(ctx context.Context, call store.CallReport) error {
-	for w.store(ctx, call) != nil {
-		select {
-		case <-time.After(writeRetry):
-		case <-ctx.Done():
+func (l *Log) insist(ctx context.Context, call store.CallReport) error {
+	for l.storeWrite(ctx, call) != nil {
+		if !sleep(ctx, writeRetry) {
 			return errNotRecorded
 		}
 	}
 	return nil
 }
 
-func (w *writes) store(ctx context.Context, call store.CallReport) error {
-	joined := w.join(call)
+// write is a call that waits for its row.
+type write struct {
+	call   store.CallReport
+	result chan error
+}
+
+func (l *Log) storeWrite(ctx context.Context, call store.CallReport) error {
+	w := write{call, make(chan error, 1)}
 	select {
-	case <-joined.done:
-		return joined.err
+	case l.writes <- w:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case err := <-w.result:
+		return err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (w *writes) join(call store.CallReport) *group {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	count := len(w.groups)
-	if count < 2 || len(w.groups[count-1].batch.Calls) >= batchRows {
-		w.groups = append(w.groups, &group{done: make(chan struct{})})
+// commitWrites runs until ctx ends. The calls that arrive during one transaction share the next.
+func (l *Log) commitWrites(ctx context.Context) {
+	for {
+		var group []write
+		select {
+		case first := <-l.writes:
+			group = append(group, first)
+		case <-ctx.Done():
+			return
+		}
+		for range len(l.writes) {
+			group = append(group, <-l.writes)
+		}
+		var batch store.Batch
+		for _, w := range group {
+			batch.Calls = append(batch.Calls, w.call)
+		}
+		err := l.backlog.store(ctx, &batch)
+		for _, w := range group {
+			w.result <- err
+		}
 	}
-	last := w.groups[len(w.groups)-1]
-	last.batch.Calls = append(last.batch.Calls, call)
-	if count == 0 {
-		go w.commitFrom(last)
-	}
-	return last
-}
-
-// commitFrom commits groups until none is left.
-func (w *writes) commitFrom(first *group) {
-	for current := first; current != nil; {
-		current.err = w.backlog.store(context.Background(), &current.batch)
-		finished := current
-		current = w.advance()
-		close(finished.done)
-	}
-}
-
-// advance drops the first group, and returns the next or nil.
-func (w *writes) advance() *group {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.groups = slices.Delete(w.groups, 0, 1)
-	if len(w.groups) == 0 {
-		return nil
-	}
-	return w.groups[0]
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -31,6 +32,9 @@ type bulkTx struct {
 }
 
 func (s *Store) transactInBulk(ctx context.Context, needed durability, work func(*bulkTx)) error {
+	if !s.Shared() {
+		s.prepareOnce.Do(s.prepareFrequent)
+	}
 	conn, err := s.writer.Conn(ctx)
 	if err != nil {
 		return s.explain(err)
@@ -73,7 +77,7 @@ func (b *bulkTx) execEach(statement string, rows [][]any) (changed []bool) {
 }
 
 func (b *bulkTx) execPrepared(statement string, rows [][]any, changed []bool) error {
-	prepared, err := b.tx.PrepareContext(b.ctx, statement)
+	prepared, err := b.prepare(statement)
 	if err != nil {
 		return err
 	}
@@ -87,6 +91,24 @@ func (b *bulkTx) execPrepared(statement string, rows [][]any, changed []bool) er
 		changed[i] = count > 0
 	}
 	return nil
+}
+
+func (b *bulkTx) prepare(statement string) (*sql.Stmt, error) {
+	if prepared := b.store.prepared[statement]; prepared != nil {
+		return b.tx.StmtContext(b.ctx, prepared), nil
+	}
+	return b.tx.PrepareContext(b.ctx, statement)
+}
+
+// prepareFrequent prepares the statements of the audit log, whose parsing would take as long as a
+// write. It needs the writer's connection, so it cannot happen within a transaction.
+func (s *Store) prepareFrequent() {
+	s.prepared = map[string]*sql.Stmt{}
+	for _, statement := range []string{keepRun, updateRun, updateCall, addTotals, addToolUse} {
+		// Each uses its parameters in order, and SQLite binds those without a name faster.
+		unnamed := regexp.MustCompile(`\$\d+`).ReplaceAllString(statement, "?")
+		s.prepared[statement], _ = s.writer.Prepare(unnamed) // a fault shows when it is prepared again
+	}
 }
 
 // execPipelined makes one trip to PostgreSQL for all the rows.

@@ -33,7 +33,9 @@ func (s *Store) openSQLite(ctx context.Context) error {
 	settings := url.Values{
 		"_txlock": {"immediate"},
 		// Without a limit, the log stays as large as it has ever been.
-		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "journal_size_limit(16777216)", "synchronous(FULL)", "foreign_keys(1)"},
+		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "journal_size_limit(16777216)", "synchronous(FULL)", "foreign_keys(1)",
+			// The write that fills the log waits for the disk, so let that happen less often.
+			"wal_autocheckpoint(4000)"},
 	}
 	location := url.URL{Scheme: "file", Path: filepath.ToSlash(path), OmitHost: true, RawQuery: settings.Encode()}
 	readers, err := sql.Open("sqlite", location.String())

@@ -30,7 +30,10 @@ type Store struct {
 	// cannot keep reads from theirs. On PostgreSQL the two are one pool.
 	db, writer *sql.DB
 	options    Options
-	redact     func(string) string
+	// prepared holds SQLite's frequent statements, by their text.
+	prepared    map[string]*sql.Stmt
+	prepareOnce sync.Once
+	redact      func(string) string
 	// bulkTurns holds a *semaphore.Weighted for each tenant that has kept a large value.
 	bulkTurns sync.Map
 }
