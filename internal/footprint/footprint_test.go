@@ -2,9 +2,12 @@ package footprint
 
 import (
 	"runtime"
-	"slices"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
+
+	"codemode/internal/testkit/expect"
 )
 
 func TestHeadroomFollowsTheLiveHeap(t *testing.T) {
@@ -16,7 +19,8 @@ func TestHeadroomFollowsTheLiveHeap(t *testing.T) {
 			}
 		}
 	}
-	keepHeadroom(0)
+	t.Setenv("GOGC", "")
+	Tend()
 	await("a small heap", func(percent uint64) bool { return percent > 100 })
 	large := make([]byte, 2*headroom)
 	await("a large heap", func(percent uint64) bool { return percent == 100 })
@@ -24,43 +28,38 @@ func TestHeadroomFollowsTheLiveHeap(t *testing.T) {
 	await("a small heap again", func(percent uint64) bool { return percent > 100 })
 }
 
-func TestTrimming(t *testing.T) {
-	small, large := activity{allocated: worthTrimming / 4}, activity{allocated: 2 * worthTrimming}
-	for name, c := range map[string]struct {
-		perBeat []activity
-		live    uint64
-		want    []int
-	}{
-		"waits for the work to end":        {[]activity{large, large, large}, 0, []int{3, 3 + settleBeats}},
-		"settles once after two bursts":    {[]activity{large, {}, {}, large}, 0, []int{1, 4, 4 + settleBeats}},
-		"settles after the chores":         {[]activity{large, {}, small, small}, 0, []int{1, 3 + settleBeats}},
-		"lets a small request pass":        {[]activity{small}, 0, nil},
-		"adds small requests up":           {[]activity{small, {}, small, {}, small, {}, small}, 0, []int{7, 7 + settleBeats}},
-		"follows a periodic collection":    {[]activity{{}, {collections: 1}}, 0, []int{1, 1 + settleBeats}},
-		"collects a large heap less often": {[]activity{large}, 100 * worthTrimming, nil},
-	} {
-		perBeat := slices.Concat(c.perBeat, make([]activity, 3*settleBeats))
-		beats := make(chan time.Time, len(perBeat))
-		for range perBeat {
-			beats <- time.Time{}
-		}
-		close(beats)
-		now := func() int { return len(perBeat) - len(beats) - 1 }
-		soFar := func() activity {
-			total := activity{live: c.live}
-			for _, step := range perBeat[:now()+1] {
-				total.allocated += step.allocated
-				total.collections += step.collections
+func TestTrimmingWaitsForWorkAndThenForRest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var allocated, live, trims, looks atomic.Uint64
+		collected := make(chan struct{}, 1)
+		defer close(collected)
+		go trimAtRest(collected, func() heap {
+			looks.Add(1)
+			return heap{allocated.Load(), live.Load()}
+		}, func() { trims.Add(1) })
+		work := func(bytes uint64, seconds int) {
+			allocated.Add(bytes)
+			collected <- struct{}{}
+			for range 2 * seconds {
+				time.Sleep(restTime / 2)
+				allocated.Add(stillness)
 			}
-			return total
 		}
-		var trimmed []int
-		trimAtRest(beats, soFar, func() {
-			trimmed = append(trimmed, now())
-			perBeat[now()].collections += 2
-		})
-		if !slices.Equal(trimmed, c.want) {
-			t.Errorf("%s: trimmed at beats %v, want %v", name, trimmed, c.want)
-		}
-	}
+
+		work(worthTrimming, 10)
+		expect.Equal(t, trims.Load(), 0) // still busy
+		time.Sleep(3 * restTime)
+		expect.Equal(t, trims.Load(), 1)
+
+		looked := looks.Load()
+		time.Sleep(time.Hour)
+		expect.Equal(t, looks.Load(), looked) // idle
+
+		work(worthTrimming/2, 0)
+		time.Sleep(time.Minute)
+		live.Store(100 * worthTrimming)
+		work(worthTrimming, 0)
+		time.Sleep(time.Minute)
+		expect.Equal(t, trims.Load(), 1) // too little, and then too little for so large a heap
+	})
 }
