@@ -2,16 +2,12 @@ package metrics
 
 import (
 	"hash/maphash"
+	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/dlclark/regexp2/v2"
+	"github.com/tiktoken-go/tokenizer/codec"
 )
-
-// piecePattern is how o200k_base splits a text into the pieces that no token crosses.
-const piecePattern = `[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?` +
-	`|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?` +
-	`|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+`
 
 const (
 	rememberedChunks = 1 << 15
@@ -22,26 +18,21 @@ const (
 
 // Tokenizer counts o200k_base tokens. It loads its vocabulary on first use, and is safe for concurrent use.
 //
-// Most of the time would go into piecePattern. So a text is first split at places where that
-// pattern always splits, and the counts of those chunks are remembered.
+// Most of the library's time goes into the pattern that splits a text into pieces. So a text is first
+// split at places where that pattern always splits, and the counts of those chunks are remembered.
 type Tokenizer struct {
-	load func() (vocabulary, *regexp2.Regexp)
-	seed maphash.Seed
+	library func() *codec.Codec
+	seed    maphash.Seed
 	// chunks holds 56 bits of a chunk's hash above its count.
 	chunks [rememberedChunks]atomic.Uint64
 }
 
 // NewTokenizer does no work.
-func NewTokenizer() *Tokenizer { return NewCachedTokenizer("") }
-
-// NewCachedTokenizer keeps the vocabulary in a folder, which spares later processes time and memory.
-func NewCachedTokenizer(cacheDir string) *Tokenizer {
-	return &Tokenizer{seed: maphash.MakeSeed(), load: sync.OnceValues(func() (vocabulary, *regexp2.Regexp) {
-		return loadVocabulary(cacheDir), regexp2.MustCompile(piecePattern, regexp2.None)
-	})}
+func NewTokenizer() *Tokenizer {
+	return &Tokenizer{seed: maphash.MakeSeed(), library: sync.OnceValue(codec.NewO200kBase)}
 }
 
-// Count is exact, but for a word or a run of padding over 8 KiB long, where it may be off by a few tokens.
+// Count is exact, at any size. Use Estimate for a text whose size has no bound.
 func (t *Tokenizer) Count(text string) int {
 	total, start := 0, 0
 	for i := 1; i < len(text); i++ {
@@ -106,11 +97,8 @@ func isDigits(text string) bool {
 	return true
 }
 
-func (t *Tokenizer) countAfresh(text string) (count int) {
-	vocabulary, pieces := t.load()
-	// Matching fails only at a time limit, and there is none.
-	for piece, _ := pieces.FindStringMatch(text); piece != nil; piece, _ = pieces.FindNextMatch(piece) {
-		count += vocabulary.countPiece(piece.String())
-	}
-	return count
+func (t *Tokenizer) countAfresh(text string) int {
+	count, _ := t.library().Count(text) // it fails only at a time limit, and there is none
+	// The library passes over DEL, which costs a model a token.
+	return count + strings.Count(text, "\x7f")
 }

@@ -8,8 +8,6 @@ import (
 	"image/png"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -34,21 +32,10 @@ func TestLongTextsAgreeWithTheLibrary(t *testing.T) {
 	}
 }
 
-func TestVocabularyIsCachedAndADamagedCacheIsRebuilt(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "cache")
-	path := filepath.Join(dir, vocabularyFile)
-	want := loadVocabulary(dir)
-	if rank, ok := want.rank(" cocos"); !ok || rank != 199997 {
-		t.Errorf("the last token has rank %d", rank)
-	}
-	if allocations := testing.AllocsPerRun(1, func() { loadVocabulary(dir) }); allocations > 100 {
-		t.Errorf("%v allocations: the cache was not used", allocations)
-	}
-	for _, damaged := range [][]byte{want[:1000], make([]byte, len(want))} {
-		expect.NoError(t, os.WriteFile(path, damaged, 0o600))
-		got := loadVocabulary(dir)
-		if saved, _ := os.ReadFile(path); !bytes.Equal(got, want) || !bytes.Equal(saved, want) {
-			t.Error("a damaged cache was used or left")
+func TestNoCharacterIsFree(t *testing.T) {
+	for c := range rune(0x200) {
+		if tokenizer.Count(strings.Repeat(string(c), 500)) == 0 {
+			t.Errorf("%q counts for nothing", c)
 		}
 	}
 }
@@ -167,12 +154,14 @@ func BenchmarkCount(b *testing.B) {
 	}
 }
 
-func TestALongPieceIsCountedInSlices(t *testing.T) {
-	vocabulary := buildVocabulary()
-	for _, unit := range []string{" ", "-", "a", "word", "注文承"} {
-		piece := strings.Repeat(unit, 5*longestMerged/len(unit)+7)
-		if got, whole := vocabulary.countPiece(piece), vocabulary.merge(piece); got < whole || got > whole+whole/100+5 {
-			t.Errorf("%q repeated has %d tokens in slices, and %d whole", unit, got, whole)
-		}
+// BenchmarkWorstText measures the largest text that is counted whole, of kinds that no chunk is remembered of.
+func BenchmarkWorstText(b *testing.B) {
+	for name, unit := range map[string]string{"spaces": " ", "one word": "word", "chinese": "注文承", "marks": "e\u0301\u0301"} {
+		text := []byte(strings.Repeat(unit, exactSize/len(unit)))
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				tokenizer.Estimate(text)
+			}
+		})
 	}
 }

@@ -69,7 +69,7 @@ func (b *bench) makeHistory(ctx context.Context, world *tokens.World, without to
 }
 
 // prepare writes a configuration into a data folder, and returns the arguments that serve it. All
-// folders share one cache, which holds the compiled engine and the tokenizer's vocabulary.
+// folders share one cache, which holds the compiled engine.
 func (b *bench) prepare(dir string, urls map[string]string, alwaysOn int) (args []string, err error) {
 	servers := map[string]any{}
 	for name, url := range urls {

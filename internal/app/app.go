@@ -73,7 +73,7 @@ func OpenStore(ctx context.Context, c *config.Config) (*store.Store, error) {
 func Open(ctx context.Context, c *config.Config, options Options) (*App, error) {
 	cacheDir := cmp.Or(options.CacheDir, filepath.Join(c.DataDir, "cache"))
 	a := &App{Redactor: new(redact.Redactor), Version: options.Version, Mark: markOf(c),
-		Tokenizer: metrics.NewCachedTokenizer(cacheDir)}
+		Tokenizer: metrics.NewTokenizer()}
 	a.openLog(c, options)
 	var err error
 	if a.Store, err = OpenStore(ctx, c); err != nil {
