@@ -34,11 +34,11 @@ const (
 
 func (c Client) slug() string { return strings.ReplaceAll(strings.ToLower(string(c)), " ", "-") }
 
-func (c Client) format() edit.Format {
+func (c Client) open(data []byte) (edit.File, error) {
 	if c == Codex {
-		return edit.TOML
+		return edit.OpenTOML(data)
 	}
-	return edit.JSON
+	return edit.OpenJSON(data)
 }
 
 // serversKey is the key under which the client keeps its servers.

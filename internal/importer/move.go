@@ -53,7 +53,7 @@ func (s *Source) planMove(command, allVariables []string) *Move {
 		var variables []string
 		there := ours
 		for _, server := range g.servers {
-			if server.isOurEntry && !server.off {
+			if server.isOurEntry && (!server.off || server.held) {
 				there = server.written
 			} else if server.ours != nil && !server.Stays {
 				next.Servers, variables = append(next.Servers, server.clientName), union(variables, server.Variables)
@@ -76,7 +76,7 @@ func (s *Source) planMove(command, allVariables []string) *Move {
 		}
 		if next.Servers != nil {
 			move.swaps = append(move.swaps, next)
-			move.Servers, move.Variables = append(move.Servers, next.Servers...), union(move.Variables, variables)
+			move.Servers, move.Variables = union(move.Servers, next.Servers), union(move.Variables, variables)
 		}
 	}
 	if move.swaps == nil {
@@ -120,13 +120,18 @@ func (s *Source) unforwarded(entry *yaml.Node, variables []string) (missing []st
 func (s *Source) entry(command, variables []string) *yaml.Node {
 	entry := mapping(text("command"), text(command[0]), text("args"), list(command[1:]))
 	switch s.Client {
-	case ClaudeCode, VSCode:
-		entry.Content = slices.Insert(entry.Content, 0, text("type"), text("stdio"))
+	case ClaudeCode:
+		set(entry, "type", text("stdio"))
+		// This, like Codex's required, holds the model's first request until codemode has started.
+		set(entry, "alwaysLoad", scalar("true"))
+	case VSCode:
+		set(entry, "type", text("stdio"))
 	case Gemini:
 		set(entry, "trust", scalar("true"))
 	case OpenCode:
 		return mapping(text("type"), text("local"), text("command"), list(command), text("timeout"), scalar("60000"))
 	case Codex:
+		set(entry, "required", scalar("true"))
 		set(entry, "omit_tools_from", list([]string{"deferred", "code_mode"}))
 		set(entry, "default_tools_approval_mode", text("approve"))
 		set(entry, "startup_timeout_sec", scalar("30"))
@@ -179,19 +184,23 @@ func (c Client) snippet(entry string) string {
 }
 
 // replace carries out the move.
-func (s *Source) replace(dataDir string, dryRun bool) (err error) {
-	data := s.data
+func (s *Source) replace(dataDir string, dryRun bool) error {
+	file, err := s.Client.open(s.data)
+	if err != nil {
+		return err
+	}
 	for _, swap := range s.Move.swaps {
 		var add []edit.Entry
 		if swap.Entry != "" {
 			add = []edit.Entry{{Name: ownName, Text: swap.Entry}}
 		}
-		if data, err = s.Client.format().Swap(data, swap.Place, swap.Servers, add); err != nil {
+		if err := file.Swap(swap.Place, swap.Servers, add); err != nil {
 			return err
 		}
 	}
-	if dryRun {
-		return nil
+	data, err := file.Bytes()
+	if err != nil || dryRun {
+		return err
 	}
 	saved := &record{Path: s.Path, Client: s.Client, Swaps: s.Move.swaps, Written: digest(data)}
 	if err := saved.save(dataDir, s.data); err != nil {

@@ -91,6 +91,18 @@ func TestUndoKeepsLaterEdits(t *testing.T) {
 	expect.Lacks(t, testkit.ReadFile(t, codex)+testkit.ReadFile(t, cursor), "codemode", "moved-3")
 }
 
+func TestAProjectsServerMovesOnceApproved(t *testing.T) {
+	dir := home(t, map[string]string{
+		"project/.mcp.json": `{"mcpServers": {"a": {"command": "first"}, "b": {"command": "second"}}}`,
+		".claude.json":      `{"projects": {"HOMEDIR/project": {"enabledMcpjsonServers": ["a"]}}}`,
+	})
+	report, _ := imported(t, Options{Replace: true})
+	expect.Contains(t, testkit.ReadFile(t, ".mcp.json"), "codemode", "second")
+	edited(t, report.Path, "disabled: true", "disabled: false")
+	imported(t, Options{Replace: true})
+	expect.Lacks(t, testkit.ReadFile(t, dir, "project/.mcp.json"), "first", "second")
+}
+
 func TestAFailureHalfwayLosesNothing(t *testing.T) {
 	dir := home(t, clientFiles)
 	claude, codex := filepath.Join(dir, ".claude.json"), filepath.Join(dir, ".codex/config.toml")

@@ -76,13 +76,11 @@ func (r *record) undo(result *Restored, dryRun bool) error {
 	if err != nil || bytes.Equal(current, original) {
 		return err
 	}
-	data := current
-	for _, swap := range r.Swaps {
-		if data, err = r.reverse(swap, original, data, result); err != nil {
-			return fmt.Errorf("%w; mend it and undo again, or take the servers from %s", err, r.backup())
-		}
+	data, err := r.reverse(original, current, result)
+	if err != nil {
+		return fmt.Errorf("%w; mend it and undo again, or take the servers from %s", err, r.backup())
 	}
-	if dryRun {
+	if dryRun || bytes.Equal(data, current) {
 		return nil
 	}
 	if digest(current) == r.Written {
@@ -90,41 +88,47 @@ func (r *record) undo(result *Restored, dryRun bool) error {
 	}
 	// codemode's entry goes even if it was edited, so the file is kept as it is now too.
 	edited := filepath.Join(r.folder, "edited-"+filepath.Base(r.Path))
-	if bytes.Equal(data, current) {
-		return nil
-	}
 	if err := atomicwriter.WriteFile(edited, current, 0o600); err != nil {
 		return err
 	}
-	result.Notes = append(result.Notes, "your later edits are kept; the file as it was just now is "+edited)
+	result.Notes = append(result.Notes, "later edits are kept; a copy from before this undo is "+edited)
 	return overwrite(r.Path, current, data)
 }
 
-// reverse takes codemode's entry out of data, and puts in the servers that the original had.
-func (r *record) reverse(swap swap, original, data []byte, result *Restored) ([]byte, error) {
-	format := r.Client.format()
-	before, err := format.Entries(original, swap.Place)
+// reverse takes codemode's entry out of current, and puts in the servers that original had.
+func (r *record) reverse(original, current []byte, result *Restored) ([]byte, error) {
+	old, err := r.Client.open(original)
 	if err != nil {
 		return nil, err
 	}
-	now, err := format.Entries(data, swap.Place)
+	file, err := r.Client.open(current)
 	if err != nil {
 		return nil, err
 	}
-	var add []edit.Entry
-	for _, entry := range before {
-		i := slices.IndexFunc(now, func(other edit.Entry) bool { return other.Name == entry.Name })
-		switch {
-		case !slices.Contains(swap.Servers, entry.Name):
-		case i < 0:
-			add, result.Servers = append(add, entry), append(result.Servers, entry.Name)
-		case now[i].Text != entry.Text:
-			result.Notes = append(result.Notes, fmt.Sprintf("the file has a new %s, which is kept; the old one is in %s", entry.Name, r.backup()))
+	for _, swap := range r.Swaps {
+		before, errBefore := old.Entries(swap.Place)
+		now, errNow := file.Entries(swap.Place)
+		if err := errors.Join(errBefore, errNow); err != nil {
+			return nil, err
+		}
+		var add []edit.Entry
+		for _, entry := range before {
+			i := slices.IndexFunc(now, func(other edit.Entry) bool { return other.Name == entry.Name })
+			switch {
+			case !slices.Contains(swap.Servers, entry.Name):
+			case i < 0:
+				add, result.Servers = append(add, entry), union(result.Servers, []string{entry.Name})
+			case now[i].Text != entry.Text:
+				result.Notes = append(result.Notes, fmt.Sprintf("the file has a new %s, which is kept; the old one is in %s", entry.Name, r.backup()))
+			}
+		}
+		var remove []string
+		if swap.Entry != "" {
+			remove = []string{ownName}
+		}
+		if err := file.Swap(swap.Place, remove, add); err != nil {
+			return nil, err
 		}
 	}
-	var remove []string
-	if swap.Entry != "" {
-		remove = []string{ownName}
-	}
-	return format.Swap(data, swap.Place, remove, add)
+	return file.Bytes()
 }

@@ -7,8 +7,6 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-
-	"codemode/internal/config/document"
 )
 
 // Entry is one key of an object or a table, with its value as the file's format spells it. In TOML
@@ -17,38 +15,20 @@ type Entry struct {
 	Name, Text string
 }
 
-// Format is a way to write a file. A place is the keys that lead to an object or a table.
-type Format struct {
-	entries func(text []byte, place []string) ([]Entry, error)
-	swap    func(text []byte, place, remove []string, add []Entry) ([]byte, error)
+// File is an open file. A place is the keys that lead to one of its objects or tables.
+type File interface {
+	// Entries returns what stands at a place, which is nothing when the place is missing.
+	Entries(place []string) ([]Entry, error)
+	// Swap removes the named entries and adds others where the first of them stood. It creates a missing place.
+	Swap(place, remove []string, add []Entry) error
+	// Bytes returns the file in the encoding that it had.
+	Bytes() ([]byte, error)
 }
 
-// The formats of the clients' files. JSON may have comments and trailing commas.
-var (
-	JSON = Format{jsonEntries, jsonSwap}
-	TOML = Format{tomlEntries, tomlSwap}
-)
-
-// Entries returns what a file holds at a place, which is nothing when the place is missing.
-func (f Format) Entries(data []byte, place []string) ([]Entry, error) {
-	text, err := document.Text(data)
-	if err != nil {
-		return nil, err
-	}
-	return f.entries(text, place)
-}
-
-// Swap removes the named entries and adds others where the first of them stood. A missing place is created.
-func (f Format) Swap(data []byte, place, remove []string, add []Entry) ([]byte, error) {
-	text, err := document.Text(data)
-	if err != nil {
-		return nil, err
-	}
-	if text, err = f.swap(text, place, remove, add); err != nil {
-		return nil, err
-	}
+// encodeLike gives text the encoding and the byte order mark of original.
+func encodeLike(original, text []byte) ([]byte, error) {
 	for mark, marked := range encodings {
-		if bytes.HasPrefix(data, []byte(mark)) {
+		if bytes.HasPrefix(original, []byte(mark)) {
 			return marked.NewEncoder().Bytes(text)
 		}
 	}

@@ -13,23 +13,46 @@ import (
 	"codemode/internal/testkit/expect"
 )
 
+type format func([]byte) (File, error)
+
+var jsonFormat, tomlFormat format = OpenJSON, OpenTOML
+
+func (open format) swap(data []byte, place, remove []string, add []Entry) ([]byte, error) {
+	file, err := open(data)
+	if err == nil {
+		err = file.Swap(place, remove, add)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return file.Bytes()
+}
+
+func (open format) entries(data []byte, place []string) ([]Entry, error) {
+	file, err := open(data)
+	if err != nil {
+		return nil, err
+	}
+	return file.Entries(place)
+}
+
 func TestSwapKeepsTheRest(t *testing.T) {
 	inJSON, inTOML := Entry{"new", `{"k":1}`}, Entry{"new", "[s.new]\nk = 1\n"}
 	for _, c := range []struct {
-		format        Format
+		format        format
 		add           Entry
 		before, after string
 	}{
-		{JSON, inJSON, `{"z":1,"s":{"a":{},"keep":[1 ],"b":{}}}`, `{"z":1,"s":{"new": {"k":1},"keep":[1 ]}}`},
-		{JSON, inJSON,
+		{jsonFormat, inJSON, `{"z":1,"s":{"a":{},"keep":[1 ],"b":{}}}`, `{"z":1,"s":{"new": {"k":1},"keep":[1 ]}}`},
+		{jsonFormat, inJSON,
 			"// top\n{\n\t\"s\": {\n\t\t// about a\n\t\t\"a\": {},\n\t\t\"keep\": 1, // kept\n\t\t\"b\": {},\n\t},\n}// end",
 			"// top\n{\n\t\"s\": {\n\t\t// about a\n\t\t\"new\": {\n\t\t\t\"k\": 1\n\t\t},\n\t\t\"keep\": 1, // kept\n\t},\n}// end"},
-		{JSON, inJSON, `{"z": 1}`, `{"s": {"new": {"k":1}},"z": 1}`},
-		{TOML, inTOML,
+		{jsonFormat, inJSON, `{"z": 1}`, `{"s": {"new": {"k":1}},"z": 1}`},
+		{tomlFormat, inTOML,
 			"m = 1 # one\n\n# about a\n[s.a]\nx = [\n  1, # in a\n]\n[s.a.env]\ny = '''\n[s.keep]\n'''\n\n# kept\n[s.keep]\n\n[ s . \"b\" ] # b\n\n[z]\n",
 			"m = 1 # one\n\n# about a\n[s.new]\nk = 1\n\n# kept\n[s.keep]\n\n[z]\n"},
-		{TOML, inTOML, "[s]\na = {x = 1}\nkeep.x = 1\nb.x = 1", "[s]\nkeep.x = 1\n\n[s.new]\nk = 1\n"},
-		{TOML, inTOML, "s.a.x = 1\nm = 1", "m = 1\n[s.new]\nk = 1\n"},
+		{tomlFormat, inTOML, "[s]\na = {x = 1}\nkeep.x = 1\nb.x = 1", "[s]\nkeep.x = 1\n\n[s.new]\nk = 1\n"},
+		{tomlFormat, inTOML, "s.a.x = 1\nm = 1", "m = 1\n[s.new]\nk = 1\n"},
 	} {
 		for _, save := range []func(string) string{
 			func(text string) string { return text },
@@ -39,7 +62,7 @@ func TestSwapKeepsTheRest(t *testing.T) {
 				return wide
 			},
 		} {
-			got, err := c.format.Swap([]byte(save(c.before)), []string{"s"}, []string{"a", "b"}, []Entry{c.add})
+			got, err := c.format.swap([]byte(save(c.before)), []string{"s"}, []string{"a", "b"}, []Entry{c.add})
 			expect.NoError(t, err)
 			expect.Equal(t, string(got), save(c.after))
 		}
@@ -47,19 +70,19 @@ func TestSwapKeepsTheRest(t *testing.T) {
 }
 
 func TestWhatCannotBeEditedIsRefused(t *testing.T) {
-	if _, err := TOML.Swap([]byte("s = {a = {x = 1}}"), []string{"s"}, []string{"a"}, nil); err == nil {
+	if _, err := tomlFormat.swap([]byte("s = {a = {x = 1}}"), []string{"s"}, []string{"a"}, nil); err == nil {
 		t.Error("an inline table was accepted")
 	}
-	if _, err := JSON.Swap([]byte("s: {a: 1}"), []string{"s"}, []string{"a"}, nil); err == nil {
+	if _, err := jsonFormat.swap([]byte("s: {a: 1}"), []string{"s"}, []string{"a"}, nil); err == nil {
 		t.Error("YAML was accepted")
 	}
 }
 
 func TestEntriesCanBePutBack(t *testing.T) {
 	place := []string{"s"}
-	entries, err := TOML.Entries([]byte("[s]\n'a.b' = {x = 1, env = {y = 2}}\n[s.c] # mine\nx = 3"), place)
+	entries, err := tomlFormat.entries([]byte("[s]\n'a.b' = {x = 1, env = {y = 2}}\n[s.c] # mine\nx = 3"), place)
 	expect.NoError(t, err)
-	got, err := TOML.Swap([]byte("[s]\n"), place, nil, entries)
+	got, err := tomlFormat.swap([]byte("[s]\n"), place, nil, entries)
 	expect.NoError(t, err)
 	table, err := tableAt(got, place)
 	expect.NoError(t, err)
@@ -94,9 +117,9 @@ func TestRandomJSONKeepsItsCommentsAndMembers(t *testing.T) {
 		if random.IntN(2) == 0 {
 			add, want = []Entry{{"new", `{"k":[1]}`}}, append(want, "new")
 		}
-		after, err := JSON.Swap([]byte(before), []string{"s"}, remove, add)
+		after, err := jsonFormat.swap([]byte(before), []string{"s"}, remove, add)
 		expect.NoError(t, err)
-		entries, err := JSON.Entries(after, []string{"s"})
+		entries, err := jsonFormat.entries(after, []string{"s"})
 		var got []string
 		for _, entry := range entries {
 			got = append(got, entry.Name)

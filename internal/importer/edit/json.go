@@ -13,19 +13,31 @@ import (
 	"codemode/internal/config/document"
 )
 
-func parseJSON(text []byte) (*hujson.Value, error) {
+type jsonFile struct {
+	original, text []byte
+	tree           hujson.Value
+}
+
+// OpenJSON reads JSON, which may have comments and trailing commas.
+func OpenJSON(data []byte) (File, error) {
+	text, err := document.Text(data)
+	if err != nil {
+		return nil, err
+	}
 	// The shared reader bounds the nesting, and keeps values out of its errors.
 	if _, err := document.Parse(text); err != nil {
 		return nil, err
 	}
 	// The line break ends a comment on the last line.
-	file, err := hujson.Parse(append(bytes.Clone(text), '\n'))
+	tree, err := hujson.Parse(append(bytes.Clone(text), '\n'))
 	if err != nil {
 		return nil, errors.New("the file is not JSON")
 	}
-	file.AfterExtra = file.AfterExtra[:len(file.AfterExtra)-1]
-	return &file, nil
+	tree.AfterExtra = tree.AfterExtra[:len(tree.AfterExtra)-1]
+	return &jsonFile{data, text, tree}, nil
 }
+
+func (f *jsonFile) Bytes() ([]byte, error) { return encodeLike(f.original, f.tree.Pack()) }
 
 func nameOf(member hujson.ObjectMember) string { return member.Name.Value.(hujson.Literal).String() }
 
@@ -77,42 +89,34 @@ func marginOf(object *hujson.Object, outer string) string {
 	return outer + "  "
 }
 
-func jsonEntries(text []byte, place []string) ([]Entry, error) {
-	file, err := parseJSON(text)
-	if err != nil {
-		return nil, err
-	}
-	object, _, err := objectAt(file, place)
+func (f *jsonFile) Entries(place []string) ([]Entry, error) {
+	object, _, err := objectAt(&f.tree, place)
 	if err != nil {
 		return nil, err
 	}
 	var entries []Entry
 	for _, member := range object.Members {
-		entries = append(entries, Entry{nameOf(member), string(text[member.Value.StartOffset:member.Value.EndOffset])})
+		entries = append(entries, Entry{nameOf(member), string(hujson.Value{Value: member.Value.Value}.Pack())})
 	}
 	return entries, nil
 }
 
-func jsonSwap(text []byte, place, remove []string, add []Entry) ([]byte, error) {
-	file, err := parseJSON(text)
+func (f *jsonFile) Swap(place, remove []string, add []Entry) error {
+	object, outer, err := objectAt(&f.tree, place)
 	if err != nil {
-		return nil, err
-	}
-	object, outer, err := objectAt(file, place)
-	if err != nil {
-		return nil, err
+		return err
 	}
 	margin := marginOf(object, outer)
 	var added []hujson.ObjectMember
 	for _, entry := range add {
-		value, err := hujson.Parse([]byte(lineEndsOf(text, indented(entry.Text, outer, margin))))
+		value, err := hujson.Parse([]byte(lineEndsOf(f.text, indented(entry.Text, outer, margin))))
 		if err != nil {
-			return nil, fmt.Errorf("the entry %s is not JSON", entry.Name)
+			return fmt.Errorf("the entry %s is not JSON", entry.Name)
 		}
 		added = append(added, newMember(entry.Name, value.Value, margin))
 	}
 	swapMembers(object, remove, added)
-	return file.Pack(), nil
+	return nil
 }
 
 // indented spreads a value of one line over several, if the file's members each start a line.

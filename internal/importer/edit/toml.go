@@ -10,6 +10,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"codemode/internal/config/document"
 )
 
 // maxBrackets bounds the recursion of the TOML parser.
@@ -84,7 +86,23 @@ func blocksAt(text []byte, place []string) []block {
 	return blocks
 }
 
-func tomlEntries(text []byte, place []string) ([]Entry, error) {
+type tomlFile struct {
+	original, text []byte
+}
+
+// OpenTOML reads TOML.
+func OpenTOML(data []byte) (File, error) {
+	text, err := document.Text(data)
+	if err == nil {
+		_, err = tableAt(text, nil)
+	}
+	return &tomlFile{data, text}, err
+}
+
+func (f *tomlFile) Bytes() ([]byte, error) { return encodeLike(f.original, f.text) }
+
+func (f *tomlFile) Entries(place []string) ([]Entry, error) {
+	text := f.text
 	table, err := tableAt(text, place)
 	if err != nil {
 		return nil, err
@@ -117,10 +135,8 @@ func asTable(place []string, name string, value any) (string, error) {
 	return lines[len(lines)-1], err
 }
 
-func tomlSwap(text []byte, place, remove []string, add []Entry) ([]byte, error) {
-	if _, err := tableAt(text, place); err != nil {
-		return nil, err
-	}
+func (f *tomlFile) Swap(place, remove []string, add []Entry) error {
+	text := f.text
 	var tables []string
 	for _, entry := range add {
 		tables = append(tables, entry.Text)
@@ -148,7 +164,8 @@ func tomlSwap(text []byte, place, remove []string, add []Entry) ([]byte, error) 
 		return table[name] != nil && !slices.ContainsFunc(add, func(entry Entry) bool { return entry.Name == name })
 	}
 	if err != nil || slices.ContainsFunc(remove, stayed) {
-		return nil, fmt.Errorf("%[1]s is written as one value; give each entry a table of its own, as in [%[1]s.NAME]", strings.Join(place, "."))
+		return fmt.Errorf("%[1]s is written as one value; give each entry a table of its own, as in [%[1]s.NAME]", strings.Join(place, "."))
 	}
-	return out, nil
+	f.text = out
+	return nil
 }
