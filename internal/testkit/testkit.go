@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	goruntime "runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -64,10 +63,18 @@ func Need(t testing.TB, program string) string {
 }
 
 // Root is the folder that holds go.mod.
-func Root() string {
-	_, file, _, _ := goruntime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+func Root() string { return root }
+
+// root is found before any test can change the working folder.
+var root = func() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+}()
 
 // NodeBin returns the path of a program from e2e/package.json, such as mcp-server-memory or tsc.
 func NodeBin(t testing.TB, name string) string {
