@@ -92,3 +92,13 @@ func TestAClientThatDiesDoesNotKillTheServerBySIGPIPE(t *testing.T) {
 	expect.NoError(t, err)
 	expect.NoError(t, command.Wait())
 }
+
+func TestAnEditThatListsCodemodeItselfDoesNotRecurse(t *testing.T) {
+	home := testkit.NewHome(t, "{}")
+	agent := testkit.Agent{URL: home.Listen().URL}
+	testkit.WriteFiles(t, home.Dir, map[string]string{"wrapper": "exec env -i " + strings.Join(home.Command("serve").Args, " ")})
+	home.Configure(fmt.Sprintf("mcpServers: {self: {command: sh, args: [%q]}}", filepath.Join(home.Dir, "wrapper")))
+	testkit.Eventually(t, "the entry is refused", func() bool {
+		return strings.Contains(agent.Execute(t, "return self.search({})").Text(), "leads back to codemode")
+	})
+}

@@ -53,8 +53,6 @@ type App struct {
 	// Redactor knows the secrets of every configuration so far.
 	Redactor *redact.Redactor
 	Version  string
-	// Mark tells this codemode's own handshake from any other client's.
-	Mark string
 
 	log      *logQueue
 	current  atomic.Pointer[settings]
@@ -72,8 +70,7 @@ func OpenStore(ctx context.Context, c *config.Config) (*store.Store, error) {
 // Open starts no downstream server yet. The caller closes the App.
 func Open(ctx context.Context, c *config.Config, options Options) (*App, error) {
 	cacheDir := cmp.Or(options.CacheDir, filepath.Join(c.DataDir, "cache"))
-	a := &App{Redactor: new(redact.Redactor), Version: options.Version, Mark: markOf(c),
-		Tokenizer: metrics.NewTokenizer()}
+	a := &App{Redactor: new(redact.Redactor), Version: options.Version, Tokenizer: metrics.NewTokenizer()}
 	a.openLog(c, options)
 	var err error
 	if a.Store, err = OpenStore(ctx, c); err != nil {
@@ -86,7 +83,7 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 	a.current.Store(&settings{config: c, switches: saved})
 	a.Auth = auth.New(a.Store, a.Config)
 	a.Hub = proxy.New(proxy.Options{Store: a.Store, Logger: a.Logger, Redactor: a.Redactor, DataDir: c.DataDir,
-		Version: a.Version + "+" + a.Mark, Roots: options.Roots, Dial: options.Dial, TrustCache: options.TrustCache})
+		Version: a.Version, Roots: options.Roots, Dial: options.Dial, TrustCache: options.TrustCache})
 	if err := a.apply(c); err != nil {
 		return nil, errors.Join(err, a.Hub.Close(), a.Store.Close())
 	}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -25,24 +26,37 @@ var ErrRecursion = errors.New("this entry leads back to codemode on the same con
 
 // CheckParents returns ErrRecursion if a codemode on this configuration started this process.
 func CheckParents(c *config.Config) error {
-	if slices.Contains(strings.Fields(os.Getenv(parentsVariable)), markOf(c)) {
+	if slices.Contains(strings.Fields(os.Getenv(parentsVariable)), fileMark(c)) {
 		return ErrRecursion
 	}
 	return nil
 }
 
-// markOf covers the servers too, since two machines may keep different files under one path.
-func markOf(c *config.Config) string {
-	hash := sha256.New()
-	fmt.Fprintln(hash, c.Path)
+// Mark tells the handshake of a codemode on the configuration in force from any other client's.
+func (a *App) Mark() string { return a.current.Load().policy.Mark }
+
+// fileMark is for the environment. An edit leaves it as it is, and so restarts no child.
+func fileMark(c *config.Config) string { return shortHash([]string{c.Path}) }
+
+// handshakeMark covers the servers too, since two machines may keep different files under one path.
+func handshakeMark(c *config.Config) string {
+	parts := []string{c.Path}
 	for _, server := range c.Proxy.Servers {
-		fmt.Fprintln(hash, server.Name)
+		parts = append(parts, server.Name)
 	}
-	return fmt.Sprintf("%x", hash.Sum(nil)[:6])
+	return shortHash(parts)
 }
 
-func withMark(policy proxy.Config, mark string) proxy.Config {
-	parents := strings.TrimSpace(os.Getenv(parentsVariable) + " " + mark)
+func shortHash(parts []string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:6])
+}
+
+// markedPolicy returns a configuration's policy with both marks.
+func markedPolicy(c *config.Config) proxy.Config {
+	policy := c.Proxy
+	policy.Mark = handshakeMark(c)
+	parents := strings.TrimSpace(os.Getenv(parentsVariable) + " " + fileMark(c))
 	return mapServers(policy, func(_ string, server proxy.Server) proxy.Server {
 		if server.Command != "" {
 			env := map[string]string{parentsVariable: parents}

@@ -93,7 +93,7 @@ func (a *App) apply(c *config.Config) error {
 
 // enforce works out the policy of new settings, and makes them the current ones.
 func (a *App) enforce(next *settings) error {
-	next.policy = next.switches.over(withMark(next.config.Proxy, a.Mark))
+	next.policy = next.switches.over(markedPolicy(next.config))
 	next.policy.Skills = next.skills
 	if err := a.Hub.Apply(next.policy); err != nil {
 		return err

@@ -115,7 +115,7 @@ func hasSession(r *http.Request, body []byte) bool {
 // isOwnHandshake reports whether a client's first message comes from codemode on this configuration.
 func (s *Server) isOwnHandshake(message []byte) bool {
 	for _, path := range []string{"params.clientInfo.version", "params._meta." + gjson.Escape(mcp.MetaKeyClientInfo) + ".version"} {
-		if strings.HasSuffix(gjson.GetBytes(message, path).Str, "+"+s.app.Mark) {
+		if strings.HasSuffix(gjson.GetBytes(message, path).Str, "+"+s.app.Mark()) {
 			return true
 		}
 	}

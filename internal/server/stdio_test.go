@@ -85,7 +85,7 @@ func TestChangedDirectoryIsAnnounced(t *testing.T) {
 
 func TestOwnHandshakeEndsTheServer(t *testing.T) {
 	c := converse(t, oneUser)
-	c.say(hello("dev+" + c.app.Mark))
+	c.say(hello("dev+" + c.app.Mark()))
 	if err := <-c.ended; !errors.Is(err, app.ErrRecursion) {
 		t.Errorf("got %v", err)
 	}
