@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"codemode/jsengine/internal/csv"
 	"codemode/jsengine/internal/native"
 	"codemode/jsengine/internal/qjs"
 )
@@ -30,6 +29,15 @@ var libraryFunctions = []libraryFunction{
 	{"parseWallTime", (*libraryCall).parseWallTime},
 	{"parseCSV", (*libraryCall).parseCSV},
 	{"writeCSV", (*libraryCall).writeCSV},
+	{"parseYAML", (*libraryCall).parseYAML},
+	{"writeYAML", (*libraryCall).writeYAML},
+	{"parseDocument", (*libraryCall).parseDocument},
+	{"readNode", (*libraryCall).readNode},
+	{"searchNodes", (*libraryCall).searchNodes},
+	{"digest", (*libraryCall).digest},
+	{"gunzip", (*libraryCall).gunzip},
+	{"indexOfBytes", (*libraryCall).indexOfBytes},
+	{"diff", (*libraryCall).diff},
 }
 
 const opLibrary platformOp = -1000
@@ -100,31 +108,3 @@ func (c *libraryCall) json(i int) ([]byte, error) {
 	c.Hold(len(text))
 	return text, err
 }
-
-// write answers a call (value, options) with the text that a writer makes of their JSON.
-func (c *libraryCall) write(writer func(budget native.Budget, value, options []byte) ([]byte, error)) (qjs.Value, error) {
-	value, err := c.json(0)
-	if err != nil {
-		return qjs.Undefined, err
-	}
-	options, err := c.json(1)
-	if err != nil {
-		return qjs.Undefined, err
-	}
-	text, err := writer(c, value, options)
-	if err != nil {
-		return qjs.Undefined, err
-	}
-	return c.js.NewString(text), nil
-}
-
-func (c *libraryCall) parseCSV() (qjs.Value, error) {
-	options, err := c.json(1)
-	if err != nil {
-		return qjs.Undefined, err
-	}
-	text := c.text(0)
-	return c.js.NewTable(len(text), func(table *qjs.Table) error { return csv.Parse(c, text, options, table) })
-}
-
-func (c *libraryCall) writeCSV() (qjs.Value, error) { return c.write(csv.Write) }

@@ -9,9 +9,19 @@ import (
 func BenchmarkLibrary(b *testing.B) {
 	const records = `Array.from({length: input}, (_, i) => ({id: i, name: ["ana", "Ben", "Émile", "Łuk"][i % 4] + " " + i * 7919 % 10007,
 		created: new Date(1772e9 + i * 6e6).toISOString(), total: i * 3697 % 900000 / 100}))`
+	const table = `"<table>" + records.map((r) => '<tr id="' + r.id + '"><td class="name">' + r.name + "</td><td>" + r.total + "</td></tr>").join("") + "</table>"`
 	for _, part := range []struct{ name, make, use string }{
 		{"CSV.parse", "CSV.stringify(records)", "CSV.parse(data)"},
 		{"CSV.stringify", "records", "CSV.stringify(data)"},
+		{"YAML.parse", "YAML.stringify(records)", "YAML.parse(data)"},
+		{"YAML.stringify", "records", "YAML.stringify(data)"},
+		{"HTML", table, `new DOMParser().parseFromString(data, "text/html")`},
+		{"XML", table, `new DOMParser().parseFromString(data, "text/xml")`},
+		{"querySelectorAll", `new DOMParser().parseFromString(` + table + `, "text/html")`,
+			`data.querySelectorAll("table tr:nth-child(odd) ~ tr > td.name").map((cell) => cell.textContent)`},
+		{"base64", "CSV.stringify(records)", `Buffer.from(Buffer.from(data).toString("base64"), "base64").toString()`},
+		{"digest", "Buffer.from(CSV.stringify(records))", `await crypto.subtle.digest("SHA-256", data)`},
+		{"diff", "[records, records.map((r) => (r.id % 10 ? r : {...r, total: 0}))].map(CSV.stringify)", "engine.diff(...data)"},
 		{"localeCompare", "records", "data.toSorted((a, b) => a.name.localeCompare(b.name))"},
 		{"toLocaleString", "records", `data.map((r) => r.total.toLocaleString("en-US"))`},
 		{"NumberFormat", "records.map((r) => r.total)", `data.map(new Intl.NumberFormat("de", {style: "currency", currency: "EUR"}).format)`},

@@ -83,7 +83,7 @@ func needNode(t *testing.T) {
 
 func TestLikeNode(t *testing.T) {
 	needNode(t)
-	for _, script := range []string{"numbers", "dates", "zones", "collation"} {
+	for _, script := range []string{"numbers", "dates", "zones", "collation", "buffer"} {
 		t.Run(script, func(t *testing.T) { likeNode(t, script, time.UTC) })
 	}
 }

@@ -135,7 +135,6 @@ func TestErrorsSayHowToRepair(t *testing.T) {
 		{name: "fetch", code: "return fetch('/')", err: thrown, says: []string{"no network"}},
 		{name: "require", code: "return require('fs')", err: thrown, says: []string{"no modules"}},
 		{name: "import", code: "return import('fs')", err: thrown, says: []string{"no modules"}},
-		{name: "buffer", code: "return Buffer.from('a')", err: thrown, says: []string{"atob"}},
 		{name: "cycle", code: "const a = {b: {}}; a.b.a = a; return a", err: thrown, says: []string{"b.a"}},
 		{name: "thrown object", code: "throw {status: 409}", err: thrown, says: []string{`{"status":409}`}},
 		{name: "thrown in a timer", code: "await new Promise(() => setTimeout(() => null.x))", err: thrown, says: []string{"TypeError"}},

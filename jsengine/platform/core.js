@@ -30,12 +30,17 @@
     decodeText: (bytes, encoding, final) => host(DECODE_TEXT, bytes, encoding, final),
     find: (name) => /** @type {any} */ (host.bind(undefined, host(FIND, name))),
     define,
+    load: (file) => load(file),
     NativeDate: Date,
     textOf(taker, value) {
       if (typeof value === "string") return value;
-      if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) return new (load("text").TextDecoder)("utf-8", { fatal: true }).decode(value);
+      return new (load("text").TextDecoder)("utf-8", { fatal: true }).decode(natives.bytesOf(taker, value, "a string"));
+    },
+    bytesOf(taker, value, wanted = 'bytes, such as Buffer.from(text, "base64") or Buffer.from(text)') {
+      if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+      if (value instanceof ArrayBuffer) return new Uint8Array(value);
       const kind = value instanceof Promise ? "a promise: use await" : `${host(SERIALIZE, value)}`.slice(0, 100);
-      throw new TypeError(`${taker} takes a string, not ${kind}`);
+      throw new TypeError(`${taker} takes ${wanted}, not ${kind}`);
     },
     unlessIndex: (options) => (typeof options === "number" ? undefined : options),
   };
@@ -54,6 +59,9 @@
     ["crypto", "crypto"],
     ["intl", "Intl"],
     ["csv", "CSV"],
+    ["yaml", "YAML"],
+    ["dom", "DOMParser", "XMLSerializer", "Node"],
+    ["buffer", "Buffer"],
   ]) {
     for (const name of names) {
       defineProperty(globalThis, name, {
@@ -251,6 +259,9 @@
   const services = {
     host,
     serialize: (value) => host(SERIALIZE, value),
+    gunzip: (bytes) => load("buffer").gunzip(bytes),
+    diff: (before, after, options) =>
+      natives.find("diff")(natives.textOf("codemode.diff", before), natives.textOf("codemode.diff", after), options),
     unhandled() {
       if (unhandled.size === 0) return [];
       const reasons = [...unhandled.values()].slice(0, MAX_REPORTED);

@@ -1,13 +1,38 @@
-// The random part of the Web Crypto API.
+// The random numbers and digests of the Web Crypto API, and Node's createHash.
 /** @param {Natives} natives */
 (natives) => {
   "use strict";
 
   const { fillRandom } = natives;
+  const digest = natives.find("digest");
 
   const MAX_BYTES = 65536;
 
   const crypto = {
+    subtle: {
+      /** @type {(algorithm: any, data: unknown) => Promise<ArrayBufferLike>} */
+      digest: async (algorithm, data) => digest(`${algorithm?.name ?? algorithm}`, natives.bytesOf("crypto.subtle.digest", data)).buffer,
+    },
+
+    /** @param {string} algorithm */
+    createHash(algorithm) {
+      const { Buffer } = natives.load("buffer");
+      /** @type {Uint8Array[]} */
+      const pieces = [];
+      return {
+        /** @param {unknown} data @param {string} [encoding] */
+        update(data, encoding) {
+          pieces.push(Buffer.from(data, encoding));
+          return this;
+        },
+        /** @param {string} [encoding] */
+        digest(encoding) {
+          const sum = Buffer.from(digest(`${algorithm}`, pieces.length === 1 ? pieces[0] : Buffer.concat(pieces)));
+          return encoding ? sum.toString(encoding) : sum;
+        },
+      };
+    },
+
     /** @param {Uint8Array} array */
     getRandomValues(array) {
       if (!ArrayBuffer.isView(array) || !/(Int|Uint)\d/.test(array[Symbol.toStringTag])) {

@@ -1,0 +1,131 @@
+package dom
+
+import (
+	"bytes"
+	"io"
+	"reflect"
+	"unsafe"
+
+	"golang.org/x/net/html"
+
+	"codemode/jsengine/internal/native"
+)
+
+// ParseHTML reads a page as a browser does, and returns the document in pieces.
+func ParseHTML(budget native.Budget, text []byte) ([][]byte, error) {
+	source := &htmlSource{budget: budget, text: bytes.TrimPrefix(text, []byte("\ufeff"))}
+	root, err := html.ParseWithOptions(source, html.ParseOptionEnableScripting(false), source.watch())
+	if source.stop != nil {
+		panic(source.stop)
+	}
+	if err != nil {
+		return nil, native.RangeError("DOMParser: %v", err)
+	}
+	b := newBuilder(budget)
+	addChildren(b, root)
+	return b.finish(), nil
+}
+
+// addChildren recurses no deeper than the 512 levels that the parser allows.
+func addChildren(b *builder, parent *html.Node) {
+	for node := range parent.ChildNodes() {
+		switch node.Type {
+		case html.TextNode:
+			b.add(kindText, "", node.Data)
+		case html.DoctypeNode:
+			b.add(kindDoctype, node.Data, "")
+		case html.ElementNode:
+			b.add(kindElement, node.Data, "")
+			for _, attribute := range node.Attr {
+				b.add(kindAttribute, qualified(attribute.Namespace, attribute.Key), attribute.Val)
+			}
+			addChildren(b, node)
+			b.closeElement()
+		default:
+			b.add(kindComment, "", node.Data)
+		}
+	}
+}
+
+func qualified(prefix, name string) string {
+	if prefix == "" {
+		return name
+	}
+	return prefix + ":" + name
+}
+
+const (
+	htmlNodeSize      = int(unsafe.Sizeof(html.Node{}))
+	htmlAttributeSize = int(unsafe.Sizeof(html.Attribute{}))
+)
+
+// htmlSource feeds the parser one tag at a time, and charges for the nodes that it makes.
+type htmlSource struct {
+	budget native.Budget
+	text   []byte
+	inTag  bool
+	// formatting is the parser's list of active formatting elements, and seen what it last held.
+	formatting *[]*html.Node
+	seen       []*html.Node
+	// stop is the budget's panic, which the parser would turn into an error.
+	stop any
+}
+
+// watch finds the parser's list of formatting elements, which it does not export. HTML copies the
+// unclosed ones into each later paragraph, so four bytes of text can make hundreds of nodes.
+func (s *htmlSource) watch() html.ParseOption {
+	return reflect.MakeFunc(reflect.TypeFor[html.ParseOption](), func(parser []reflect.Value) []reflect.Value {
+		list := parser[0].Elem().FieldByName("afe")
+		if !list.CanConvert(reflect.TypeFor[[]*html.Node]()) {
+			panic("x/net/html keeps its formatting elements in another way")
+		}
+		s.formatting = (*[]*html.Node)(list.Addr().UnsafePointer())
+		return nil
+	}).Interface().(html.ParseOption)
+}
+
+func (s *htmlSource) Read(p []byte) (n int, err error) {
+	if len(s.text) == 0 {
+		return 0, io.EOF
+	}
+	defer func() {
+		if s.stop = recover(); s.stop != nil {
+			n, err = 0, io.ErrUnexpectedEOF
+		}
+	}()
+	piece := s.text[:min(len(s.text), len(p), native.Piece)]
+	if end := bytes.IndexByte(piece, '>'); end >= 0 {
+		piece = piece[:end+1]
+	}
+	size := len(piece) + s.nodesIn(piece) + s.newFormatting()
+	s.budget.Hold(size)
+	s.budget.Spend(2 * size)
+	s.text = s.text[len(piece):]
+	return copy(p, piece), nil
+}
+
+// nodesIn estimates the memory of the nodes and attributes that a piece makes.
+func (s *htmlSource) nodesIn(piece []byte) (size int) {
+	for _, c := range piece {
+		switch {
+		case c == '<':
+			s.inTag = true
+		case c == '>' && s.inTag:
+			// A tag makes an element or ends one, and text may follow it.
+			s.inTag, size = false, size+htmlNodeSize
+		case s.inTag && (c <= ' ' || c == '/' || c == '"' || c == '\''):
+			size += htmlAttributeSize / 3
+		}
+	}
+	return size
+}
+
+func (s *htmlSource) newFormatting() (size int) {
+	for i, node := range *s.formatting {
+		if i >= len(s.seen) || s.seen[i] != node {
+			size += htmlNodeSize + htmlAttributeSize*len(node.Attr)
+		}
+	}
+	s.seen = append(s.seen[:0], *s.formatting...)
+	return size
+}
