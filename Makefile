@@ -57,9 +57,9 @@ test-install: dist $(NODE_MODULES)
 vuln:
 	go run golang.org/x/vuln/cmd/govulncheck@latest ./...
 
-# Claude Code's install script puts its program in place.
+# The install scripts of these two put their programs in place.
 $(CLIENT_MODULES): e2e/clients/package-lock.json
-	cd e2e/clients && npm ci --ignore-scripts && npm rebuild @anthropic-ai/claude-code
+	cd e2e/clients && npm ci --ignore-scripts && npm rebuild @anthropic-ai/claude-code opencode-ai
 
 %/node_modules/.package-lock.json: %/package-lock.json
 	cd $* && npm ci --ignore-scripts

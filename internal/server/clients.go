@@ -3,9 +3,13 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
+	"github.com/tidwall/gjson"
+
+	"codemode/internal/toolset"
 )
 
 // The names under which the clients with ways of their own introduce themselves. docs/context.md
@@ -26,6 +30,29 @@ func clientName(ctx context.Context) string {
 		return session.GetClientInfo().Name
 	}
 	return ""
+}
+
+// knownToCodex matches the models that Codex has a larger limit for.
+var knownToCodex = regexp.MustCompile(`^gpt-([6-9]|5\.[5-9])`)
+
+// passesOn is the longest answer that the client gives its model whole, less a margin for its own
+// framing. Zero means that no limit is known.
+func passesOn(ctx context.Context, call mcp.CallToolRequest) (bytes, lines int) {
+	switch clientName(ctx) {
+	case claudeCode:
+		return toolset.MaxAnswer - 1000, 0
+	case codex:
+		meta, _ := json.Marshal(call.Params.Meta) // it was decoded from JSON
+		if knownToCodex.MatchString(gjson.GetBytes(meta, "x-codex-turn-metadata.model").Str) {
+			return 47_000, 0
+		}
+		return 11_500, 0
+	case geminiCLI:
+		return 39_000, 0
+	case openCode:
+		return 50_000, 1950
+	}
+	return 0, 0
 }
 
 // adaptResult keeps Gemini CLI from parsing the first text into structuredContent, and failing the

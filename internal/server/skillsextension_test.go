@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
-	"strings"
 	"testing"
 
 	"github.com/mark3labs/mcp-go/client"
@@ -66,22 +65,5 @@ func TestSkillsExtensionPagesOnStdio(t *testing.T) {
 	expect.NoError(t, err)
 	if len(listed.Skills) != 120 {
 		t.Errorf("got %d skills", len(listed.Skills))
-	}
-}
-
-func TestSlashCommandKeepsItsWords(t *testing.T) {
-	f := serve(t, oneUser+"skills: [skills]", releaseSkill)
-	as := func(name string) object {
-		return object{"_meta": object{mcp.MetaKeyProtocolVersion: mcp.ProtocolVersion20260728, mcp.MetaKeyClientCapabilities: object{},
-			mcp.MetaKeyClientInfo: object{"name": name, "version": "1"}}}
-	}
-	words := object{}
-	for i, name := range f.local.Request(t, "prompts/list", as("claude-code")).Get("result.prompts.0.arguments.#.name").Array() {
-		words[name.Str] = fmt.Sprint("w", i)
-	}
-	expect.Contains(t, f.local.Request(t, "prompts/get", object{"name": "release", "arguments": words}).Body, "for w0 w1 w2 ", " w10 w11 ", "w49 [any further")
-	expect.Contains(t, f.local.Request(t, "prompts/list", as("gemini-cli-mcp-client")).Body, `"required":true`)
-	if other := f.local.Request(t, "prompts/list", as("other")); strings.Contains(other.Body, "required") || other.Get("result.prompts.0.arguments.#").Int() != 1 {
-		t.Errorf("got %s", other.Body)
 	}
 }

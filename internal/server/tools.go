@@ -35,9 +35,11 @@ func (e *endpoint) search(ctx context.Context, call mcp.CallToolRequest) (*mcp.C
 	if err != nil {
 		return mcp.NewToolResultError(err.Error()), nil
 	}
-	return Result(e.app.Runtime.Search(ctx, e.caller, runtime.SearchRequest{
+	request := runtime.SearchRequest{
 		Query: args.text["query"], Server: args.text["server"], Skill: args.text["skill"], Code: args.text["code"], Limit: args.limit,
-	})), nil
+	}
+	request.MaxBytes, request.MaxLines = passesOn(ctx, call)
+	return Result(e.app.Runtime.Search(ctx, e.caller, request)), nil
 }
 
 func (e *endpoint) execute(ctx context.Context, request runtime.Request, call mcp.CallToolRequest) *runtime.Answer {
