@@ -89,7 +89,8 @@ func (b *backend) obeySignals() {
 func (b *backend) tools() *server.MCPServer {
 	s := server.NewMCPServer("backend", "1")
 	for name, hasEffect := range map[string]bool{"echo": false, "rows": false, "review": false, "write": true, "push": true, "deploy": true} {
-		tool := mcp.NewTool(name, mcp.WithDescription("The "+name+" tool."), mcp.WithString("token", mcp.Required()))
+		tool := mcp.NewTool(name, mcp.WithDescription("The "+name+" tool."), mcp.WithString("token", mcp.Required()),
+			mcp.WithNumber("ms"), mcp.WithNumber("n"), mcp.WithArray("ids", mcp.WithNumberItems()), mcp.WithReadOnlyHintAnnotation(!hasEffect))
 		s.AddTool(tool, func(ctx context.Context, r mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			token, tenant := r.GetString("token", ""), cmp.Or(r.Header.Get("X-Tenant"), os.Getenv("SOAK_TENANT"))
 			if hasEffect {

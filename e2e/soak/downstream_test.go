@@ -41,12 +41,30 @@ func (e *effects) expectRecap(answer string) {
 	}
 }
 
+// text has a line for each effect so far.
+func (e *effects) text() string {
+	text, _ := os.ReadFile(e.path) // newEffects made it
+	return string(text)
+}
+
+// checkAudited wants every effect in the audit log, however its process ended.
+func (e *effects) checkAudited(t *testing.T, home *testkit.Home) {
+	t.Helper()
+	audited := map[string]bool{}
+	for _, token := range regexp.MustCompile(`tok-[\w/-]+`).FindAllString(home.Output("audit", "--json", "--kind", "call", "--limit", "1000000"), -1) {
+		audited[token] = true
+	}
+	for line := range strings.Lines(e.text()) {
+		if !audited[strings.Fields(line)[1]] {
+			t.Errorf("the audit log lacks %s", strings.TrimSpace(line))
+		}
+	}
+}
+
 func (e *effects) check(t *testing.T) {
 	t.Helper()
-	text, err := os.ReadFile(e.path)
-	expect.NoError(t, err)
 	happened := map[string]bool{}
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(e.text()) {
 		effect := strings.TrimSpace(line)
 		if happened[effect] {
 			t.Errorf("%s happened twice", effect)

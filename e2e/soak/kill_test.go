@@ -87,6 +87,7 @@ func (k *killing) survive(kills int) {
 	p.kill()
 	k.t.Logf("seed %d, %d kills, promises: %v", *seed, kills, &kinds)
 	k.effects.check(k.t)
+	k.effects.checkAudited(k.t, k.home)
 }
 
 func (k *killing) check(promise promise, p *process) {
