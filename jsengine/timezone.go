@@ -43,3 +43,7 @@ func (c *libraryCall) parseWallTime() (qjs.Value, error) {
 	defer func() { c.library.readsWallTime = false }()
 	return c.js.Call(c.args[0].js, c.args[1].js), nil
 }
+
+// FindTimeZone returns the zone that a script means by a name: an IANA name in any letter case, or
+// an offset such as +05:30.
+func FindTimeZone(name string) (*time.Location, error) { return intl.FindZone(name) }

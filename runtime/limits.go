@@ -23,6 +23,8 @@ type Limits struct {
 	// Kept is how many bytes of whole results are kept for codemode.result. The tenant's runs that
 	// wait for approval may take as much again, and so may the answers of its long runs.
 	Kept int64
+	// TimeZone is the local time of scripts. Default: UTC.
+	TimeZone *time.Location
 }
 
 // Capacity bounds all the runs of a process together. A zero field means the default.

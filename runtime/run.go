@@ -85,7 +85,7 @@ func (s subject) admit(ctx context.Context, journal durable.Journal, searched *c
 	}
 	r.calls = calls.NewQueue(runCtx, options)
 	r.script = script.New(scriptCtx, script.Options{
-		Engine: rt.engine, Account: account, Share: tenant, CPU: limits.CPU, Memory: limits.Memory,
+		Engine: rt.engine, Account: account, Share: tenant, CPU: limits.CPU, Memory: limits.Memory, TimeZone: limits.TimeZone,
 		Calls: r.calls, Notices: &r.notices, Servers: s.view, Searched: searched,
 		Clock: r.clock, Waiting: &rt.waiting, Logger: rt.options.Logger,
 		Returned: func() { r.wall.Stop() }, // From then on the grace bounds the run.

@@ -72,6 +72,7 @@ func (r *reader) settings() map[string]setter {
 		"oidc.tenantClaim":  setText(&c.OIDC.TenantClaim),
 		"store":             setStore(&c.Store),
 		"secretKey":         setText(&c.SecretKey),
+		"timeZone":          setTimeZone(&c.Limits.TimeZone),
 		"logLevel":          setLevel(&c.LogLevel),
 		"logFormat":         setChoice(&c.LogFormat, "text", "json"),
 	}
@@ -125,6 +126,9 @@ func (r *reader) completeSettings() error {
 	c := r.config
 	c.HTTP.TLSCert, c.HTTP.TLSKey = r.path(c.HTTP.TLSCert), r.path(c.HTTP.TLSKey)
 	c.HTTP.PublicURL = strings.TrimRight(c.HTTP.PublicURL, "/")
+	if c.Limits.TimeZone == nil && !c.HasTenants() {
+		c.Limits.TimeZone = machineTimeZone()
+	}
 	r.secrets.add(c.SecretKey)
 	r.secrets.addURL(c.Store)
 	if c.OIDC.Issuer == "" && c.OIDC.Audience == "" {

@@ -101,8 +101,8 @@ func NewDateFormat(method DateMethod, locales, optionsJSON []byte, zone *time.Lo
 		Calendar:               options.Choice("calendar", data.Dates.Calendar),
 	}}
 	var zoneErr error
-	if options.Value("timeZone") != nil {
-		f.zone, zoneErr = findZone(options.String("timeZone", ""))
+	if name := options.String("timeZone", zone.String()); name != zone.String() {
+		f.zone, zoneErr = FindZone(name)
 	}
 	cycleTable := f.readHourCycle(options)
 	if err := cmp.Or(readNumbering(options, l, data), options.Err(), zoneErr, f.addUsualFields(method)); err != nil {

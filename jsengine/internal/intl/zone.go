@@ -30,8 +30,8 @@ func zoneCalled(name string) zoneData {
 	return (*load[map[string]zoneData]("zones"))[strings.ToLower(name)]
 }
 
-// findZone returns an IANA time zone, whatever the case of its letters, or a fixed offset.
-func findZone(name string) (*time.Location, error) {
+// FindZone returns an IANA time zone, whatever the case of its letters, or a fixed offset.
+func FindZone(name string) (*time.Location, error) {
 	if strings.EqualFold(name, "UTC") {
 		return time.UTC, nil
 	}

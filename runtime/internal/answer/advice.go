@@ -28,7 +28,11 @@ type Scene struct {
 func (s Scene) Advise(text, place string) string {
 	reference, isReference := strings.CutPrefix(text, "ReferenceError: ")
 	if name, ok := strings.CutSuffix(reference, " is not defined"); ok && isReference && len(name) < 200 {
-		return "\n" + s.adviseOnName(strings.Trim(name, "'"))
+		name = strings.Trim(name, "'")
+		if advice := AdviseOnModules(place); name == "require" && advice != "" {
+			return "\nScripts have no modules." + advice
+		}
+		return "\n" + s.adviseOnName(name)
 	}
 	if name, ok := strings.CutSuffix(reference, " is not initialized"); ok && isReference {
 		if _, isServer := catalog.NewServerNames(s.Servers).Resolve(name); isServer {
@@ -36,7 +40,7 @@ func (s Scene) Advise(text, place string) string {
 		}
 	}
 	if isReference && strings.Contains(text, "could not load module") {
-		return "\n" + substituteFor("require")
+		return "\n" + substituteFor("require") + AdviseOnModules(text)
 	}
 	misused := func(sign string) bool { return strings.HasPrefix(text, "TypeError: ") && strings.Contains(text, sign) }
 	if misused("not a function") && !s.Search {
@@ -44,7 +48,7 @@ func (s Scene) Advise(text, place string) string {
 			return "\nA tool's name is one word: " + spelling + "."
 		}
 		if misusesCodemode(place) {
-			return "\ncodemode has only call, read and result. Each server is a global: call its tools as server.tool({…})."
+			return "\ncodemode has only call, read, result, gunzip and diff. Each server is a global: call its tools as server.tool({…})."
 		}
 	}
 	if misused("convert BigInt") {
@@ -58,7 +62,7 @@ func (s Scene) Advise(text, place string) string {
 
 func misusesCodemode(text string) bool {
 	_, rest, found := strings.Cut(text, " codemode.")
-	return found && !slices.ContainsFunc([]string{"call", "read(", "result("}, func(method string) bool { return strings.HasPrefix(rest, method) })
+	return found && !slices.ContainsFunc([]string{"call", "read(", "result(", "gunzip(", "diff("}, func(method string) bool { return strings.HasPrefix(rest, method) })
 }
 
 // toolInDots finds a tool that a text names in steps, as github.issues.create for "issues/create".
@@ -87,6 +91,10 @@ func (s Scene) adviseOnName(name string) string {
 	globals := Globals(s.Servers)
 	if owners := s.toolsCalled(name); len(owners) > 0 {
 		return "A tool is a method of its server: " + strings.Join(owners, ", ") + "."
+	}
+	// A name such as csv or diff may also be a variable of an earlier run.
+	if replacement := replacementFor(name); replacement != "" {
+		return "Scripts have no packages, and variables do not carry over from earlier runs. " + replacement
 	}
 	if nearest := texts.Nearest(name, globals); len(nearest) > 0 {
 		return "Did you mean the server " + strings.Join(nearest, " or ") + "?"
@@ -124,13 +132,8 @@ func substituteFor(global string) string {
 		return "Scripts have no modules or files. Each server is already a global: call its tools as server.tool({…})."
 	case "process":
 		return "Scripts have no process or environment. Servers hold their own credentials. Use return to end the script."
-	case "Buffer", "Blob":
-		return "Use TextEncoder and TextDecoder for text, and atob and btoa for base64: " +
-			"new TextDecoder().decode(Uint8Array.from(atob(base64), c => c.charCodeAt(0)))."
-	case "Intl":
-		return "There is no Intl. Use toLocaleString or toFixed for numbers, toISOString for dates, and localeCompare to sort."
-	case "window", "self", "global", "document", "navigator", "localStorage", "DOMParser":
-		return "This is not a browser or Node. Use globalThis for globals, and a browser tool for pages."
+	case "window", "self", "global", "document", "navigator", "localStorage":
+		return "This is not a browser or Node. Use globalThis for globals, DOMParser for HTML that you have, and a browser tool for pages."
 	case "AbortController", "AbortSignal":
 		return "A call cannot be aborted. To stop waiting, use Promise.race with a setTimeout."
 	case "sleep", "delay", "wait":

@@ -44,7 +44,11 @@ func (s *Script) Explain(err error) *answer.Failure {
 		return s.explainThrown(&thrown{exception.Error(), exception.Stack, -1})
 	}
 	if syntax, ok := errors.AsType[*source.SyntaxError](err); ok {
-		return answer.Failf(answer.CodeSyntax, "SyntaxError: %s%s\nNothing was run.", syntax.Message, atLine("at", syntax.Line, syntax.Text))
+		place := atLine("at", syntax.Line, syntax.Text)
+		if strings.HasPrefix(syntax.Message, "import ") {
+			place += answer.AdviseOnModules(syntax.Text)
+		}
+		return answer.Failf(answer.CodeSyntax, "SyntaxError: %s%s\nNothing was run.", syntax.Message, place)
 	}
 	switch {
 	case errors.Is(err, source.ErrTooLarge):

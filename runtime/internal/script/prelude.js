@@ -76,6 +76,8 @@
     call: assign(byID(op.callForData), { text: byID(op.callForText), raw: byID(op.callForRaw) }),
     read: (/** @type {unknown} */ from, /** @type {unknown} */ uri) => request(op.read, from, uri),
     result: (/** @type {unknown} */ run) => request(op.result, undefined, run),
+    gunzip: engine.gunzip,
+    diff: engine.diff,
   });
 
   // Timers

@@ -36,10 +36,11 @@ type Servers interface {
 type Options struct {
 	Engine  *jsengine.Engine
 	Account *admission.Account
-	// Share, CPU and Memory are as in jsengine.Limits.
-	Share  string
-	CPU    time.Duration
-	Memory int64
+	// Share, CPU, Memory and TimeZone are as in jsengine.Limits.
+	Share    string
+	CPU      time.Duration
+	Memory   int64
+	TimeZone *time.Location
 
 	Calls   *calls.Queue
 	Notices *answer.Notices
@@ -103,7 +104,7 @@ func New(ctx context.Context, options Options) *Script {
 
 func (s *Script) limits() jsengine.Limits {
 	account := s.options.Account
-	return jsengine.Limits{Account: account.Account, Memory: s.options.Memory, Reserve: account.Grow}
+	return jsengine.Limits{Account: account.Account, Memory: s.options.Memory, TimeZone: s.options.TimeZone, Reserve: account.Grow}
 }
 
 // Start runs the code up to its first wait. Run reports a failure.
