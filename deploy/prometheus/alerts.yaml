@@ -47,12 +47,6 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot write its history. Check the disk or the database."
 
-      - alert: CodemodeAuditEntriesLost
-        expr: increase(codemode_history_dropped_total[15m]) > 0
-        labels: {severity: critical}
-        annotations:
-          summary: "{{ $labels.instance }} dropped entries of the audit log, because the store fell behind."
-
       - alert: CodemodeCostsMoreThanItSaves
         expr: |
           sum by (tenant) (increase(codemode_tokens_total{mode="codemode"}[6h]))

@@ -82,17 +82,6 @@ tests:
 
   - interval: 1m
     input_series:
-      - {series: 'codemode_history_dropped_total{instance="a"}', values: 0 0 0 7x5}
-    alert_rule_test:
-      - {alertname: CodemodeAuditEntriesLost, eval_time: 2m}
-      - alertname: CodemodeAuditEntriesLost
-        eval_time: 4m
-        exp_alerts:
-          - exp_labels: {severity: critical, instance: a}
-            exp_annotations: {summary: "a dropped entries of the audit log, because the store fell behind."}
-
-  - interval: 1m
-    input_series:
       - {series: 'codemode_tokens_total{tenant="a", mode="codemode"}', values: 0+900x120}
       - {series: 'codemode_tokens_total{tenant="a", mode="flat"}', values: 0+500x120}
       - {series: 'codemode_runs_total{tenant="a"}', values: 0+10x120}

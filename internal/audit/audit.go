@@ -26,6 +26,7 @@ const closeTimeout = 10 * time.Second
 // Store is the part of *store.Store that a Log uses.
 type Store interface {
 	WriteHistory(ctx context.Context, batch *store.Batch) error
+	Sync() error
 	PruneHistory(ctx context.Context, before time.Time) error
 	TrimHistory(ctx context.Context, maxBytes int64) error
 	Shrink(ctx context.Context) error

@@ -48,6 +48,7 @@ func (s *slowStore) PruneHistory(context.Context, time.Time) error {
 }
 
 func (*slowStore) TrimHistory(context.Context, int64) error { return nil }
+func (*slowStore) Sync() error                              { return nil }
 func (*slowStore) Shrink(context.Context) error             { return nil }
 
 // withLog runs a test on a fake clock.

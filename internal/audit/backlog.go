@@ -105,13 +105,15 @@ func (b *backlog) write(ctx context.Context) error {
 		return fmt.Errorf("cannot write the audit log: %w", ctx.Err())
 	}
 	b.mu.Lock()
-	left := len(b.batches)
+	waiting := len(b.batches)
 	b.mu.Unlock()
-	for ; left > 0; left-- {
+	if waiting == 0 {
+		return nil
+	}
+	for range waiting {
 		b.mu.Lock()
 		batch := b.batches[0]
 		b.mu.Unlock()
-		batch.Sync = left == 1
 		if err := b.store(ctx, batch); err != nil {
 			return err
 		}
@@ -120,6 +122,9 @@ func (b *backlog) write(ctx context.Context) error {
 		b.batches = b.batches[1:]
 		b.size -= sizeOf(batch)
 		b.mu.Unlock()
+	}
+	if err := b.options.Store.Sync(); err != nil {
+		b.options.Logger.Warn("the latest entries of the audit log may not survive a power cut", "error", err)
 	}
 	return nil
 }

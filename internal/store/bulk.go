@@ -11,16 +11,6 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// durability is what a commit on SQLite survives. On PostgreSQL, the server's settings decide.
-type durability bool
-
-const (
-	// surviveKill leaves the commit in the system's cache, which spares a wait for the disk.
-	surviveKill durability = false
-	// survivePowerCut also takes all earlier commits to the disk.
-	survivePowerCut durability = true
-)
-
 // bulkTx is a transaction that runs a few statements many times each. After an error it does
 // nothing, and is rolled back.
 type bulkTx struct {
@@ -31,7 +21,9 @@ type bulkTx struct {
 	err   error
 }
 
-func (s *Store) transactInBulk(ctx context.Context, needed durability, work func(*bulkTx)) error {
+// transactInBulk does not wait for the disk on SQLite. Its commit survives the death of the process,
+// and after Sync that of the machine.
+func (s *Store) transactInBulk(ctx context.Context, work func(*bulkTx)) error {
 	if !s.Shared() {
 		s.prepareOnce.Do(s.prepareFrequent)
 	}
@@ -43,8 +35,6 @@ func (s *Store) transactInBulk(ctx context.Context, needed durability, work func
 	if !s.Shared() {
 		// SQLite bounds its own waits, and watching a context would cost each row a goroutine.
 		ctx = context.WithoutCancel(ctx)
-	}
-	if !s.Shared() && needed == surviveKill {
 		if _, err := conn.ExecContext(ctx, `PRAGMA synchronous = NORMAL`); err != nil {
 			return s.explain(err)
 		}

@@ -40,9 +40,6 @@ type Batch struct {
 	Runs  []RunReport
 	// Totals hold the costs that are no run's own.
 	Totals TotalsByPeriod
-	// Sync waits until this batch and all before it are on the disk. Without it, they survive the
-	// death of the process, but perhaps not that of the machine.
-	Sync bool
 }
 
 // progressColumns are those of a call that change as it goes on.
@@ -64,6 +61,7 @@ var (
 )
 
 // WriteHistory stores all of a batch or none of it. Writing a run or a call again does no harm.
+// The batch then survives the death of the process, and after Sync that of the machine.
 func (s *Store) WriteHistory(ctx context.Context, batch *Batch) error {
 	calls, unfinished := s.callRows(batch.Calls)
 	ended := make([][]any, len(batch.Runs))
@@ -83,7 +81,7 @@ func (s *Store) WriteHistory(ctx context.Context, batch *Batch) error {
 			advanced = append(advanced, s.runRow(&open.RunRecord, open.callBytes))
 		}
 	}
-	return s.transactInBulk(ctx, durability(batch.Sync), func(tx *bulkTx) {
+	return s.transactInBulk(ctx, func(tx *bulkTx) {
 		tx.execEach(keepRun, begun)
 		tx.execEach(updateRun, advanced)
 		isFirst := tx.execEach(updateRun, ended)

@@ -66,7 +66,7 @@ func (s *Store) unpackBlock(ctx context.Context, id int64) error {
 	if err != nil {
 		return fmt.Errorf("it is damaged (%w); delete it, or restore a backup", err)
 	}
-	return s.transactInBulk(ctx, surviveKill, func(tx *bulkTx) {
+	return s.transactInBulk(ctx, func(tx *bulkTx) {
 		tx.execEach(`INSERT INTO runs VALUES (`+parameters(1, 20)+`) ON CONFLICT DO NOTHING`, rows.runs)
 		tx.execEach(`INSERT INTO calls VALUES (`+parameters(1, 15)+`) ON CONFLICT DO NOTHING`, rows.calls)
 		tx.execEach(`INSERT INTO tool_use VALUES ($1, $2, $3, $4, 1)

@@ -107,7 +107,7 @@ func (s *Store) deleteOldestRuns(ctx context.Context, where conditions, toFree i
 			}
 		}
 		toFree -= freed
-		return toFree > 0, s.transactInBulk(ctx, surviveKill, func(tx *bulkTx) {
+		return toFree > 0, s.transactInBulk(ctx, func(tx *bulkTx) {
 			tx.execEach(`DELETE FROM runs WHERE id = $1`, ids)
 			tx.execEach(`DELETE FROM calls WHERE run = $1`, ids)
 		})

@@ -15,8 +15,10 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
+const sqliteFile = "codemode.db"
+
 func (s *Store) openSQLite(ctx context.Context) error {
-	path, err := filepath.Abs(filepath.Join(s.options.DataDir, "codemode.db"))
+	path, err := filepath.Abs(filepath.Join(s.options.DataDir, sqliteFile))
 	if err != nil {
 		return err
 	}
@@ -54,6 +56,19 @@ func (s *Store) openSQLite(ctx context.Context) error {
 		return fmt.Errorf("cannot open the store %s: %w", path, s.explain(err))
 	}
 	return nil
+}
+
+// Sync takes all commits so far to the disk, while other writes go on. PostgreSQL does so at each commit.
+func (s *Store) Sync() error {
+	if s.Shared() {
+		return nil
+	}
+	// SQLite holds no lock on its write-ahead log, so closing it here drops none.
+	log, err := os.OpenFile(filepath.Join(s.options.DataDir, sqliteFile+"-wal"), os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(log.Sync(), log.Close())
 }
 
 // createPrivate makes the file before SQLite does, which would let everyone read it. It leaves an

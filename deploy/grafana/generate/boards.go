@@ -132,8 +132,8 @@ func operations() board {
 		figure("Failing servers", "short", "Servers that are failing for a tenant or a replica.", "sum(1 - min by (server) ("+s.series("server_up")+"))"),
 		figure("Failed runs", "percentunit", "Most are mistakes in scripts, which the agent then repairs.",
 			s.total("runs_total", `status="failed"`)+" / "+s.total("runs_total")),
-		figure("Audit entries lost", "short", "Entries dropped because the store fell behind. Totals are never dropped.",
-			"round(sum(increase(codemode_history_dropped_total[$__range])))"),
+		figure("Failed audit writes", "short", "Writes of the audit log that the store did not take. They are tried again.",
+			"round(sum(increase(codemode_history_write_errors_total[$__range])))"),
 	}, graphs: [][]panel{s.runLine(), s.failureLine(), s.callLine(), {
 		s.serverHealth(),
 		newPanel("Runs under way", "short", "All tenants.", query{"{{state}}", "sum by (state) (codemode_runs_active)"},
