@@ -90,7 +90,7 @@ func TestAStoreThatTakesNoWritesIsNotReady(t *testing.T) {
 	for _, step := range []struct {
 		statement string
 		status    int
-	}{{"CREATE TRIGGER refuse BEFORE INSERT ON history BEGIN SELECT RAISE(FAIL, 'disk full'); END", 503}, {"DROP TRIGGER refuse", 200}} {
+	}{{"CREATE TRIGGER refuse BEFORE INSERT ON runs BEGIN SELECT RAISE(FAIL, 'disk full'); END", 503}, {"DROP TRIGGER refuse", 200}} {
 		if _, err := db.Exec("PRAGMA busy_timeout = 10000; " + step.statement); err != nil {
 			t.Fatal(err)
 		}

@@ -166,8 +166,9 @@ func (rs *Runs) swap(ctx context.Context, row *Row) error {
 // NewID returns the id for a run. It starts with the time, which keeps an index's new entries together.
 func NewID() string {
 	var id [8]byte
-	binary.BigEndian.PutUint16(id[:], uint16(time.Now().Unix()))
-	rand.Read(id[2:])
+	ticks := uint64(time.Now().UnixMilli() / 4)
+	binary.BigEndian.PutUint64(id[:], ticks<<40)
+	rand.Read(id[3:])
 	return "run_" + hex.EncodeToString(id[:])
 }
 
