@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,7 +12,6 @@ import (
 
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
-	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
 	"codemode/metrics"
 	"codemode/proxy"
@@ -201,24 +198,19 @@ func TestPruningSparesQuietTenantsAndTotals(t *testing.T) {
 }
 
 func TestPruningGivesTheSpaceBackInAReleasedStoreToo(t *testing.T) {
-	released := t.TempDir()
-	expect.NoError(t, os.CopyFS(released, os.DirFS(filepath.Join(testkit.Root(), "e2e/testdata/released/0.1.0/sqlite"))))
-	for _, dir := range []string{t.TempDir(), released} {
-		s := storetest.Open(t, store.Options{DataDir: dir})
-		size := func() int64 {
-			info, err := os.Stat(filepath.Join(dir, "codemode.db"))
-			expect.NoError(t, err)
-			return info.Size()
-		}
+	fresh, released := store.Options{DataDir: t.TempDir()}, store.Options{DataDir: t.TempDir()}
+	restoreReleased(t, released)
+	for _, options := range []store.Options{fresh, released} {
+		s := storetest.Open(t, options)
 		var runs []store.RunRecord
-		for i := range 200 {
+		for i := range 600 {
 			runs = append(runs, store.RunRecord{ID: fmt.Sprint(i), Ended: 5, Script: strings.Repeat("x", 30_000)})
 		}
 		writeRuns(t, s, runs...)
-		full := size()
+		full := fileSize(t, options)
 		expect.NoError(t, errors.Join(s.PruneHistory(t.Context(), time.UnixMilli(10)), s.Shrink(t.Context())))
-		if full < 6e6 || size() > 1e6 {
-			t.Errorf("the file had %d bytes, and has %d", full, size())
+		if left := fileSize(t, options); full < 18e6 || left > 1e6 {
+			t.Errorf("the file had %d bytes, and has %d", full, left)
 		}
 	}
 }

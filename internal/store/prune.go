@@ -130,6 +130,7 @@ func (s *Store) Shrink(ctx context.Context) error {
 			return true, err
 		}
 		// The file gets shorter only when the write-ahead log is copied into it.
-		return false, s.exec(ctx, `PRAGMA wal_checkpoint(PASSIVE)`)
+		_, err = s.db.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`)
+		return false, err
 	})
 }
