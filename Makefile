@@ -4,7 +4,7 @@ NODE_MODULES = e2e/node_modules/.package-lock.json
 CLIENT_MODULES = e2e/clients/node_modules/.package-lock.json
 PEER_MODULES = bench/peers/node_modules/.package-lock.json
 
-.PHONY: build test race soak lint typecheck engine bench bench-peers dist test-install test-clients bench-clients vuln
+.PHONY: build test test-model race soak lint typecheck engine bench bench-peers dist test-install test-clients bench-clients vuln
 
 build:
 	go build -o bin/ ./cmd/codemode
@@ -12,6 +12,12 @@ build:
 # The tests that drive the binary share this one build.
 test: build $(NODE_MODULES)
 	CODEMODE_BIN=$(CURDIR)/bin/codemode go test -timeout 30m ./...
+
+# Downloads the search model into a new folder, and runs the tests that need it.
+test-model: build
+	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && \
+	CODEMODE_SEARCH_MODEL=$$dir bin/codemode model fetch && \
+	CODEMODE_TEST_MODEL=$$dir CODEMODE_BIN=$(CURDIR)/bin/codemode go test -count 1 -run RealModel ./catalog/... ./e2e
 
 race: $(NODE_MODULES)
 	CGO_ENABLED=1 go build -race -o bin/codemode-race ./cmd/codemode

@@ -5,6 +5,7 @@ import (
 
 	"codemode/catalog/internal/rank"
 	"codemode/catalog/internal/typescript"
+	"codemode/catalog/meaning"
 	"codemode/catalog/texts"
 )
 
@@ -38,6 +39,8 @@ type Catalog struct {
 	skillsByTool func() map[*Tool][]string
 	skillsByCode func() map[string]string
 	collection   func() *rank.Collection
+	// meanings is nil when the index has no model.
+	meanings *meaning.List
 	// largeTypes caches the folded types of tools with large schemas, by *Tool.
 	largeTypes *sync.Map
 }
@@ -101,6 +104,10 @@ func New(source Source) *Catalog {
 	c.skillsByTool = sync.OnceValue(c.findSkillsByTool)
 	c.skillsByCode = sync.OnceValue(c.findSkillsByCode)
 	c.collection = sync.OnceValue(c.openCollection)
+	if source.Index != nil && source.Index.Model != nil {
+		c.meanings = source.Index.Model.NewList(c.sentences)
+		source.Index.embedSoon(c)
+	}
 	return c
 }
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"codemode/catalog/internal/rank"
-	"codemode/catalog/internal/typescript"
 	"codemode/catalog/texts"
 )
 
@@ -98,19 +97,6 @@ func shortList(title string, names []string, fits func(string) bool) string {
 	}
 	if text := list(largestThatFits(len(names)-1, func(n int) bool { return fits(list(n)) })); fits(text) {
 		return text
-	}
-	return ""
-}
-
-// ShortResult is the declared or observed type of a tool's result on one line, or "" if none is known.
-func (c *Catalog) ShortResult(tool *Tool) string {
-	const bytes = 200
-	if declared, _ := typescript.Line(tool.OutputSchema, bytes); declared != "" && declared != "object" {
-		return declared
-	}
-	if shape := c.shapeOf(tool); shape != nil {
-		observed, _ := shape.within(bytes)
-		return observed
 	}
 	return ""
 }

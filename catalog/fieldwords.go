@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"codemode/catalog/texts"
 )
 
 // commonFieldWords are words that programmers name fields with, in the singular. One that is also a
@@ -55,16 +57,12 @@ var fieldWords = sync.OnceValue(func() map[string]bool {
 
 // isFamiliar reports whether a key is as short as x or id, or holds a common word for a field.
 func isFamiliar(key string) bool {
-	var spaced strings.Builder
-	previous := ' '
-	for _, r := range key {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
-			spaced.WriteByte(' ')
+	words := texts.Words(strings.Map(func(r rune) rune {
+		if unicode.IsDigit(r) {
+			return ' '
 		}
-		spaced.WriteRune(unicode.ToLower(r))
-		previous = r
-	}
-	words := strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+		return r
+	}, key))
 	known := fieldWords()
 	return len(key) <= 2 || slices.ContainsFunc(words, func(word string) bool {
 		return word == "id" || known[word] || known[strings.TrimSuffix(word, "s")] || known[strings.TrimSuffix(word, "es")] ||

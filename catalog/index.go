@@ -7,12 +7,18 @@ import (
 
 	"codemode/catalog/internal/rank"
 	"codemode/catalog/internal/typescript"
+	"codemode/catalog/meaning"
 	"codemode/catalog/texts"
 )
 
 // Index holds indexed tools and skills for any number of catalogs, so that each is indexed once.
 // What other catalogs hold never changes a catalog's results. The zero value is ready to use.
 type Index struct {
+	// Model ranks by meaning, beside words. It may be nil. Set it before the first catalog is made.
+	Model *meaning.Model
+	// embedding holds a *time.Timer by viewer, for the embedding of its latest catalog.
+	embedding sync.Map
+
 	pool rank.Pool
 	once sync.Once
 	seed maphash.Seed

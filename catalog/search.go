@@ -20,10 +20,16 @@ const (
 // Query is one request to the search tool, in any form but code.
 type Query struct {
 	Text, Server, Skill string
-	// Limit is the most tools that Text returns, up to MaxLimit; 0 means 5. Exact names are not limited.
+	// Limit is the most tools that Text returns, up to MaxLimit; 0 means 5. A text of several needs
+	// gets that many for each, and 0 then means 3. Exact names and a hit's twins are not counted.
 	Limit int
 	// Budget is the most tokens that the answer may hold; 0 means 6,000.
 	Budget int
+	// Used holds the ids of the tools that the caller has called lately. They rank a little higher.
+	Used []string
+	// Places returns the folders or addresses that a server works on, to tell it from one with the same
+	// tools. It may be nil.
+	Places func(server string) []string
 	// Count counts tokens. It is called only for a text that may be over the budget. With nil, such
 	// a text is taken to be over it.
 	Count func(string) int
@@ -80,11 +86,7 @@ func (c *Catalog) answer(q Query, b budget) Answer {
 	case server == nil && serverName != "":
 		return failure("There is no server %s.%s\n%s", quoteSome(serverName), suggest(serverName, c.serverNames()), c.serverLine())
 	case text != "":
-		limit := min(q.Limit, MaxLimit)
-		if limit == 0 {
-			limit = defaultLimit
-		}
-		return c.find(text, server, limit, b)
+		return c.find(q, server, b)
 	case server != nil:
 		return c.describeServer(server, page, b)
 	}

@@ -14,8 +14,14 @@ const (
 	usualSize = 2400
 	smallSize = 900
 	tinySize  = 300
-	lineSize  = 320
 	wholeSize = typescript.MaxBytes
+)
+
+// The sizes, in bytes, of the parts of a signature on one line.
+const (
+	lineSize    = 240
+	resultSize  = 200
+	summarySize = 100
 )
 
 // Signature renders a tool as TypeScript, under the spelling that reaches it, with its description,
@@ -46,23 +52,66 @@ func (c *Catalog) signature(tool *Tool, s style) string {
 		folded = folded || !whole
 		remarks = append(remarks, "Result type observed in earlier calls, not declared.")
 	}
-	if skills := c.skillsByTool()[tool]; len(skills) > 0 && !s.inSkill {
-		remarks = append(remarks, "Used in skills: "+listSome(skills, 3)+".")
+	if !s.inSkill {
+		remarks = append(remarks, c.skillsRemark(tool))
 	}
 
 	var b strings.Builder
 	b.WriteString(typescript.Comment(description))
 	b.WriteString(typescript.Comment(strings.Join(remarks, " ")))
-	for _, rule := range c.rulesNear(tool.Server) {
-		if rule.bearsOn(tool) {
-			b.WriteString(typescript.Comment("Rule: " + rule.sentence()))
-		}
-	}
+	b.WriteString(c.ruleComments(tool))
 	if folded {
 		b.WriteString(typescript.Comment(cmp.Or(s.hint, "Shortened. In full: "+searchCall("query", c.queryName(tool)))))
 	}
 	b.WriteString(c.call(tool, types.Parameter) + ": Promise<" + cmp.Or(types.Result, "unknown") + ">" + types.Aliases)
 	return b.String()
+}
+
+func (c *Catalog) ruleComments(tool *Tool) string {
+	var comments string
+	for _, rule := range c.rulesNear(tool.Server) {
+		if rule.bearsOn(tool) {
+			comments += typescript.Comment("Rule: " + rule.sentence())
+		}
+	}
+	return comments
+}
+
+// line is how an answer shows one of its lesser hits: the short signature with the result's type and
+// the start of the description, below the rules on the tool.
+func (c *Catalog) line(tool *Tool) string {
+	line := c.ShortSignature(tool)
+	if result := c.ShortResult(tool); result != "" {
+		line += ": Promise<" + result + ">"
+	}
+	remarks := []string{tool.Summary(summarySize)}
+	if isDeprecated(tool) && !deprecation().MatchString(remarks[0]) {
+		remarks = append(remarks, "(deprecated)")
+	}
+	if tool.Destructive && !tool.ReadOnly {
+		remarks = append(remarks, "(destructive)")
+	}
+	remarks = append(remarks, c.skillsRemark(tool))
+	if comment := typescript.OneLine(strings.Join(remarks, " ")); comment != "" {
+		line += " // " + comment
+	}
+	return c.ruleComments(tool) + line
+}
+
+// ShortResult is the declared or observed type of a tool's result on one line, or "" if none is known.
+func (c *Catalog) ShortResult(tool *Tool) string {
+	result := typescript.ResultLine(tool.OutputSchema, resultSize)
+	if shape := c.shapeOf(tool); result == "" && shape != nil {
+		result, _ = shape.within(resultSize)
+	}
+	return result
+}
+
+func (c *Catalog) skillsRemark(tool *Tool) string {
+	if skills := c.skillsByTool()[tool]; len(skills) > 0 {
+		return "Used in skills: " + listSome(skills, 3) + "."
+	}
+	return ""
 }
 
 // ShortSignature renders a tool on one line, with what a call needs and no more:
@@ -71,8 +120,7 @@ func (c *Catalog) signature(tool *Tool, s style) string {
 //
 // A member with no type is a string. Large types are folded, optional members first.
 func (c *Catalog) ShortSignature(tool *Tool) string {
-	parameter, _ := typescript.Line(tool.InputSchema, lineSize)
-	return c.call(tool, parameter)
+	return c.call(tool, typescript.Line(tool.InputSchema, lineSize))
 }
 
 // call writes a call of the tool with the parameter between its brackets.
@@ -90,11 +138,11 @@ func (c *Catalog) call(tool *Tool, parameter string) string {
 func (c *Catalog) types(tool *Tool, size int) typescript.Function {
 	const worthCaching = 4 << 10
 	if size != usualSize || len(tool.InputSchema)+len(tool.OutputSchema) < worthCaching || c.Tool(tool.Server, tool.Name) != tool {
-		return typescript.Render(tool.InputSchema, tool.OutputSchema, size)
+		return typescript.Render(tool.Name, tool.InputSchema, tool.OutputSchema, size)
 	}
 	cached, ok := c.largeTypes.Load(tool)
 	if !ok {
-		cached = typescript.Render(tool.InputSchema, tool.OutputSchema, size)
+		cached = typescript.Render(tool.Name, tool.InputSchema, tool.OutputSchema, size)
 		c.largeTypes.Store(tool, cached)
 	}
 	return cached.(typescript.Function)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"codemode/catalog"
+	"codemode/catalog/meaning"
 	"codemode/proxy/downstream"
 	"codemode/proxy/internal/background"
 	"codemode/proxy/policy"
@@ -38,6 +39,8 @@ type Options struct {
 	Dial func(downstream.Spec, downstream.Host) downstream.Conn
 	// TrustCache keeps discovery from starting a server whose tools are cached, however long ago.
 	TrustCache bool
+	// Model lets the catalogs rank by meaning. It may be nil.
+	Model *meaning.Model
 }
 
 // Store keeps what outlives a process. It is used concurrently, also by other processes.
@@ -103,6 +106,7 @@ func New(options Options) *Hub {
 	if options.Logger != nil {
 		s.log = slog.New(s.redactor.Handler(options.Logger.Handler()))
 	}
+	s.index.Model = options.Model
 	s.pool = pool.New(pool.Options{
 		Store: s.store, Logger: s.log, Redactor: s.redactor, Changed: s.changes.Add,
 		DataDir: options.DataDir, Version: options.Version, Roots: options.Roots, Dial: options.Dial, TrustCache: options.TrustCache,

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"codemode/catalog"
 	"codemode/jsengine"
 	"codemode/metrics"
 	"codemode/proxy"
@@ -45,6 +46,8 @@ type Options struct {
 	Definitions func(proxy.Caller) string
 	// CommandFlags returns what follows `codemode approvals approve ID` in the text that a caller gets.
 	CommandFlags func(proxy.Caller) string
+	// TailorQuery adds what else is known of a caller to a search. It may be nil.
+	TailorQuery func(context.Context, proxy.Caller, *catalog.Query)
 	// Now is the clock of leases and approvals. Default: time.Now.
 	Now func() time.Time
 }

@@ -30,10 +30,14 @@ func (rt *Runtime) Search(ctx context.Context, caller proxy.Caller, request Sear
 	if strings.TrimSpace(request.Code) != "" {
 		given = s.searchByCode(ctx, known, request)
 	} else {
-		found := known.Search(catalog.Query{
+		query := catalog.Query{
 			Text: request.Query, Server: request.Server, Skill: request.Skill, Limit: request.Limit,
 			Budget: room.Limit(), Count: room.Count,
-		})
+		}
+		if rt.options.TailorQuery != nil {
+			rt.options.TailorQuery(ctx, caller, &query)
+		}
+		found := known.Search(query)
 		given = &Answer{Content: []Content{answer.TextBlock(found.Text)}, IsError: found.Failed, Hits: found.Hits, Skills: found.Skills}
 		miss = found.Miss
 	}

@@ -98,7 +98,7 @@ func LoadCatalog(paths ...string) ([]*catalog.Server, error) {
 // Query is a request with the tools that should answer it.
 type Query struct {
 	Query string `json:"query"`
-	// Relevant holds ids of the form server/tool.
+	// Relevant holds ids of the form server/tool. It is empty for a request that no tool serves.
 	Relevant []string `json:"relevant"`
 	// Line is where the query stands in its file.
 	Line int `json:"-"`
@@ -121,8 +121,8 @@ func LoadQueries(path string) ([]Query, error) {
 		if err := json.Unmarshal(line, &query); err != nil {
 			return nil, fmt.Errorf("%s:%d: a line has the form %s: %w", path, number, form, err)
 		}
-		if strings.TrimSpace(query.Query) == "" || len(query.Relevant) == 0 {
-			return nil, fmt.Errorf("%s:%d: a line needs a query and at least one relevant tool, as in %s", path, number, form)
+		if strings.TrimSpace(query.Query) == "" || query.Relevant == nil {
+			return nil, fmt.Errorf("%s:%d: a line needs a query and its relevant tools, or [] for none, as in %s", path, number, form)
 		}
 		queries = append(queries, query)
 	}

@@ -29,19 +29,33 @@ type Miss struct {
 
 // Report is the outcome for one set of queries.
 type Report struct {
-	Tools     int    `json:"tools"`
-	Queries   int    `json:"queries"`
-	Limit     int    `json:"limit"`
-	Codemode  Scores `json:"codemode"`
-	PlainBM25 Scores `json:"plainBM25"`
-	Misses    []Miss `json:"misses"`
+	Tools int `json:"tools"`
+	// Queries counts those that have an answer in the catalog, and Unanswerable the others.
+	Queries      int    `json:"queries"`
+	Unanswerable int    `json:"unanswerable"`
+	Limit        int    `json:"limit"`
+	Codemode     Scores `json:"codemode"`
+	PlainBM25    Scores `json:"plainBM25"`
+	// Tokens is the mean size of an answer.
+	Tokens float64 `json:"tokens"`
+	// RightlyWeak counts the unanswerable queries whose answer said that its matches are weak, and
+	// WronglyWeak those that said so above a relevant tool.
+	RightlyWeak int    `json:"rightlyWeak"`
+	WronglyWeak int    `json:"wronglyWeak"`
+	Misses      []Miss `json:"misses"`
 }
 
 // Run sends each query through the search that agents get, and through plain BM25, and scores the
 // first limit hits. A label that names no tool of the catalog is an error, as it would skew both scores.
-func Run(c *catalog.Catalog, queries []Query, limit int) (Report, error) {
-	report := Report{Tools: len(c.Tools()), Queries: len(queries), Limit: limit, Misses: []Miss{}}
-	baseline, share := newPlainBM25(c.Tools()), 1/float64(len(queries))
+func Run(c *catalog.Catalog, queries []Query, limit int, countTokens func(string) int) (Report, error) {
+	report := Report{Tools: len(c.Tools()), Limit: limit, Misses: []Miss{}}
+	for _, query := range queries {
+		if len(query.Relevant) > 0 {
+			report.Queries++
+		}
+	}
+	report.Unanswerable = len(queries) - report.Queries
+	baseline, share := newPlainBM25(c.Tools()), 1/float64(report.Queries)
 	for _, query := range queries {
 		relevant, err := resolve(c, query)
 		if err != nil {
@@ -52,10 +66,21 @@ func Run(c *catalog.Catalog, queries []Query, limit int) (Report, error) {
 		if answer.Failed {
 			return Report{}, fmt.Errorf("line %d: %s", query.Line, answer.Text)
 		}
+		report.Tokens += float64(countTokens(answer.Text)) / float64(len(queries))
+		if len(relevant) == 0 {
+			if answer.Miss {
+				report.RightlyWeak++
+			}
+			continue
+		}
 		hits := answer.Hits[:min(len(answer.Hits), limit)]
 		report.PlainBM25.add(baseline.search(query.Query, limit), relevant, share)
-		if missing := report.Codemode.add(hits, relevant, share); len(missing) > 0 {
+		missing := report.Codemode.add(hits, relevant, share)
+		if len(missing) > 0 {
 			report.Misses = append(report.Misses, Miss{query.Query, missing, hits})
+		}
+		if answer.Miss && len(missing) < len(relevant) {
+			report.WronglyWeak++
 		}
 	}
 	return report, nil

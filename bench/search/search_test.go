@@ -19,6 +19,8 @@ const files = `{"servers": [{"name": "files", "tools": [
 	{"name": "delete_directory", "description": "Delete a directory.", "annotations": {"destructiveHint": true}},
 	{"name": "read_file", "description": "Read a file."}]}]}`
 
+func countWords(text string) int { return len(strings.Fields(text)) }
+
 func score(t *testing.T, catalogText, queries string) (search.Report, error) {
 	var packed bytes.Buffer
 	zip := gzip.NewWriter(&packed)
@@ -35,7 +37,7 @@ func score(t *testing.T, catalogText, queries string) (search.Report, error) {
 	if err != nil {
 		return search.Report{}, err
 	}
-	return search.Run(catalog.New(catalog.Source{Servers: servers}), labelled, 1)
+	return search.Run(catalog.New(catalog.Source{Servers: servers}), labelled, 1, countWords)
 }
 
 func TestScores(t *testing.T) {
@@ -48,6 +50,23 @@ func TestScores(t *testing.T) {
 	}
 }
 
+func TestRequestsWithNoAnswerAreCountedApart(t *testing.T) {
+	report, err := score(t, files, `{"query": "read", "relevant": ["files/read_file"]}
+		{"query": "weather", "relevant": []}
+		{"query": "delete", "relevant": []}`)
+	expect.NoError(t, err)
+	if report.Queries != 1 || report.Unanswerable != 2 || report.RightlyWeak != 1 || report.WronglyWeak != 0 || report.Codemode.Recall != 1 || report.Tokens == 0 {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestOwnRequestsLoad(t *testing.T) {
+	for _, path := range []string{"requests.jsonl", "requests-ru-zh.jsonl"} {
+		_, err := search.LoadQueries(path)
+		expect.NoError(t, err)
+	}
+}
+
 func TestBadFilesAreExplained(t *testing.T) {
 	for _, c := range [][3]string{
 		{`[]`, "", "is not a catalog"},
@@ -55,7 +74,7 @@ func TestBadFilesAreExplained(t *testing.T) {
 		{`{"servers": [{"name": "a/b"}]}`, "", "no slash"},
 		{files, "\n", "has no queries"},
 		{files, "\nread", "q.jsonl:2: a line has the form"},
-		{files, `{"query": "read"}`, "at least one relevant"},
+		{files, `{"query": "read"}`, "or [] for none"},
 		{files, `{"query": "read", "relevant": ["files/raed_file"]}`, "nearest: files/read_file"},
 	} {
 		if _, err := score(t, c[0], c[1]); err == nil || !strings.Contains(err.Error(), c[2]) {
@@ -66,7 +85,7 @@ func TestBadFilesAreExplained(t *testing.T) {
 
 func Example() {
 	c := catalog.New(catalog.Source{Servers: []*catalog.Server{{Name: "files", Tools: []*catalog.Tool{{Server: "files", Name: "delete_directory"}}}}})
-	report, _ := search.Run(c, []search.Query{{Query: "remove a folder", Relevant: []string{"files/delete_directory"}}}, 5)
+	report, _ := search.Run(c, []search.Query{{Query: "remove a folder", Relevant: []string{"files/delete_directory"}}}, 5, countWords)
 	fmt.Println(report.Codemode.Recall, report.PlainBM25.Recall)
 	// Output: 1 0
 }

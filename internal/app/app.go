@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"codemode/catalog/meaning"
 	"codemode/internal/audit"
 	"codemode/internal/auth"
 	"codemode/internal/config"
@@ -33,6 +34,8 @@ type Options struct {
 	Roots func(ctx context.Context) (json.RawMessage, error)
 	// CacheDir holds the compiled engine. Empty means a folder in the data folder.
 	CacheDir string
+	// EmbeddingWorkers is meaning.Options.Workers.
+	EmbeddingWorkers int
 	// Dial is proxy.Options.Dial.
 	Dial func(downstream.Spec, downstream.Host) downstream.Conn
 	// TrustCache is proxy.Options.TrustCache.
@@ -55,6 +58,7 @@ type App struct {
 	Version  string
 
 	log      *logQueue
+	search   searching
 	current  atomic.Pointer[settings]
 	applying sync.Mutex
 	// background ends the poll of the switches, and what Follow started.
@@ -82,8 +86,9 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 	}
 	a.current.Store(&settings{config: c, switches: saved})
 	a.Auth = auth.New(a.Store, a.Config)
+	a.search.model, a.search.noModel = OpenModel(c, meaning.Options{Workers: options.EmbeddingWorkers, Logger: a.Logger})
 	a.Hub = proxy.New(proxy.Options{Store: a.Store, Logger: a.Logger, Redactor: a.Redactor, DataDir: c.DataDir,
-		Version: a.Version, Roots: options.Roots, Dial: options.Dial, TrustCache: options.TrustCache})
+		Version: a.Version, Roots: options.Roots, Dial: options.Dial, TrustCache: options.TrustCache, Model: a.search.model})
 	if err := a.apply(c); err != nil {
 		return nil, errors.Join(err, a.Hub.Close(), a.Store.Close())
 	}
@@ -93,7 +98,7 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 		Strict: func() bool { return a.Config().HasTenants() }})
 	a.Runtime = runtime.New(runtime.Options{CacheDir: cacheDir, Hub: a.Hub, Store: a.Store,
 		Audit: a.Audit, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.Limits,
-		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn, CommandFlags: a.commandFlags})
+		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn, CommandFlags: a.commandFlags, TailorQuery: a.tailorQuery})
 	a.background, a.stop = context.WithCancel(context.Background())
 	go a.followSwitches()
 	return a, nil
@@ -105,6 +110,7 @@ func (a *App) Close() error {
 	a.stop()
 	a.applying.Unlock()
 	defer a.log.flush()
+	a.search.close()
 	return errors.Join(a.Runtime.Close(), a.Audit.Close(), a.Hub.Close(), a.Store.Close())
 }
 

@@ -71,6 +71,7 @@ func needsRestart(running, next *config.Config) error {
 	for name, changed := range map[string]bool{
 		"store":             running.Store != next.Store,
 		"secretKey":         running.SecretKey != next.SecretKey,
+		"searchModel":       running.SearchModel != next.SearchModel,
 		"logFormat":         running.LogFormat != next.LogFormat,
 		"capacity":          running.Capacity != next.Capacity,
 		"retention":         running.Retention != next.Retention,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 	"time"
 
@@ -12,7 +13,9 @@ import (
 
 	"codemode/bench/search"
 	"codemode/catalog"
+	"codemode/catalog/meaning"
 	"codemode/internal/app"
+	"codemode/metrics"
 )
 
 func benchSearchCommand(g *globals) *cobra.Command {
@@ -23,11 +26,12 @@ func benchSearchCommand(g *globals) *cobra.Command {
 
   {"query": "open a pull request", "relevant": ["github/create_pull_request"]}
 
+An empty list of tools marks a request that none serves; search should then say so.
 It searches the configured servers, or else the CATALOG files, which may be gzipped:
 
   {"servers": [{"name": "github", "tools": [MCP tool objects]}]}
 
-No tool is called.`,
+No tool is called. CODEMODE_SEARCH_MODEL=off scores the ranking by words alone.`,
 		Example: `  codemode bench search queries.jsonl
   codemode bench search --misses queries.jsonl catalog.json.gz`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -53,7 +57,10 @@ No tool is called.`,
 			return err
 		}
 		return g.withCatalog(cmd, args[1:], *tenant, func(known *catalog.Catalog) error {
-			report, err := search.Run(known, queries, *limit)
+			if err := known.Embed(cmd.Context()); err != nil {
+				fmt.Fprintf(cmd.ErrOrStderr(), "warning: search ranks by words alone: %v\n", err)
+			}
+			report, err := search.Run(known, queries, *limit, metrics.NewTokenizer().Count)
 			if err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
@@ -73,7 +80,16 @@ func (g *globals) withCatalog(cmd *cobra.Command, files []string, tenant string,
 		if err != nil {
 			return err
 		}
-		return run(catalog.New(catalog.Source{Servers: servers}))
+		c, err := g.load()
+		if err != nil {
+			return err
+		}
+		index := &catalog.Index{}
+		if model, err := app.OpenModel(c, meaning.Options{Workers: runtime.GOMAXPROCS(0)}); err == nil {
+			defer model.Close()
+			index.Model = model
+		}
+		return run(catalog.New(catalog.Source{Servers: servers, Index: index}))
 	}
 	return g.withApp(cmd, func(a *app.App) error {
 		caller, err := a.Local(tenant)
@@ -107,5 +123,13 @@ func printSearchReport(out io.Writer, report search.Report, misses bool) error {
 	}
 	row("codemode", report.Codemode)
 	row("plain BM25", report.PlainBM25)
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "\nAn answer has %.0f tokens on average.\n", report.Tokens)
+	fmt.Fprintf(out, "Marked as weak although a relevant tool was found: %d of %d.\n", report.WronglyWeak, report.Queries)
+	if report.Unanswerable > 0 {
+		fmt.Fprintf(out, "Marked as weak among the requests that no tool serves: %d of %d.\n", report.RightlyWeak, report.Unanswerable)
+	}
+	return nil
 }

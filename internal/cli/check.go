@@ -17,7 +17,8 @@ func checkCommand(g *globals) *cobra.Command {
 		Use:   "check",
 		Short: "Validate the configuration and connect to each server",
 		Long: `Read the configuration and the skills, connect to each enabled server, and say
-what is wrong. It exits with 1 if anything is. It also refreshes the cached catalogs.`,
+what is wrong. It exits with 1 if anything is. It also refreshes the cached catalogs,
+and embeds their tools for search.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return g.withApp(cmd, func(a *app.App) error {
@@ -29,6 +30,7 @@ what is wrong. It exits with 1 if anything is. It also refreshes the cached cata
 				printEach(out, "warning", report.Warnings)
 				printEach(out, "error", report.Problems)
 				printEach(out, "error", a.SkillProblems())
+				checkModel(cmd.Context(), out, a)
 				if faults > 0 {
 					return fmt.Errorf("found %s", english.Plural(faults, "problem", ""))
 				}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"os/user"
+	"runtime"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -42,7 +43,7 @@ func (g *globals) withApp(cmd *cobra.Command, run func(*app.App) error) error {
 	if err != nil {
 		return err
 	}
-	return g.open(cmd, c, app.Options{Quiet: true}, run)
+	return g.open(cmd, c, app.Options{Quiet: true, EmbeddingWorkers: runtime.GOMAXPROCS(0)}, run)
 }
 
 // open runs a command on an App, and closes that afterwards.

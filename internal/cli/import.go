@@ -18,14 +18,15 @@ import (
 
 func importCommand(g *globals) *cobra.Command {
 	var options importer.Options
-	var undo bool
+	var undo, noModel bool
 	cmd := &cobra.Command{
 		Use:   "import [FILE...]",
 		Short: "Move the servers of your MCP clients behind codemode, or back",
 		Long: `Copy the servers of Claude Code, Claude Desktop, Codex, Cursor, Gemini CLI, OpenCode,
 VS Code, Windsurf and Zed into codemode's configuration, with your rules about their tools.
 With no FILE it looks in the clients' standard places and in the current folder.
-A client's file is changed only with --replace or --undo.`,
+A client's file is changed only with --replace or --undo.
+It also downloads the search model, as ` + "`codemode model fetch`" + ` does.`,
 		Example: `  codemode import --replace --dry-run
   codemode import --replace ~/.codex/config.toml .vscode/mcp.json
   codemode import --undo`,
@@ -47,12 +48,16 @@ A client's file is changed only with --replace or --undo.`,
 			if moved := printMoves(out, report, options); !moved || !complete {
 				return errors.New("not everything was moved; mend what failed above, and import again")
 			}
+			if !options.DryRun && !noModel {
+				g.setUpModel(cmd)
+			}
 			return nil
 		},
 	}
 	cmd.Flags().BoolVar(&options.Replace, "replace", false, "put codemode in the place of the moved servers in each client's file, after making a backup")
 	cmd.Flags().BoolVar(&undo, "undo", false, "put back the servers that --replace took out, and keep later edits")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would happen, and write nothing")
+	cmd.Flags().BoolVar(&noModel, "no-model", false, "do not download the search model (91 MB); HF_HUB_OFFLINE=1 does the same")
 	cmd.MarkFlagsMutuallyExclusive("replace", "undo")
 	return cmd
 }

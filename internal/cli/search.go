@@ -25,7 +25,7 @@ func searchCommand(g *globals) *cobra.Command {
 	cmd.Flags().StringVar(&request.Server, "server", "", "search this server only; with no query, list its tools")
 	cmd.Flags().StringVar(&request.Skill, "skill", "", "read this skill, or one of its files as NAME/PATH")
 	cmd.Flags().StringVar(&request.Code, "code", "", "run JavaScript over the array tools")
-	cmd.Flags().IntVar(&request.Limit, "limit", 5, "how many tools to show")
+	cmd.Flags().IntVar(&request.Limit, "limit", 0, "how many tools to show (default 5, or 3 for each part of a query with semicolons)")
 	tenant := g.tenantFlag(cmd, "search what this tenant may use")
 	show := answerPrinter(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {

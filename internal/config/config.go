@@ -19,7 +19,9 @@ type Config struct {
 	SkillDirs []string
 	// AlwaysOn is the tokens that an agent may be shown before its first message. Zero means the default.
 	AlwaysOn int
-	Limits   runtime.Limits
+	// SearchModel is the folder of the search model, or ModelOff. Empty means the user's cache folder.
+	SearchModel string
+	Limits      runtime.Limits
 	// TenantLimits holds each tenant's limits, already laid over Limits.
 	TenantLimits map[string]runtime.Limits
 	Capacity     runtime.Capacity
@@ -39,6 +41,9 @@ type Config struct {
 	// Blank is set when the file is missing or holds only white space.
 	Blank bool
 }
+
+// ModelOff is the SearchModel that makes search rank by words alone.
+const ModelOff = "off"
 
 // Retention says how long the store keeps what runs leave behind.
 type Retention struct {

@@ -71,6 +71,7 @@ func (r *reader) settings() map[string]setter {
 		"oidc.audience":     setText(&c.OIDC.Audience),
 		"oidc.tenantClaim":  setText(&c.OIDC.TenantClaim),
 		"store":             setStore(&c.Store),
+		"searchModel":       setText(&c.SearchModel),
 		"secretKey":         setText(&c.SecretKey),
 		"timeZone":          setTimeZone(&c.Limits.TimeZone),
 		"logLevel":          setLevel(&c.LogLevel),
@@ -125,6 +126,12 @@ func (r *reader) applySettings() {
 func (r *reader) completeSettings() error {
 	c := r.config
 	c.HTTP.TLSCert, c.HTTP.TLSKey = r.path(c.HTTP.TLSCert), r.path(c.HTTP.TLSKey)
+	// A YAML tool may rewrite off as false.
+	if strings.EqualFold(c.SearchModel, ModelOff) || strings.EqualFold(c.SearchModel, "false") {
+		c.SearchModel = ModelOff
+	} else {
+		c.SearchModel = r.path(c.SearchModel)
+	}
 	c.HTTP.PublicURL = strings.TrimRight(c.HTTP.PublicURL, "/")
 	if c.Limits.TimeZone == nil && !c.HasTenants() {
 		c.Limits.TimeZone = machineTimeZone()

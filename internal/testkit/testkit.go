@@ -31,6 +31,8 @@ func Main(m *testing.M) {
 		serveStdioMock()
 		return
 	}
+	// No test downloads the search model, or ranks by the one that a developer happens to have.
+	_ = os.Setenv("CODEMODE_SEARCH_MODEL", "off") // It fails only for a malformed name.
 	m.Run()
 	for _, step := range slices.Backward(atExit.steps) {
 		step()
@@ -132,4 +134,14 @@ func EngineCache(t testing.TB) string {
 		return t.TempDir()
 	}
 	return filepath.Join(cache, "codemode-tests")
+}
+
+// SearchModel returns the folder of the real search model, or skips the test. `make test-model` fetches it.
+func SearchModel(t testing.TB) string {
+	t.Helper()
+	dir := os.Getenv("CODEMODE_TEST_MODEL")
+	if dir == "" {
+		t.Skip("this test needs the search model: run make test-model")
+	}
+	return dir
 }

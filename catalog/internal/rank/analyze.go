@@ -7,6 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"codemode/catalog/texts"
+
 	"github.com/blugelabs/bluge/analysis"
 	"github.com/blugelabs/bluge/analysis/lang/en"
 	"github.com/blugelabs/bluge/analysis/lang/ru"
@@ -115,24 +117,13 @@ func emitPairs(run string, emit func(token)) {
 
 // emitParts splits an identifier where its letter case changes: getHTTPStatus is get, http, status.
 func (a *analyzer) emitParts(word string, emit func(token)) {
-	start := 0
-	var previous rune
-	for i, r := range word {
-		if i > 0 && unicode.IsUpper(r) {
-			rest := word[i+utf8.RuneLen(r):]
-			next, _ := utf8.DecodeRuneInString(rest)
-			// The "s" of "URLs" starts no word.
-			if !unicode.IsUpper(previous) || unicode.IsLower(next) && rest != "s" {
-				a.emitWord(word[start:i], false, emit)
-				start = i
-			}
+	for part := range texts.CamelParts(word) {
+		a.emitWord(part, false, emit)
+		if len(part) == len(word) {
+			return
 		}
-		previous = r
 	}
-	a.emitWord(word[start:], false, emit)
-	if start > 0 {
-		a.emitWord(word, true, emit)
-	}
+	a.emitWord(word, true, emit)
 }
 
 func (a *analyzer) emitWord(word string, extra bool, emit func(token)) {

@@ -1,5 +1,5 @@
 // Package rank finds the documents that best match a request: BM25F over bluge indexes, with
-// synonyms, typos and several intents.
+// synonyms, typos and several intents, joined with a measure of meaning where the caller has one.
 //
 // Documents are indexed in immutable shards that any number of collections share. Every statistic
 // is counted over one collection's own documents, so neither sharing nor history moves a score.

@@ -31,7 +31,7 @@ func TestLargeChangeHoldsNoSearchUp(t *testing.T) {
 	found := func(view *View, err error) int {
 		t.Helper()
 		expect.NoError(t, err)
-		hits, err := view.Search("thing", Span{To: 5000, Limit: 5000})
+		hits, err := view.Search(Request{Text: "thing"}, Span{To: 5000, Limit: 5000})
 		expect.NoError(t, err)
 		return len(hits[0])
 	}

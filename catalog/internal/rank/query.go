@@ -32,14 +32,14 @@ type concept struct {
 	matches []match
 }
 
-// request is a parsed search text.
-type request struct {
+// parsed is a search text as concepts.
+type parsed struct {
 	concepts []*concept
 	intents  int
 }
 
-func parse(text string) request {
-	var r request
+func parse(text string) parsed {
+	var r parsed
 	analyzer := newAnalyzer()
 	for _, clause := range clauses(text) {
 		var previous *concept
@@ -68,7 +68,7 @@ func parse(text string) request {
 }
 
 // add returns the token's concept, or nil when the request has too many.
-func (r *request) add(t token, weight float32, intent int) *concept {
+func (r *parsed) add(t token, weight float32, intent int) *concept {
 	at := slices.IndexFunc(r.concepts, func(c *concept) bool { return c.term == t.term })
 	switch {
 	case at >= 0:

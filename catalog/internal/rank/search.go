@@ -14,6 +14,27 @@ const (
 	intentMargin = 0.8
 )
 
+// With meaning, an item scores its cosine, and up to wordShare for its words. It gets half of that
+// when it is the best match by words with a score of faintWords, so that one shared word weighs little.
+const (
+	wordShare  = 0.5
+	faintWords = 3
+	// Below unrelated, an item that matches no word is no hit.
+	unrelated = 0.2
+)
+
+// MaxFavour is the largest factor that Request.Favour may return.
+const MaxFavour = 1.1
+
+// Request is what to search for.
+type Request struct {
+	Text string
+	// Similarities holds each item's cosine with the text. With nil, words alone count.
+	Similarities []float32
+	// Favour returns a factor for an item's score. It may be nil.
+	Favour func(position int) float32
+}
+
 // Span asks for the best Limit items among the positions from From up to To.
 type Span struct{ From, To, Limit int }
 
@@ -21,6 +42,8 @@ type Span struct{ From, To, Limit int }
 type Hit struct {
 	Position int
 	Score    float32
+	// Words and Similarity are what the score is made of.
+	Words, Similarity float32
 	// Coverage is the share of the request's words, or of one of its clauses', that the item matches.
 	Coverage float32
 	// Named is the share of the item's name that the request holds.
@@ -39,23 +62,23 @@ type tally struct{ score, named, covered float32 }
 
 // Search returns the hits for each span, the best first. A request with several clauses gets the
 // best hit of each, as far as the limit allows.
-func (v *View) Search(text string, spans ...Span) ([][]Hit, error) {
+func (v *View) Search(r Request, spans ...Span) ([][]Hit, error) {
 	b, _ := v.boards.Get().(*board)
 	if b == nil {
 		b = &board{slots: make([]int32, len(v.items)), tallies: make([]tally, len(v.items))}
 	}
 	b.matches = b.matches[:0]
-	request := parse(text)
-	concepts, intents := request.concepts, request.intents
+	text := parse(r.Text)
+	concepts, intents := text.concepts, text.intents
 	if err := v.gather(concepts, b); err != nil {
 		return nil, err
 	}
-	hits := v.best(concepts, b, spans)
+	hits := v.best(r, concepts, b, spans)
 	if intents > 1 {
 		var byIntent [][][]Hit
 		for intent := range intents {
 			own := slices.DeleteFunc(slices.Clone(concepts), func(c *concept) bool { return c.intents&(1<<intent) == 0 })
-			byIntent = append(byIntent, v.best(own, b, spans))
+			byIntent = append(byIntent, v.best(r, own, b, spans))
 		}
 		for i, span := range spans {
 			var rankings [][]Hit
@@ -69,8 +92,52 @@ func (v *View) Search(text string, spans ...Span) ([][]Hit, error) {
 	return hits, nil
 }
 
-// best scores the items by the given concepts.
-func (v *View) best(concepts []*concept, b *board, spans []Span) [][]Hit {
+// best scores the items by the given concepts, and by their meaning.
+func (v *View) best(r Request, concepts []*concept, b *board, spans []Span) [][]Hit {
+	v.tally(concepts, b)
+	hits := make([][]Hit, len(spans))
+	var bestWords float32
+	for _, position := range b.touched {
+		if slices.ContainsFunc(spans, func(span Span) bool { return span.holds(int(position)) }) {
+			bestWords = max(bestWords, b.tallies[position].score)
+		}
+	}
+	consider := func(position int) {
+		t := b.tallies[position]
+		hit := Hit{Position: position, Score: t.score, Words: t.score, Coverage: t.covered, Named: t.named}
+		if r.Similarities != nil {
+			hit.Similarity = r.Similarities[position]
+			hit.Score = max(0, hit.Similarity) + wordShare*hit.Words/(bestWords+faintWords)
+		}
+		for i, span := range spans {
+			if !span.holds(position) || len(hits[i]) == span.Limit && hit.Score*MaxFavour < hits[i][span.Limit-1].Score {
+				continue
+			}
+			if r.Favour != nil {
+				hit.Score *= r.Favour(position)
+			}
+			hits[i] = insert(hits[i], hit, span.Limit)
+		}
+	}
+	for _, position := range b.touched {
+		consider(int(position))
+	}
+	for position, similarity := range r.Similarities {
+		if similarity >= unrelated && b.tallies[position].covered == 0 {
+			consider(position)
+		}
+	}
+	for _, position := range b.touched {
+		b.tallies[position] = tally{}
+	}
+	b.touched = b.touched[:0]
+	return hits
+}
+
+func (s Span) holds(position int) bool { return position >= s.From && position < s.To }
+
+// tally puts on the board how well each item's words match the concepts.
+func (v *View) tally(concepts []*concept, b *board) {
 	var total float32
 	for _, c := range concepts {
 		total += c.weight
@@ -82,19 +149,12 @@ func (v *View) best(concepts []*concept, b *board, spans []Span) [][]Hit {
 			t.score, t.named, t.covered = t.score+m.score*c.weight, t.named+m.named, t.covered+c.weight
 		}
 	}
-	hits := make([][]Hit, len(spans))
 	for _, position := range b.touched {
-		t := b.tallies[position]
-		b.tallies[position] = tally{}
-		for i, span := range spans {
-			if int(position) >= span.From && int(position) < span.To {
-				named := min(1, t.named/v.items[position].nameTerms)
-				hits[i] = insert(hits[i], Hit{int(position), t.score * (1 + nameBonus*named), t.covered / total, named}, span.Limit)
-			}
-		}
+		t := &b.tallies[position]
+		t.named = min(1, t.named/v.items[position].nameTerms)
+		t.score *= 1 + nameBonus*t.named
+		t.covered /= total
 	}
-	b.touched = b.touched[:0]
-	return hits
 }
 
 // insert keeps the best hits in order. Of two with one score, the earlier item comes first.
@@ -120,7 +180,7 @@ func serveIntents(whole []Hit, rankings [][]Hit, limit int) []Hit {
 		return slices.IndexFunc(hits, func(h Hit) bool { return h.Position == hit.Position })
 	}
 	rankings = slices.DeleteFunc(rankings, func(ranking []Hit) bool {
-		return len(ranking) == 0 || ranking[0].Score < intentShare*whole[0].Score && (ranking[0].Named < 0.5 || ranking[0].Coverage < 1)
+		return len(ranking) == 0 || ranking[0].Words <= intentShare*whole[0].Words && (ranking[0].Named < 0.5 || ranking[0].Coverage < 1)
 	})
 	slices.SortStableFunc(rankings, func(a, b []Hit) int { return cmp.Compare(b[0].Score, a[0].Score) })
 	for _, ranking := range rankings {

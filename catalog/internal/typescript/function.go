@@ -55,10 +55,10 @@ func levels() [][2]detail {
 }
 
 // Render returns the fullest rendering of a tool's schemas that is within the given number of bytes.
-func Render(input, output []byte, bytes int) Function {
+func Render(toolName string, input, output []byte, bytes int) Function {
 	in, out := parse(input), parse(output)
 	for _, level := range levels() {
-		r := &renderer{room: min(bytes, MaxBytes), names: map[*node]string{}, taken: map[string]int{}}
+		r := &renderer{toolName: toolName, room: min(bytes, MaxBytes), names: map[*node]string{}, taken: map[string]int{}}
 		f := Function{Parameter: r.parameter(in, level[0]), Result: r.result(out, level[1])}
 		f.Aliases, f.Folded = r.aliases.String(), r.folded
 		if r.room >= 0 && len(f.Parameter)+len(f.Result)+len(f.Aliases) <= bytes {

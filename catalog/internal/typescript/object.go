@@ -81,6 +81,9 @@ func (r *renderer) members(properties *node, requiredNames []string, depth int) 
 			lines = append(lines, key)
 			return
 		}
+		if r.repeatsName(e.description, name, properties) {
+			e.description = ""
+		}
 		comment := e.comment()
 		multiline = multiline || comment != "" || strings.Contains(e.text, "\n")
 		lines = append(lines, commented(key+": "+e.text, comment))

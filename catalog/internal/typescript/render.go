@@ -19,8 +19,9 @@ const (
 )
 
 type renderer struct {
-	schema *schema
-	detail detail
+	toolName string
+	schema   *schema
+	detail   detail
 	// room is the bytes left. Every step takes some, so that work ends with it.
 	room    int
 	steps   int
