@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -14,6 +15,9 @@ import (
 // bulkSize is the size from which a tenant's values are written one at a time. A lease, an approval
 // or another tenant's value then waits behind one of them, however many there are.
 const bulkSize = 1 << 20
+
+// keptResultsLock sets PostgreSQL's locks on tenants' kept results apart from other advisory locks.
+const keptResultsLock = 1
 
 // KeepResult implements runtime.Store.
 func (s *Store) KeepResult(ctx context.Context, result *runtime.KeptResult, quota int64) error {
@@ -30,17 +34,24 @@ func (s *Store) KeepResult(ctx context.Context, result *runtime.KeptResult, quot
 		isJSON = 1
 	}
 	return s.transact(ctx, func(tx *sql.Tx) error {
-		size := int64(len(result.Value))
-		_, err := tx.ExecContext(ctx, `DELETE FROM kept_results WHERE run IN (
-			SELECT run FROM (
-				SELECT run, SUM(size) OVER (ORDER BY expires_at DESC, run) AS total FROM kept_results WHERE tenant = $1
-			) AS newest WHERE total > $2)`, result.Tenant, quota-size)
-		if err != nil {
+		if s.Shared() { // SQLite has one writer anyway.
+			if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1, hashtext($2))`, keptResultsLock, result.Tenant); err != nil {
+				return err
+			}
+		}
+		var start int64
+		err := tx.QueryRowContext(ctx, `SELECT starts_at + size FROM kept_results WHERE tenant = $1
+			ORDER BY starts_at DESC, size DESC LIMIT 1`, result.Tenant).Scan(&start)
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, `INSERT INTO kept_results (run, tenant, caller, expires_at, size, is_json, value)
-			VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (run) DO NOTHING`,
-			result.Run, result.Tenant, result.Caller, millis(result.Expires), size, isJSON, result.Value)
+		size := int64(len(result.Value))
+		if _, err := tx.ExecContext(ctx, `DELETE FROM kept_results WHERE tenant = $1 AND starts_at < $2`, result.Tenant, start+size-quota); err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `INSERT INTO kept_results (run, tenant, caller, expires_at, starts_at, size, is_json, value)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (run) DO NOTHING`,
+			result.Run, result.Tenant, result.Caller, millis(result.Expires), start, size, isJSON, result.Value)
 		return err
 	})
 }

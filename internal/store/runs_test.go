@@ -1,8 +1,10 @@
 package store_test
 
 import (
+	"database/sql"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -139,4 +141,62 @@ func TestAQuotaDropsOnlyTheTenantsOldestResults(t *testing.T) {
 			t.Errorf("an expired result: %+v, %v", result, err)
 		}
 	})
+}
+
+func TestResultsThatAreKeptAtOnceStayWithinTheQuota(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx, now := t.Context(), time.Now()
+		var keeps sync.WaitGroup
+		for i := range 20 {
+			keeps.Go(func() {
+				result := &runtime.KeptResult{Run: fmt.Sprint(i), Tenant: "acme", Value: make([]byte, 100), Expires: now.Add(time.Hour)}
+				if err := s.KeepResult(ctx, result, 500); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		keeps.Wait()
+		kept := 0
+		for i := range 20 {
+			if result, _ := s.LoadResult(ctx, proxy.Caller{Tenant: "acme"}, fmt.Sprint(i), now); result != nil {
+				kept++
+			}
+		}
+		expect.Equal(t, kept, 5)
+	})
+}
+
+func TestARenewedRunCannotBeEndedAsDead(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		lease := time.Now()
+		run := storeRun(t, s, "a", func(run *runtime.StoredRun) { run.Lease = lease })
+		_, err := s.RenewRuns(t.Context(), []string{"a"}, lease.Add(time.Second))
+		expect.NoError(t, err)
+		for _, seen := range []time.Time{lease, lease.Add(time.Second)} {
+			run.Status, run.Lapsed = runtime.Failed, seen
+			swapped, err := s.SwapRun(t.Context(), run)
+			expect.NoError(t, err)
+			expect.Equal(t, swapped, seen != lease)
+		}
+	})
+}
+
+func BenchmarkKeepResult(b *testing.B) {
+	for _, kept := range []int{0, 25_000} {
+		b.Run(fmt.Sprint(kept, "_kept"), func(b *testing.B) {
+			options := store.Options{DataDir: b.TempDir()}
+			s := storetest.Open(b, options)
+			db, err := sql.Open("sqlite", filepath.Join(options.DataDir, "codemode.db"))
+			expect.NoError(b, err)
+			defer db.Close()
+			_, err = db.Exec(`WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
+				INSERT INTO kept_results (run, tenant, caller, expires_at, starts_at, size, is_json, value)
+				SELECT 'old' || i, 'acme', '', i, i * 100, 100, 0, zeroblob(100) FROM n`, kept)
+			expect.NoError(b, err)
+			for i := 0; b.Loop(); i++ {
+				result := &runtime.KeptResult{Run: fmt.Sprint(i), Tenant: "acme", Value: make([]byte, 10_000), Expires: time.Now().Add(time.Hour)}
+				expect.NoError(b, s.KeepResult(b.Context(), result, 256<<20))
+			}
+		})
+	}
 }
