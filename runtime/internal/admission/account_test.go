@@ -1,0 +1,63 @@
+package admission
+
+import (
+	"context"
+	"math/rand/v2"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"codemode/internal/testkit/expect"
+)
+
+const mib = 1 << 20
+
+func admit(t *testing.T, l *Ledger, tenant string) *Account {
+	account, refusal := l.Admit(t.Context(), Request{Tenant: tenant, Patience: time.Second})
+	if refusal != nil {
+		t.Fatal(refusal)
+	}
+	return account
+}
+
+func TestOneTenantsResultsLeaveRoomForAnothers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := NewLedger(256*mib, 8)
+		greedy, modest := admit(t, l, "greedy"), admit(t, l, "modest")
+		ctx, cancel := context.WithCancel(t.Context())
+		for range 64 {
+			go func() { _ = greedy.Reserve(ctx, 30*mib) }()
+		}
+		synctest.Wait()
+		expect.Equal(t, l.Stats().Memory, 2*baseMemory+60*mib)
+		expect.NoError(t, modest.Reserve(ctx, 30*mib))
+		cancel()
+		synctest.Wait()
+		greedy.Close()
+		greedy.Release(30 * mib) // by a call that has outlasted its run
+		modest.Close()
+		expect.Equal(t, l.Stats().Memory, 0)
+	})
+}
+
+func TestEveryReservationGetsItsTurn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const capacity, largest = 128 * mib, 96 * mib
+		l, random := NewLedger(capacity, 8), rand.New(rand.NewPCG(1, 2))
+		accounts := []*Account{admit(t, l, "a"), admit(t, l, "a"), admit(t, l, "b"), admit(t, l, "c")}
+		var calls sync.WaitGroup
+		for range 300 {
+			account, bytes, reading := accounts[random.IntN(4)], random.Int64N(largest)>>random.IntN(6), time.Duration(random.IntN(1000))
+			calls.Go(func() {
+				if err := account.Reserve(t.Context(), bytes); err != nil || l.Stats().Memory > capacity {
+					t.Errorf("%+v, %v", l.Stats(), err)
+				}
+				time.Sleep(reading)
+				account.Release(bytes)
+			})
+		}
+		calls.Wait()
+		expect.Equal(t, l.Stats().Memory, 4*baseMemory)
+	})
+}
