@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"codemode/internal/testkit/expect"
-	"codemode/jsengine/internal/rewrite"
 )
 
 // records is JSON of about 125 bytes a record.
@@ -91,15 +90,15 @@ func BenchmarkLoop(b *testing.B) {
 	benchmarkScript(b, shared, `let s = 0; for (let i = 0; i < 1e6; i++) s = (s + i * 7) % 1000003; return s`, nil)
 }
 
-// BenchmarkFuel reports what the fuel counter adds to the time, and what the tuning takes off it.
+// BenchmarkFuel reports what the fuel counter adds to the time, and what the fast paths and the tuning take off it.
 func BenchmarkFuel(b *testing.B) {
 	options := Options{CacheDir: cacheDir, Prelude: testPrelude}
-	unmetered, untuned := newEngine(options, (*rewrite.Module).Tune), newEngine(options, meter)
-	defer func() { _, _ = unmetered.Close(), untuned.Close() }()
+	vendored, metered := newEngine(options), newEngine(options, meter)
+	defer func() { _, _ = vendored.Close(), metered.Close() }()
 	for _, work := range workloads {
 		b.Run(work.name, func(b *testing.B) {
 			// The engines take turns and the best time counts, so that noise does not favour one.
-			best := map[*Engine]time.Duration{shared: time.Hour, unmetered: time.Hour, untuned: time.Hour}
+			best := map[*Engine]time.Duration{shared: time.Hour, vendored: time.Hour, metered: time.Hour}
 			for b.Loop() {
 				for e := range best {
 					s := open(b.Context(), b, e, patient)
@@ -111,8 +110,8 @@ func BenchmarkFuel(b *testing.B) {
 				}
 			}
 			b.ReportMetric(float64(best[shared]), "ns/op")
-			b.ReportMetric(100*(best[shared].Seconds()/best[unmetered].Seconds()-1), "%-fuel")
-			b.ReportMetric(100*(best[shared].Seconds()/best[untuned].Seconds()-1), "%-tuning")
+			b.ReportMetric(100*(best[metered].Seconds()/best[vendored].Seconds()-1), "%-fuel")
+			b.ReportMetric(100*(best[shared].Seconds()/best[metered].Seconds()-1), "%-tuning")
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"runtime"
+	"strings"
 	"sync"
 
 	"codemode/jsengine/internal/fair"
@@ -21,7 +22,7 @@ var quickJS []byte
 var quickJSChecksum string
 
 // stateVersion is part of the hash. Raise it when Go code changes what a VM's memory holds: the
-// roots, the boot, or the meaning of a platform operation.
+// roots, the boot, the shortcuts, or the meaning of a platform operation.
 const stateVersion = 2
 
 // Options configure an Engine.
@@ -48,8 +49,13 @@ type Engine struct {
 
 // New returns at once, and gets ready in the background.
 func New(options Options) *Engine {
-	return newEngine(options, qjs.AddFastPaths, (*rewrite.Module).Tune, meter)
+	if !isTuned() {
+		return newEngine(options, qjs.AddFastPaths, meter)
+	}
+	return newEngine(options, qjs.AddFastPaths, meter, qjs.Tune)
 }
+
+func isTuned() bool { return strings.HasPrefix(quickJSChecksum, qjs.TunedFor) }
 
 func meter(m *rewrite.Module) error { return m.Meter(qjs.RefuelImport) }
 
@@ -89,7 +95,7 @@ func (e *Engine) prepare(options Options, rewrites []func(*rewrite.Module) error
 
 func hashOf(prelude string) string {
 	hash := sha256.New()
-	_, _ = fmt.Fprintf(hash, "%d %q %q", stateVersion, quickJSChecksum, prelude)
+	_, _ = fmt.Fprintf(hash, "%d %q %t %q", stateVersion, quickJSChecksum, isTuned(), prelude)
 	// The files are embedded, so neither call can fail.
 	names, _ := fs.Glob(platformFiles, "platform/*.js")
 	for _, name := range names {

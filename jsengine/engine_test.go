@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"testing"
 
-	"codemode/jsengine/internal/rewrite"
+	"codemode/jsengine/internal/qjs"
 )
 
 func TestVendoredModuleMatchesItsChecksum(t *testing.T) {
@@ -15,11 +15,12 @@ func TestVendoredModuleMatchesItsChecksum(t *testing.T) {
 	}
 }
 
-// TestRewritesChangeNoResult runs scripts on the module as it is vendored too. The memory must be
-// the same after the boot, which also lets a snapshot outlive a change to the rewrites.
+// TestRewritesChangeNoResult runs scripts on the module as it is vendored, and as it would run after
+// an update that the tuning has not caught up with.
 func TestRewritesChangeNoResult(t *testing.T) {
 	vendored := newEngine(Options{CacheDir: cacheDir, Prelude: testPrelude})
-	defer func() { _ = vendored.Close() }()
+	untuned := newEngine(Options{CacheDir: cacheDir, Prelude: testPrelude}, qjs.AddFastPaths, meter)
+	defer func() { _, _ = vendored.Close(), untuned.Close() }()
 	scripts := []string{
 		`const a = Uint8Array.from({length: 1e5}, (_, i) => i % 251), b = new Uint8Array(1e6);
 		for (let i = 0; i < 10; i++) b.set(a, i * 1e5);
@@ -38,23 +39,15 @@ func TestRewritesChangeNoResult(t *testing.T) {
 		scripts = append(scripts, work.js)
 	}
 	for _, body := range scripts {
-		s := open(t.Context(), t, vendored, patient)
-		want, err := s.run(body, nil)
-		if s.Close(); err != nil || eval(t, body, nil) != want {
-			t.Errorf("%s: the results differ, or %v", body, err)
+		for _, e := range []*Engine{vendored, untuned} {
+			s := open(t.Context(), t, e, patient)
+			want, err := s.run(body, nil)
+			if s.Close(); err != nil || eval(t, body, nil) != want {
+				t.Errorf("%s: the results differ, or %v", body, err)
+			}
 		}
 	}
-	if !bytes.Equal(vendored.pool.image, shared.pool.image) {
+	if !bytes.Equal(vendored.pool.image, untuned.pool.image) {
 		t.Error("the images differ")
-	}
-}
-
-func TestTuneRefusesAModuleThatItDoesNotKnow(t *testing.T) {
-	m, err := rewrite.Parse(quickJS)
-	if err != nil || m.Tune() != nil {
-		t.Fatal(err)
-	}
-	if m.Tune() == nil {
-		t.Error("the tuned module was tuned again")
 	}
 }

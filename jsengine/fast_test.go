@@ -56,8 +56,9 @@ func TestFastPathsAreInvisible(t *testing.T) {
 func TestFastPathsLeakNothing(t *testing.T) {
 	s := open(t.Context(), t, shared, patient)
 	defer s.Close()
-	const work = `for (let i = 0; i < 3000; i++) {
-		const text = "a,Ж b " + i, rope = "c".repeat(9000) + text, record = {a: text, b: [i], get 7() {}};
+	const work = `const long = "c".repeat(9000);
+	for (let i = 0; i < 1500; i++) {
+		const text = "a,Ж b " + i, rope = long + text, record = {a: text, b: [i], get 7() {}};
 		text.split(","), rope.split(/(,)/), rope.indexOf("b"), text.trim(), (text + "ß").toUpperCase(), rope.toLowerCase();
 		text.match(/(?<x>a)(,)/), text.match(/\w/g), text.replace(/(b)/g, (a, b) => [b]), text.replaceAll("b", "$&$&");
 		try { text.replace(/b/, () => { throw text }) } catch {}

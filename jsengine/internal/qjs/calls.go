@@ -98,6 +98,8 @@ const (
 	rootOriginals
 	// rootScratch receives the second result of an export that has two.
 	rootScratch
+	// rootFound is the same for the shortcuts.
+	rootFound
 	// RootSimplify is the function that [Instance.Encode] calls for what it cannot read itself.
 	RootSimplify
 	// FirstFreeRoot is the first of the 16 roots that are the owner's to use.

@@ -56,18 +56,21 @@ var fastPaths = []fastPath{
 
 const fastPathImport = "host_fast_path"
 
+var (
+	fastPathParams  = []api.ValueType{api.ValueTypeI32, api.ValueTypeI64, api.ValueTypeI32, api.ValueTypeI32}
+	fastPathResults = []api.ValueType{api.ValueTypeI64}
+)
+
 // AddFastPaths makes each built-in that has a fast path try that first.
 func AddFastPaths(m *rewrite.Module) error {
-	const i32, i64 = api.ValueTypeI32, api.ValueTypeI64
-	host, err := m.AddImport(fastPathImport, []byte{i32, i64, i32, i32}, []byte{i64})
-	if err != nil {
+	if err := m.AddImport(fastPathImport, fastPathParams, fastPathResults); err != nil {
 		return err
 	}
 	builtins, err := listBuiltins(m)
 	if err != nil {
 		return err
 	}
-	names := rewrite.Names{Functions: map[string]uint32{"fastPath": host}}
+	names := rewrite.Names{Functions: map[string]uint32{}}
 	var source strings.Builder
 	for id, path := range fastPaths {
 		builtin, found := builtins.find(path.name, path.neighbour)
@@ -83,12 +86,19 @@ func AddFastPaths(m *rewrite.Module) error {
 		fmt.Fprintf(&source, `
 			(func $%d (param $ctx i32) (param $this i64) (param $argc $argv i32) %s (result i64) (local $result i64)
 				(if %s (then
-					(local.set $result (call $fastPath %[1]d $this $argc $argv))
+					(local.set $result (call $host_fast_path %[1]d $this $argc $argv))
 					(if (i64.ne $result (i64.const %[4]d)) (then (return $result)))))
 				(call $original $ctx $this $argc $argv %s))`, id, param, isThisOne, declined, magic)
 	}
 	return m.Define(source.String(), names)
 }
+
+// The shortcuts call these through the same import.
+const (
+	callHost = -1 - iota
+	numberToString
+	stringToNumber
+)
 
 // arguments are those of a built-in's call, which it borrows.
 type arguments struct{ count, at uint32 }
@@ -102,16 +112,24 @@ func (in *Instance) argument(args arguments, i uint32) Value {
 
 // fastPath answers the import (id, this, argc, argv).
 func (in *Instance) fastPath(stack []uint64) {
-	if in.booting {
-		stack[0] = uint64(declined)
-		return
+	id, this, args := int32(stack[0]), Value(stack[1]), arguments{uint32(stack[2]), uint32(stack[3])}
+	result, base := declined, len(in.temporaries)
+	switch {
+	case id == callHost:
+		result = in.callOwner(args.count, func(i uint32) Value { return in.argument(args, i) })
+	case in.booting:
+	case id == numberToString:
+		result = in.numberToString(this)
+	case id == stringToNumber:
+		result = in.stringToNumber(this)
+	default:
+		result = fastPaths[id].run(in, this, args)
 	}
-	const perCall = 32
-	base := len(in.temporaries)
-	stack[0] = uint64(fastPaths[uint32(stack[0])].run(in, Value(stack[1]), arguments{uint32(stack[2]), uint32(stack[3])}))
 	in.freeAll(in.temporaries[base:])
 	in.temporaries = in.temporaries[:base]
+	const perCall = 32
 	in.Spend(perCall)
+	stack[0] = uint64(result)
 }
 
 // push appends to a list that a script can make long.

@@ -101,3 +101,19 @@ func (in *Instance) numberToFixed(this Value, args arguments) Value {
 	}
 	return in.latin1String(out)
 }
+
+func (in *Instance) numberToString(number Value) Value {
+	if !isFinite(number) {
+		return declined
+	}
+	var room [32]byte
+	return in.latin1String(appendNumber(room[:0], number.Float()))
+}
+
+func (in *Instance) stringToNumber(v Value) Value {
+	t, _ := in.flatText(v)
+	if d, ok := readDecimal(t, true); ok && d.end == t.len() {
+		return d.value()
+	}
+	return declined
+}

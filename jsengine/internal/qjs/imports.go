@@ -8,7 +8,21 @@ import (
 	"github.com/tetratelabs/wazero/api"
 )
 
-type instanceKey struct{}
+// callContext is the context of each call into an instance. wazero hands it on to the imports.
+type callContext struct {
+	context.Context
+	in *Instance
+}
+
+// Value spares the search for the options that wazero asks for in each call.
+func (*callContext) Value(any) any { return nil }
+
+// fastPathFunction is the one import that is called often enough for two closures to matter.
+type fastPathFunction struct{}
+
+func (fastPathFunction) Call(ctx context.Context, stack []uint64) {
+	ctx.(*callContext).in.fastPath(stack)
+}
 
 // provideImports gives QuickJS a clock and its owner, and no file, output or module loader.
 func (m *Module) provideImports(ctx context.Context) error {
@@ -22,17 +36,14 @@ func (m *Module) provideImports(ctx context.Context) error {
 		if name == "host_promise_rejection" {
 			results = nil
 		}
-		if name == fastPathImport {
-			results[0] = i64
-		}
 		to.NewFunctionBuilder().WithGoFunction(api.GoFunc(func(ctx context.Context, stack []uint64) {
-			body(ctx.Value(instanceKey{}).(*Instance), stack)
+			body(ctx.(*callContext).in, stack)
 		}), params, results).Export(name)
 	}
 
 	env := m.runtime.NewHostModuleBuilder("env")
 	provide(env, RefuelImport, (*Instance).refuel)
-	provide(env, fastPathImport, (*Instance).fastPath, i32, i64, i32, i32)
+	env.NewFunctionBuilder().WithGoFunction(fastPathFunction{}, fastPathParams, fastPathResults).Export(fastPathImport)
 	provide(env, "host_call", (*Instance).hostCall, i32, i32, i32, i32, i32)
 	provide(env, "host_promise_rejection", (*Instance).promiseRejection, i32, i32, i32)
 	provide(env, "host_get_timezone_offset", (*Instance).zoneOffset, i32, i32)
@@ -68,18 +79,23 @@ func (in *Instance) refuel(stack []uint64) {
 // hostCall receives its arguments, and returns its result, as pointers to values.
 func (in *Instance) hostCall(stack []uint64) {
 	count, boxes := uint32(stack[3]), uint32(stack[4])
-	base := len(in.arguments)
-	for i := range count {
-		in.arguments = append(in.arguments, in.value(in.u32(boxes+4*i)))
-	}
-	result := in.owner.HostCall(in.arguments[base:])
-	in.arguments = in.arguments[:base]
+	result := in.callOwner(count, func(i uint32) Value { return in.value(in.u32(boxes + 4*i)) })
 	stack[0] = 0
 	if result != Thrown {
 		box := in.malloc(valueSize)
 		in.setValue(box, result)
 		stack[0] = uint64(box)
 	}
+}
+
+func (in *Instance) callOwner(count uint32, argument func(i uint32) Value) Value {
+	base := len(in.arguments)
+	for i := range count {
+		in.arguments = append(in.arguments, argument(i))
+	}
+	result := in.owner.HostCall(in.arguments[base:])
+	in.arguments = in.arguments[:base]
+	return result
 }
 
 func (in *Instance) promiseRejection(stack []uint64) {

@@ -81,7 +81,7 @@ func RegionSize(limit int) int { return stackEnd + limit }
 // and stays the caller's to free.
 func (m *Module) Instantiate(region *linear.Region) (*Instance, error) {
 	in := &Instance{module: m, region: region}
-	in.wasmContext = context.WithValue(context.Background(), instanceKey{}, in)
+	in.wasmContext = &callContext{context.Background(), in}
 	ctx := experimental.WithMemoryAllocator(in.wasmContext, experimental.MemoryAllocatorFunc(
 		func(_, _ uint64) experimental.LinearMemory { return memory{in} }))
 	wasm, err := m.runtime.InstantiateModule(ctx, m.compiled, wazero.NewModuleConfig().WithName("").WithStartFunctions())

@@ -14,9 +14,12 @@ const (
 	pageSize = 1 << 16
 	// stackEnd is where the stack ends and static data, then the heap, begin.
 	stackEnd = 1 << 20
-	// stateStart is where the stack starts instead, to leave room for the roots. Between calls the
-	// stack is empty, so the memory from here on is the whole state.
-	stateStart = stackEnd - 256
+	// The shortcuts keep two tables of 256 pointers there, which start as zeros.
+	characters   = stackEnd - 1024
+	recentShapes = characters - 1024
+	// stateStart is where the stack starts instead, to leave room for those and the roots. Between
+	// calls the stack is empty, so the memory from here on is the whole state.
+	stateStart = recentShapes - 256
 	// stackReserve is left for the C code that recurses without checking the stack.
 	stackReserve = 64 << 10
 )
@@ -36,6 +39,7 @@ const (
 
 // JSContext.
 const (
+	contextRuntime          = 8
 	contextArrayShape       = 28
 	contextRegExpShape      = 40
 	contextMatchShape       = 44 // length, index, input and groups
@@ -82,6 +86,7 @@ const (
 // JSMallocBlockHeader, which precedes every allocation, and JSArena, which holds the small ones.
 const (
 	blockHeaderSize = 8
+	blockSizeClass  = 2
 	blockRefCount   = 4 // bytes before the allocation
 	largestBlock    = 512
 	noBlock         = 0xffff
@@ -117,7 +122,10 @@ const (
 	atomTypeShift   = 30
 	atomTypeString  = 1
 
+	stringHashFactor = 263
+
 	atomEmptyString = 48
+	atomLength      = 51
 	atomIsIndex     = 1 << 31
 )
 
@@ -143,6 +151,7 @@ const (
 
 	classObject                 = 1
 	classArray                  = 2
+	classString                 = 5
 	classDate                   = 10
 	classRegExp                 = 19
 	classFunction               = 13
@@ -157,6 +166,7 @@ const (
 // JSShape, which ends in a hash table and then a JSShapeProperty for each property.
 const (
 	shapeIsHashed  = 8
+	shapeHash      = 12
 	shapeHashMask  = 16
 	shapeCapacity  = 20
 	shapeCount     = 24

@@ -49,8 +49,8 @@ func (e expression) head() string {
 
 var valueTypes = map[string]byte{"i32": typeI32, "i64": typeI64, "f64": typeF64}
 
-// opcodes has the instructions that take no operand but those on the stack, or a memory offset.
-var opcodes = func() map[string]byte {
+// plainInstructions has the instructions that take no operand but those on the stack, or a memory offset.
+var plainInstructions = func() map[string]byte {
 	codes := map[string]byte{}
 	for first, names := range map[byte]string{
 		opUnreachable: "unreachable",
@@ -189,7 +189,7 @@ func (a *assembler) block(op byte, label string, body []expression) {
 }
 
 func (a *assembler) plain(name string, operands []expression) {
-	op, known := opcodes[name]
+	op, known := plainInstructions[name]
 	if !known {
 		a.fail("%s is not an instruction", name)
 	}

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// Names are what the source given to [Module.Define] may refer to, besides the module's exports.
+// Names are what the source given to [Module.Define] may refer to, besides the module's imports
+// and exports, and the memory.copy that [Module.Meter] adds.
 type Names struct {
 	Functions map[string]uint32
 	Constants map[string]int64
@@ -23,7 +24,8 @@ type Names struct {
 //   - a declaration may name several variables, as in (param $a $b i32)
 //   - block and loop always have a label, and no block has a result
 func (m *Module) Define(source string, names Names) error {
-	functions := map[string]uint32{}
+	functions := maps.Clone(m.imports)
+	maps.Copy(functions, m.added)
 	for name, index := range m.exports {
 		if name.kind == kindFunction {
 			functions[name.name] = index
@@ -66,6 +68,7 @@ func (m *Module) define(name string, parts []expression, names Names) error {
 	a.code = appendLocals(nil, locals)
 	a.all(parts)
 	m.functions[index].body = append(a.code, opEnd)
+	m.defined = append(m.defined, index)
 	return a.err
 }
 
@@ -81,9 +84,9 @@ func appendLocals(out, types []byte) []byte {
 	return out
 }
 
-// AddImport imports a function of the given value types from "env", and returns its index.
+// AddImport imports a function of the given value types from "env".
 // Imports come first, so the function that had that index moves to the end.
-func (m *Module) AddImport(name string, params, results []byte) (uint32, error) {
+func (m *Module) AddImport(name string, params, results []byte) error {
 	index := uint32(m.imported)
 	moved := m.addFunction(m.types[m.functions[index].signature], m.functions[index].body)
 	renumbered := func(function uint32) uint32 {
@@ -129,7 +132,7 @@ func (m *Module) AddImport(name string, params, results []byte) (uint32, error) 
 		elements.replace(start, appendUint(nil, renumbered(elements.uint())))
 	})
 	m.section(sectionElement).body = elements.out
-	return index, cmp.Or(err, exports.err, elements.err)
+	return cmp.Or(err, exports.err, elements.err)
 }
 
 // segmentStart reads the head of an active segment, and returns its offset.

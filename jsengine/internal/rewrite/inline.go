@@ -1,9 +1,12 @@
 package rewrite
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // maxInlined is the size in bytes of the largest function that is inlined.
-const maxInlined = 64
+const maxInlined = 160
 
 // inliner replaces one function's calls of small functions by their bodies.
 type inliner struct {
@@ -12,6 +15,17 @@ type inliner struct {
 	variables []byte
 	// expansions has the code for each callee. All its call sites share one set of new locals.
 	expansions map[uint32][]byte
+}
+
+// Inline replaces the calls of small functions by their bodies, which wazero does not do. It works
+// on the interpreter and on the functions from Define. Elsewhere it would gain little, and slow the start.
+func (m *Module) Inline() error {
+	for _, i := range m.defined {
+		if err := m.inlineInto(&m.functions[i]); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(m.inlineInto(m.interpreter()), m.inlineInto(m.interpreter()))
 }
 
 // inlineInto goes one level deep: calls in the code that it brings in stay calls.

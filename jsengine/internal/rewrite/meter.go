@@ -38,7 +38,8 @@ func (m *Module) Meter(refuel string) error {
 	m.section(sectionExport).extend(appendUint(append(appendSized(nil, []byte(StackMark)), kindGlobal), at.mark))
 
 	original, bulk := len(m.functions), signature{params: []byte{typeI32, typeI32, typeI32}}
-	callCopy := instruction(opCall, m.addFunction(bulk, at.meteredCopy()))
+	m.added["memory.copy"] = m.addFunction(bulk, at.meteredCopy())
+	callCopy := instruction(opCall, m.added["memory.copy"])
 	callFill := instruction(opCall, m.addFunction(bulk, at.meteredFill()))
 	burn, mark := at.burn(), at.markStack()
 	for i := m.imported; i < original; i++ {

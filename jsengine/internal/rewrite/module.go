@@ -1,7 +1,9 @@
 // Package rewrite changes a WebAssembly module before it is compiled: [Module.Meter] makes it
-// stoppable, and [Module.Tune] makes QuickJS's interpreter faster under wazero.
+// stoppable, [Module.Define] adds and replaces functions, and [Module.Streamline] and [Module.Inline]
+// make QuickJS's interpreter faster under wazero.
 //
-// All that a rewrite adds goes at the end of its index space, so no existing index changes.
+// What a rewrite adds goes at the end of its index space, so the module's own indexes stay valid.
+// [Module.AddImport] has the one exception.
 package rewrite
 
 import (
@@ -36,6 +38,9 @@ type Module struct {
 	imports   map[string]uint32
 	imported  int
 	exports   map[export]uint32
+	// added names functions that a rewrite has added, and defined lists those from Define.
+	added   map[string]uint32
+	defined []uint32
 }
 
 type section struct {
@@ -62,7 +67,7 @@ func Parse(binary []byte) (*Module, error) {
 	if !ok {
 		return nil, errors.New("this is not a WebAssembly module")
 	}
-	m := &Module{imports: map[string]uint32{}, exports: map[export]uint32{}}
+	m := &Module{imports: map[string]uint32{}, exports: map[export]uint32{}, added: map[string]uint32{}}
 	r := reader{data: rest}
 	for r.more() {
 		s := section{r.byte(), r.sized()}

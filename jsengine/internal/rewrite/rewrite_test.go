@@ -195,7 +195,7 @@ func BenchmarkRewriteQuickJS(b *testing.B) {
 	expect.NoError(b, err)
 	for b.Loop() {
 		m, err := Parse(binary)
-		if err != nil || m.Tune() != nil || m.Meter("host_interrupt") != nil {
+		if err != nil || m.Streamline() != nil || m.Meter("host_interrupt") != nil {
 			b.Fatal("the module was refused")
 		}
 		m.Encode()

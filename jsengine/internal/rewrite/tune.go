@@ -1,32 +1,25 @@
 package rewrite
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
 	"strings"
 )
 
-// Tune speeds up QuickJS without changing what it computes. The module is built for size and with
-// its tracing compiled in, and wazero neither inlines nor folds, so the interpreter pays for all of
-// that at each bytecode. Tune fails if it does not find the code that it expects.
-func (m *Module) Tune() error {
-	free, ok := m.exports[export{"JS_FreeValueRT", kindFunction}]
-	if !ok || int(free) < m.imported || int(free) >= len(m.functions) {
-		return errors.New("the module does not define JS_FreeValueRT")
-	}
-	// The interpreter's loop is by far the largest function.
-	interpreter := m.imported
+// Streamline removes the tracing that is compiled into QuickJS's interpreter but never enabled, and
+// makes it jump on each opcode directly. It fails if it does not find the code that it expects.
+func (m *Module) Streamline() error { return m.streamline(m.interpreter()) }
+
+// interpreter returns QuickJS's loop, which is by far the largest function.
+func (m *Module) interpreter() *function {
+	largest := &m.functions[0]
 	for i, f := range m.functions {
-		if len(f.body) > len(m.functions[interpreter].body) {
-			interpreter = i
+		if len(f.body) > len(largest.body) {
+			largest = &m.functions[i]
 		}
 	}
-	m.shortcutFree(free)
-	f := &m.functions[interpreter]
-	// Twice, since the interpreter reaches JS_FreeValueRT through one small function more.
-	return cmp.Or(m.streamline(f), m.inlineInto(f), m.inlineInto(f))
+	return largest
 }
 
 const (
@@ -39,6 +32,7 @@ const (
 	indexTable = "\x41\x02\x74\x28\x02"
 	jumpByIt   = "\x41\x02\x6b\x0e"
 	firstLabel = 2
+	opcodes    = 256
 )
 
 // streamline removes the tracing from the interpreter, and jumps on each opcode directly.
@@ -76,7 +70,6 @@ func (m *Module) streamline(f *function) error {
 
 // directJump reads a br_table's labels, and returns one that has the constant table folded into it.
 func (m *Module) directJump(r *reader, table uint32) []byte {
-	const opcodes = 256
 	var labels []uint32
 	r.each(func(uint32) { labels = append(labels, r.uint()) })
 	labels = append(labels, r.uint())
@@ -89,24 +82,4 @@ func (m *Module) directJump(r *reader, table uint32) []byte {
 		jump = appendUint(jump, labels[min(binary.LittleEndian.Uint32(entry)-firstLabel, uint32(len(labels)-1))])
 	}
 	return jump
-}
-
-// shortcutFree moves JS_FreeValueRT aside, and puts its common cases before it, small enough to
-// be inlined:
-//
-//	if v is counted { if v.refs > 1 { v.refs-- } else { original(rt, v) } }
-func (m *Module) shortcutFree(index uint32) {
-	const rt, v, at, refs = 0, 1, 2, 3
-	const firstCounted = "\x42\x80\x80\x80\x80\xf0\x7e" // i64.const -9 << 32
-	const aligned = 2
-	original := m.addFunction(m.types[m.functions[index].signature], m.functions[index].body)
-	m.functions[index].body = slices.Concat(
-		[]byte{1, 2, typeI32},
-		get(v), []byte(firstCounted), []byte{opI64GeU, opIf, typeEmpty},
-		get(v), []byte{opI32WrapI64, opI32Const, 4, opI32Sub, opLocalTee, at, opI32Load, aligned, 0, opLocalTee, refs},
-		[]byte{opI32Const, 1, opI32GtS, opIf, typeEmpty},
-		get(at), get(refs), []byte{opI32Const, 1, opI32Sub, opI32Store, aligned, 0},
-		[]byte{opElse},
-		get(rt), get(v), instruction(opCall, original),
-		[]byte{opEnd, opEnd, opEnd})
 }

@@ -1,0 +1,58 @@
+package qjs
+
+import (
+	_ "embed"
+
+	"codemode/jsengine/internal/rewrite"
+)
+
+// TunedFor is the checksum of the one module that Tune knows. Any other runs as it is, only slower.
+const TunedFor = "620dec23ff7e306113f6c5512f7db94aa1539700a4c5e6e8fe6c2290457d33e8"
+
+//go:embed shortcuts.wat
+var shortcuts string
+
+// privateFunctions has the indexes of the functions that the module does not export, by their names
+// in QuickJS's source.
+var privateFunctions = map[string]uint32{
+	"strv": 52, "js_free_shape": 54, "find_own_property": 102, "JS_CopyDataProperties": 133, "JS_GetPropertyInternal": 145,
+	"add_property": 178, "js_new_string_char": 210, "js_strict_eq2": 235, "JS_ToStringInternal": 241, "JS_ToNumberHintFree": 337,
+	"js_string_memcmp": 372, "hash_string8": 395, "map_hash_key": 518, "host_callback": 1675,
+}
+
+// Tune makes the module faster. It comes after AddFastPaths and Meter. A tuned module lays out
+// a Map differently, so it cannot share a snapshot with one that is not.
+func Tune(m *rewrite.Module) error {
+	if err := m.Streamline(); err != nil {
+		return err
+	}
+	if err := m.Define(shortcuts, rewrite.Names{Functions: privateFunctions, Constants: shortcutConstants()}); err != nil {
+		return err
+	}
+	return m.Inline()
+}
+
+func shortcutConstants() map[string]int64 {
+	return map[string]int64{
+		"arenaBlocks": arenaBlocks, "arenaFirstFree": arenaFirstFree, "arenaUsed": arenaUsed, "arrayCount": arrayCount,
+		"arrayValues": arrayValues, "atomHashFactor": atomHashFactor, "atomLength": atomLength,
+		"atomTypeShift": atomTypeShift, "atomTypeString": atomTypeString, "blockHeaderSize": blockHeaderSize,
+		"blockRefCount": blockRefCount, "blockSizeClass": blockSizeClass, "characters": characters,
+		"classArray": classArray, "classObject": classObject, "contextClassProtos": contextClassProtos,
+		"contextRuntime": contextRuntime, "listNext": listNext, "listPrev": listPrev, "noBlock": noBlock,
+		"objectClass": objectClass, "objectProps": objectProps, "objectShape": objectShape, "propertyAtom": propertyAtom,
+		"propertyFlagsShift": propertyFlagsShift, "propertyOrdinary": propertyOrdinary, "propertySize": propertySize,
+		"recentShapes": recentShapes, "runtimeAtoms": runtimeAtoms, "runtimeFreeArenas": runtimeFreeArenas,
+		"runtimeMallocCount": runtimeMallocCount, "runtimeMallocSize": runtimeMallocSize, "shapeCapacity": shapeCapacity,
+		"shapeCount": shapeCount, "shapeHash": shapeHash, "shapeHashMask": shapeHashMask, "shapeHashTable": shapeHashTable,
+		"shapeIsHashed": shapeIsHashed, "shapeProto": shapeProto, "stringChars": stringChars, "stringFlags": stringFlags,
+		"stringHashFactor": stringHashFactor, "stringKindShift": stringKindShift, "stringLength": stringLength,
+		"stringLink": stringLink, "tagBigInt": tagBigInt, "tagObject": tagObject, "tagString": tagString,
+
+		"firstCounted": tagBigInt << 32, "tagCount": tagFloat - tagBigInt, "declined": int64(declined),
+		"stringKindMask": 3 << stringKindShift, "propertyNextMask": 1<<propertyFlagsShift - 1, "propertyKindShift": propertyFlagsShift + 4,
+		"objectProto": classObject * valueSize, "stringProto": classString * valueSize,
+		"foundProperty": int64(rootFound.address()),
+		"callHost":      callHost, "numberToString": numberToString, "stringToNumber": stringToNumber,
+	}
+}
