@@ -11,9 +11,13 @@ import (
 	"codemode/catalog/texts"
 )
 
-// ServerDirectory lists the servers in the fullest form that fits: with what each is for, by name,
-// or only the first names. shown counts each server's tools whose signatures the reader has.
-func (c *Catalog) ServerDirectory(shown map[string]int, fits func(string) bool) string {
+// mostNamedTools is more names than a directory has room for.
+const mostNamedTools = 500
+
+// ServerDirectory lists the servers in the fullest form that fits: with their tools' names, with what
+// each is for, by name, or only the first names. shown names each server's tools whose signatures
+// the reader has.
+func (c *Catalog) ServerDirectory(shown map[string][]string, fits func(string) bool) string {
 	const title = "Servers (tools):"
 	servers := c.source.Servers
 	if len(servers) == 0 {
@@ -27,26 +31,48 @@ func (c *Catalog) ServerDirectory(shown map[string]int, fits func(string) bool) 
 	if !fits(plain) {
 		return shortList(fmt.Sprintf("%d servers with %d tools", len(servers), len(c.tools())), c.ServerNames(shown), fits)
 	}
-	for _, bytes := range []int{120, 80, 48, 24} {
+	describe := func(about func(*serverTools) string) string {
 		lines := make([]string, len(servers))
 		for i, server := range servers {
-			about := c.servers[server.Name].about
-			if shown[server.Name] == len(server.Tools) {
-				about = c.servers[server.Name].summary
-			}
-			lines[i] = entry(labels[i], about(bytes))
+			lines[i] = entry(labels[i], about(c.servers[server.Name]))
 		}
-		if text := section(title, lines); fits(text) {
+		return section(title, lines)
+	}
+	// A tool's name is found without fail, where other words may miss it and cost a turn.
+	if len(c.tools()) <= mostNamedTools {
+		if text := describe(func(s *serverTools) string { return s.withToolNames(shown[s.Name]) }); fits(text) {
+			return text
+		}
+	}
+	for _, bytes := range []int{120, 80, 48, 24} {
+		text := describe(func(s *serverTools) string {
+			if len(shown[s.Name]) == len(s.Tools) {
+				return s.summary(bytes)
+			}
+			return s.about(bytes)
+		})
+		if fits(text) {
 			return text
 		}
 	}
 	return plain
 }
 
-// ServerNames spells the servers as scripts do: those with the most weight first, then the largest.
-func (c *Catalog) ServerNames(weight map[string]int) []string {
+// withToolNames says what a server is for, and names its tools but the given ones.
+func (s *serverTools) withToolNames(but []string) string {
+	var names []string
+	for _, tool := range s.Tools {
+		if !slices.Contains(but, tool.Name) {
+			names = append(names, typescript.OneLine(tool.Name))
+		}
+	}
+	return strings.Trim(s.summary(80)+"; "+strings.Join(names, ", "), "; ")
+}
+
+// ServerNames spells the servers as scripts do: those with the most favoured tools first, then the largest.
+func (c *Catalog) ServerNames(favoured map[string][]string) []string {
 	servers := slices.SortedStableFunc(slices.Values(c.source.Servers), func(a, b *Server) int {
-		return cmp.Or(weight[b.Name]-weight[a.Name], len(b.Tools)-len(a.Tools))
+		return cmp.Or(len(favoured[b.Name])-len(favoured[a.Name]), len(b.Tools)-len(a.Tools))
 	})
 	names := make([]string, len(servers))
 	for i, server := range servers {

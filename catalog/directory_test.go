@@ -16,8 +16,11 @@ func TestServerDirectoryShortensUntilItFits(t *testing.T) {
 	browser := server("chrome-devtools", "take_screenshot", "navigate_page", "close_page")
 	c := catalog.New(catalog.Source{Servers: append(newWriter(4).servers(40*25), browser)})
 	expect.Contains(t, c.ServerDirectory(nil, shorterThan(8000)), "chrome_devtools (3): page", "screenshot")
-	expect.Contains(t, c.ServerDirectory(map[string]int{browser.Name: 3}, shorterThan(8000))+"\n", "chrome_devtools (3)\n")
-	expect.Contains(t, c.ServerDirectory(map[string]int{browser.Name: 1}, shorterThan(200)), "41 servers with 1003 tools: chrome_devtools, ", "search({})")
+	expect.Contains(t, c.ServerDirectory(map[string][]string{browser.Name: browser.ToolNames()}, shorterThan(8000))+"\n", "chrome_devtools (3)\n")
+	shown := map[string][]string{browser.Name: {"navigate_page"}}
+	expect.Contains(t, c.ServerDirectory(shown, shorterThan(200)), "41 servers with 1003 tools: chrome_devtools, ", "search({})")
+	small := catalog.New(catalog.Source{Servers: []*catalog.Server{browser}})
+	expect.Contains(t, small.ServerDirectory(shown, shorterThan(200)), "chrome_devtools (3): take_screenshot, close_page")
 	if text := c.ServerDirectory(nil, shorterThan(5)); text != "" {
 		t.Errorf("got %q", text)
 	}

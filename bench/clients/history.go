@@ -40,7 +40,7 @@ func (b *bench) makeHistory(ctx context.Context, world *tokens.World, without to
 	if err != nil {
 		return err
 	}
-	agent, err := client.NewStdioMCPClient(b.binary, nil, args...)
+	agent, err := client.NewStdioMCPClient(b.binary, nil, append(args, "serve")...)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (b *bench) makeHistory(ctx context.Context, world *tokens.World, without to
 	return nil
 }
 
-// prepare writes a configuration into a data folder, and returns the arguments that serve it. All
+// prepare writes a configuration into a data folder, and returns the flags that name both. All
 // folders share one cache, which holds the compiled engine.
 func (b *bench) prepare(dir string, urls map[string]string, alwaysOn int) (args []string, err error) {
 	servers := map[string]any{}
@@ -85,5 +85,5 @@ func (b *bench) prepare(dir string, urls map[string]string, alwaysOn int) (args 
 	}
 	cache, file := filepath.Join(b.dir, "cache"), filepath.Join(dir, "codemode.json")
 	err = errors.Join(os.MkdirAll(dir, 0o700), os.MkdirAll(cache, 0o700), os.Symlink(cache, filepath.Join(dir, "cache")), os.WriteFile(file, text, 0o600))
-	return []string{"serve", "--config", file, "--data-dir", dir}, err
+	return []string{"--config", file, "--data-dir", dir}, err
 }

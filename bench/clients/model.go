@@ -1,8 +1,9 @@
 package main
 
 import (
-	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"codemode/bench/tokens"
@@ -75,17 +76,29 @@ func (m *model) runScripts(send func(script string) (string, error)) error {
 
 func (m *model) useCodemode() error {
 	shown := m.Last().Content().Text
-	if strings.Contains(shown, "still starting") {
-		return errors.New("codemode listed its tools before it knew all the servers")
-	}
 	found := m.task.Callable(shown)
-	err := m.task.FindTools(found, func(searches []tokens.Search, _ bool) error { return m.search(searches, found) })
+	task := m.task
+	task.Find = slices.Clone(task.Find)
+	for i, need := range task.Find {
+		// As in Claude Code alone, a model that sees the tools' names asks for them by name.
+		if !slices.ContainsFunc(need.Tools, func(id string) bool { return !isNamed(shown, id) }) {
+			task.Find[i].Query = strings.Join(need.Tools, " ")
+		}
+	}
+	err := task.FindTools(found, func(searches []tokens.Search, _ bool) error { return m.search(searches, found) })
 	if err != nil {
 		return err
 	}
 	return m.runScripts(func(script string) (string, error) {
 		return m.call("codemode_execute", map[string]string{"code": script})
 	})
+}
+
+// isNamed reports whether a text has a tool's signature, or its name in its server's line of the directory.
+func isNamed(text, id string) bool {
+	server, tool, _ := strings.Cut(id, "/")
+	listed := regexp.MustCompile(`(?m)^` + server + ` \(\d+\):(.*[,;])? ` + tool + `(,|$)`)
+	return strings.Contains(text, "\n"+tokens.Spelling(id)+"(") || listed.MatchString(text)
 }
 
 // search puts all the queries into one call, since Codex's model may make only one call a turn.

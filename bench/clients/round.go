@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -135,7 +136,7 @@ func (r *round) converse(ctx context.Context, task tokens.Task, way way, work fu
 	// The path is in the client's prompt, so it is the same for every way.
 	home := filepath.Join(r.dir, fmt.Sprint(catalog.Identifier(r.client.Name), r.size))
 	defer os.RemoveAll(home)
-	entries, err := r.entries(home, task, way)
+	entries, err := r.entries(ctx, home, task, way)
 	if err != nil {
 		return cost{}, err
 	}
@@ -162,7 +163,7 @@ func (r *round) converse(ctx context.Context, task tokens.Task, way way, work fu
 	return spent, talk.Finish(task.Answer)
 }
 
-func (r *round) entries(home string, task tokens.Task, way way) (map[string]clients.Entry, error) {
+func (r *round) entries(ctx context.Context, home string, task tokens.Task, way way) (map[string]clients.Entry, error) {
 	entries := map[string]clients.Entry{}
 	if way.codemode {
 		dir := filepath.Join(home, ".codemode")
@@ -175,7 +176,11 @@ func (r *round) entries(home string, task tokens.Task, way way) (map[string]clie
 		if err != nil {
 			return nil, err
 		}
-		entries["codemode"] = clients.Entry{"command": r.binary, "args": args}
+		// A user's servers have been listed before, and a busy machine must not decide what is shown.
+		if output, err := exec.CommandContext(ctx, r.binary, append(args, "check")...).CombinedOutput(); err != nil {
+			return nil, fmt.Errorf("codemode check: %w\n%s", err, output)
+		}
+		entries["codemode"] = clients.Entry{"command": r.binary, "args": append(args, "serve")}
 	} else {
 		for name, url := range r.urls {
 			entries[name] = clients.Entry{"url": url}

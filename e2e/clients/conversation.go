@@ -12,12 +12,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"codemode/internal/testkit"
 )
 
 // patience bounds a whole conversation. Only a fault should reach it.
@@ -64,9 +65,8 @@ func (c Client) Start(ctx context.Context, setup Setup) (*Conversation, error) {
 	talk.model = httptest.NewServer(http.HandlerFunc(talk.serve))
 	ctx, talk.stop = context.WithTimeout(ctx, patience)
 
-	_, file, _, _ := runtime.Caller(0)
 	env, args := c.launch(talk.model.URL, setup.Prompt, setup.Servers)
-	command := exec.CommandContext(ctx, filepath.Join(filepath.Dir(file), "node_modules", ".bin", c.program), append(args, setup.Flags...)...)
+	command := exec.CommandContext(ctx, filepath.Join(testkit.Root(), "e2e", "clients", "node_modules", ".bin", c.program), append(args, setup.Flags...)...)
 	command.Dir, command.Stdout, command.Stderr = setup.Home, &talk.output, &talk.output
 	command.Env = slices.Concat(env, []string{"HOME=" + setup.Home, "PWD=" + setup.Home, "PATH=" + filepath.Dir(node) + ":/usr/bin:/bin"})
 	// A client that is asked to end also ends its servers.

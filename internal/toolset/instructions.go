@@ -13,12 +13,12 @@ const maxInstructions = 247
 // Instructions names the servers, the most used first, and then the skills if they fit. That is all
 // that a client which defers our tools shows. It is short, since the others show the names twice.
 func (c *Conversation) Instructions(known *catalog.Catalog) string {
-	uses := map[string]int{}
+	used := map[string][]string{}
 	for _, id := range c.options.Used {
-		server, _ := splitID(id)
-		uses[server]++
+		server, tool := splitID(id)
+		used[server] = append(used[server], tool)
 	}
-	servers := known.ServerNames(uses)
+	servers := known.ServerNames(used)
 	text := "Run JavaScript with execute."
 	for named := range len(servers) {
 		names := strings.Join(servers[:named+1], ", ")

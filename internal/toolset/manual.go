@@ -7,7 +7,7 @@ const (
 )
 
 const searchManual = `Find tools and skills. When a server below could help and execute does not show the tool, search, then call it in execute.
-query: what you need, or exact server.tool names
+query: what you need, or exact server.tool names. Put ; between several needs
 server: a filter; alone, lists its tools
 skill: a procedure to follow, with its tools
 code: JS over tools: {server,name,description,inputSchema}[]`
@@ -17,6 +17,7 @@ const [a, b] = await Promise.all([srv.tool({id: 1}), srv.other()])
 return a.items.map(x => x.name)
 A call gives its data as typed (JSON is already parsed) and throws on failure. srv.tool.text(args) gives the exact text, as for copying a file.
 Only what you return or console.log comes back, so chain calls and filter in one script. Return an image to see it.
+Built in: CSV and YAML (parse, stringify), DOMParser, Buffer, Intl, crypto.subtle.digest, codemode.gunzip(bytes), codemode.diff(a, b).
 No fetch, imports or files; variables do not outlive a run. 64-bit integers stay exact, as BigInt: write 123n. codemode.read(server, uri) gives a resource's {text}.
 resume, cancel: the id of an unfinished run`
 

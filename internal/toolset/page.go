@@ -88,9 +88,9 @@ func (p page) cost(line string) int {
 
 // serverDirectory returns the fullest list of the servers that fits on the page.
 func (p page) serverDirectory(known *catalog.Catalog) string {
-	shown := map[string]int{}
+	shown := map[string][]string{}
 	for _, s := range p.signatures {
-		shown[s.server]++
+		shown[s.server] = append(shown[s.server], s.tool)
 	}
 	return known.ServerDirectory(shown, func(text string) bool {
 		p.servers = text
