@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"codemode/catalog/internal/rank"
+	"codemode/catalog/internal/typescript"
 	"codemode/catalog/texts"
 )
 
