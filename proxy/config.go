@@ -2,8 +2,8 @@ package proxy
 
 import "codemode/proxy/policy"
 
-// The words of the policy, which are documented there. They stand here so that the rest of codemode
-// imports proxy alone.
+// Config and the other words of the policy are documented in that package. They stand here so that
+// the rest of codemode imports proxy alone.
 type (
 	Config        = policy.Config        // the whole policy
 	Server        = policy.ServerConfig  // one configured server
