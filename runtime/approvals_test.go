@@ -134,7 +134,7 @@ func TestNothingIsSentWhenARunCannotBeParked(t *testing.T) {
 }
 
 func TestTheClockStandsStillWhileARunIsParked(t *testing.T) {
-	inBubble(t, func(t *testing.T, w *world) {
+	inBubble(t, func(_ *testing.T, w *world) {
 		w.gatePush(false)
 		w.limits.Wall = 2 * time.Second
 		p := w.start()

@@ -34,7 +34,7 @@ type instantServer struct {
 func (s instantServer) List(context.Context) (*downstream.Listing, error) {
 	listing := &downstream.Listing{}
 	for i := range s.tools {
-		listing.Tools = append(listing.Tools, &catalog.Tool{Name: fmt.Sprint("tool", i), Description: "Does one thing well.",
+		listing.Tools = append(listing.Tools, &catalog.Tool{Name: fmt.Sprint("tool", i), Description: "Does one thing well.", ReadOnly: i == 0,
 			InputSchema: json.RawMessage(`{"type":"object","properties":{"n":{"type":"integer"}}}`)})
 	}
 	return listing, nil
@@ -51,7 +51,8 @@ func (instantServer) Close() error { return nil }
 
 var hog = proxy.Caller{Tenant: "hog"}
 
-// benchProcess has servers of ten tools each, named s0, s1…, and records its runs as a real one does.
+// benchProcess has servers of ten tools each, named s0, s1…, of which only tool0 is read-only. It
+// records its runs as a real process does.
 func benchProcess(b *testing.B, tools int, text string) *process {
 	source := instantServer{tools: 10, result: testkit.TextResult(text)}
 	db := storetest.Open(b, store.Options{})
@@ -89,6 +90,10 @@ func BenchmarkEmptyRun(b *testing.B) {
 
 func BenchmarkTenCalls(b *testing.B) {
 	benchProcess(b, 10, `{"n":1}`).repeat(b, "let sum = 0; for (let n = 0; n < 10; n++) sum += (await s0.tool0({n})).n; return sum", "10")
+}
+
+func BenchmarkTenWrites(b *testing.B) {
+	benchProcess(b, 10, `{"n":1}`).repeat(b, "let sum = 0; for (let n = 0; n < 10; n++) sum += (await s0.tool1({n})).n; return sum", "10")
 }
 
 func BenchmarkRows(b *testing.B) {

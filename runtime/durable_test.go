@@ -169,7 +169,7 @@ func TestDrainAnswersAResumeThatWaitsForADecision(t *testing.T) {
 }
 
 func TestAnAnswerReachesTheStoreOnceItIsBack(t *testing.T) {
-	inBubble(t, func(t *testing.T, w *world) {
+	inBubble(t, func(_ *testing.T, w *world) {
 		w.limits.Reply = 20 * time.Millisecond
 		finish := w.addBuild()
 		owner, faulty := w.startFaulty()

@@ -171,10 +171,10 @@ func (s subject) claim(ctx context.Context, stored *durable.Stored) (*Answer, st
 			return nil, giveAnswer, err
 		}
 		// Any other failure is the run's own, such as a limit that has been lowered, and ends it.
-		switch failure := r.script.Restore(journal.Script, snapshot); {
-		case failure == answer.ErrOtherVersion:
+		switch failure := r.script.Restore(journal.Script, snapshot); failure {
+		case answer.ErrOtherVersion:
 			return s.composeFailure(journal, failure), giveAnswer, nil
-		case failure == admission.ErrOutgrewServer:
+		case admission.ErrOutgrewServer:
 			return stillParked(failure), giveAnswer, nil
 		}
 	}
