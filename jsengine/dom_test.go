@@ -15,6 +15,7 @@ func TestHTML(t *testing.T) {
 		{`((d) => [d.title, d.body.children.length, d.getElementById("main").dataset, d.links[0].href, d.documentElement.tagName])(` + page + `)`,
 			`["A page",2,{"userId":"7"},"/x?a&b","HTML"]`},
 		{page + `.querySelector("p")`, `"<p>One&nbsp;&amp; <a href=\"/x?a&amp;b\">two</a><br><script>if (a < b) c()</script></p>"`},
+		{`new DOMParser().parseFromString(("<p>" + "&lt;".repeat(1e3)).repeat(300), "text/html").body.textContent.length`, `300000`},
 		{page + `.querySelector("ul").innerHTML`, `"<li>1</li><li class=\"x\">2<!--c--></li><li>3<b>!</b></li><li lang=\"en-GB\">4</li>"`},
 		{page + `.querySelector("table").rows.map((row) => row.cells.map((cell) => cell.innerText))`, `[["h"],["c","d"]]`},
 		{`((li) => [li.previousElementSibling.textContent, li.nextSibling.lastChild.nodeName, li.closest(".a").classList.contains("b"),
@@ -28,6 +29,8 @@ func TestHTML(t *testing.T) {
 		{page + `.querySelector("> a")`, ":scope"},
 		{page + `.querySelector("a[href")`, "a ] is missing"},
 		{`new DOMParser().parseFromString("<div>".repeat(600), "text/html")`, "512"},
+		{`new DOMParser().parseFromString("<a " + Array.from({length: 2e4}, (_, i) => "a" + i).join(" ") + ">", "text/html")`, "more than 10000 attributes"},
+		{`new DOMParser().parseFromString("&lt;".repeat(3e5), "text/html")`, "more than 250000 ampersands"},
 		{`new DOMParser().parseFromString("a")`, `"text/html" or "text/xml"`},
 	})
 }

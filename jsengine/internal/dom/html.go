@@ -2,6 +2,7 @@ package dom
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"reflect"
 	"unsafe"
@@ -67,21 +68,50 @@ type htmlSource struct {
 	// formatting is the parser's list of active formatting elements, and seen what it last held.
 	formatting *[]*html.Node
 	seen       []*html.Node
+	// tokenizer is the parser's, and attributes those of the tag that it is reading.
+	tokenizer  *html.Tokenizer
+	attributes reflect.Value
+	// references counts the ampersands of the token that is being read, and fed is the size of the last piece.
+	references, fed int
 	// stop is the budget's panic, which the parser would turn into an error.
 	stop any
 }
 
-// watch finds the parser's list of formatting elements, which it does not export. HTML copies the
-// unclosed ones into each later paragraph, so four bytes of text can make hundreds of nodes.
+// watch finds the parts of the parser that show its costs, which it does not export. HTML copies the
+// unclosed formatting elements into each later paragraph, so four bytes can make hundreds of nodes.
 func (s *htmlSource) watch() html.ParseOption {
 	return reflect.MakeFunc(reflect.TypeFor[html.ParseOption](), func(parser []reflect.Value) []reflect.Value {
-		list := parser[0].Elem().FieldByName("afe")
-		if !list.CanConvert(reflect.TypeFor[[]*html.Node]()) {
-			panic("x/net/html keeps its formatting elements in another way")
-		}
-		s.formatting = (*[]*html.Node)(list.Addr().UnsafePointer())
+		s.formatting = fieldOf[[]*html.Node](parser[0], "afe")
+		s.tokenizer = *fieldOf[*html.Tokenizer](parser[0], "tokenizer")
+		s.attributes = reflect.ValueOf(s.tokenizer).Elem().FieldByName("attr")
 		return nil
 	}).Interface().(html.ParseOption)
+}
+
+func fieldOf[T any](parser reflect.Value, name string) *T {
+	field := parser.Elem().FieldByName(name)
+	if !field.CanConvert(reflect.TypeFor[T]()) {
+		panic("the parser of x/net/html has changed its field " + name)
+	}
+	return (*T)(field.Addr().UnsafePointer())
+}
+
+// The parser cannot be stopped while it works on one token, so these bound that work.
+const maxAttributes, maxReferences = 10_000, 250_000
+
+func (s *htmlSource) checkToken(piece []byte) error {
+	if len(s.tokenizer.Raw()) < s.fed {
+		s.references = 0
+	}
+	s.references += bytes.Count(piece, []byte("&"))
+	s.fed = len(piece)
+	if s.attributes.Len() > maxAttributes {
+		return fmt.Errorf("a tag has more than %d attributes", maxAttributes)
+	}
+	if s.references > maxReferences {
+		return fmt.Errorf("one tag or run of text has more than %d ampersands", maxReferences)
+	}
+	return nil
 }
 
 func (s *htmlSource) Read(p []byte) (n int, err error) {
@@ -96,6 +126,9 @@ func (s *htmlSource) Read(p []byte) (n int, err error) {
 	piece := s.text[:min(len(s.text), len(p), native.Piece)]
 	if end := bytes.IndexByte(piece, '>'); end >= 0 {
 		piece = piece[:end+1]
+	}
+	if err := s.checkToken(piece); err != nil {
+		return 0, err
 	}
 	size := len(piece) + s.nodesIn(piece) + s.newFormatting()
 	s.budget.Hold(size)
