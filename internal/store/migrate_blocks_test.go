@@ -91,8 +91,8 @@ func TestBlocksBecomeRowsDespiteAStopHalfwayAndTwoReplicas(t *testing.T) {
 	})
 }
 
-// BenchmarkAMillionRuns migrates, reads and prunes a million runs with a call each on SQLite, and
-// reports the longest that another process's write waited for the pruning. Run it with -benchtime 1x.
+// BenchmarkAMillionRuns migrates and reads a million runs with a call each on SQLite. It then prunes a
+// tenth, and reports the longest that another process's write waited. Run it with -benchtime 1x.
 func BenchmarkAMillionRuns(b *testing.B) {
 	options := store.Options{DataDir: b.TempDir()}
 	db, start := restoreReleased(b, options), time.Now().Add(-10*day)
@@ -119,7 +119,9 @@ func BenchmarkAMillionRuns(b *testing.B) {
 	other := storetest.Open(b, options)
 	timed("ms-prune", func() error {
 		pruned := make(chan error, 1)
-		go func() { pruned <- errors.Join(s.PruneHistory(b.Context(), time.Now()), s.Shrink(b.Context())) }()
+		go func() {
+			pruned <- errors.Join(s.PruneHistory(b.Context(), start.Add(200*time.Second)), s.Shrink(b.Context()))
+		}()
 		var longest time.Duration
 		for ; len(pruned) == 0; time.Sleep(100 * time.Millisecond) {
 			began := time.Now()
