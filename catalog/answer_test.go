@@ -2,6 +2,8 @@ package catalog_test
 
 import (
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,6 +36,17 @@ func TestCommentsThatRepeatANameAreDropped(t *testing.T) {
 	}
 }
 
+func TestRoutineParametersSayLess(t *testing.T) {
+	cloud := &catalog.Server{Name: "cloud"}
+	for i := range 12 {
+		schema := `{"required":["a"],"properties":{"a":{"description":"Needed"},"b":{"description":"Seldom of use"},"c":{},"d":{},"own%d":{"description":"Special"}}}`
+		cloud.Tools = append(cloud.Tools, &catalog.Tool{Server: "cloud", Name: fmt.Sprint("list_", i), InputSchema: fmt.Appendf(nil, schema, i)})
+	}
+	ranked := of(cloud).Search(catalog.Query{Text: "list"}).Text
+	expect.Contains(t, ranked, "// Needed\n b?: unknown\n", "// Special", "In full", "cloud.list_4({a: unknown, own4?: unknown, /* 3 more optional */})")
+	expect.Contains(t, of(cloud).Search(catalog.Query{Text: "cloud.list_4"}).Text, "Seldom of use")
+}
+
 func TestEachNeedIsRankedByItself(t *testing.T) {
 	c := workplace()
 	equal(t, c.Search(catalog.Query{Text: "merge a pull request; click\nchat.send", Limit: 1}).Hits, "git-hub/merge_pull_request", "browser/click", "chat/send")
@@ -41,6 +54,12 @@ func TestEachNeedIsRankedByItself(t *testing.T) {
 	if expect.Contains(t, answer.Text, `Only weak matches for "zygote".`, "Servers:"); len(answer.Hits) != 3 {
 		t.Errorf("got %q", answer.Hits)
 	}
+}
+
+func TestAKindOfWorkLeadsToItsServers(t *testing.T) {
+	c := of(server("postgres", "run: Run a statement."), server("mysql", "run: Run one."))
+	equal(t, slices.Sorted(slices.Values(c.Search(catalog.Query{Text: "database"}).Hits)), "mysql/run", "postgres/run")
+	equal(t, c.Search(catalog.Query{Text: "mysql"}).Hits, "mysql/run")
 }
 
 func TestUsedToolsRiseAndDeprecatedOnesSink(t *testing.T) {

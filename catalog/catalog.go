@@ -33,15 +33,16 @@ type Catalog struct {
 	skills  map[string]*Skill
 
 	// These compute their result once, on first need.
-	tools        func() []*Tool
-	looseServers func() map[string]*Server
-	toolsByName  func() map[string][]*Tool
-	skillsByTool func() map[*Tool][]string
-	skillsByCode func() map[string]string
-	collection   func() *rank.Collection
+	tools         func() []*Tool
+	looseServers  func() map[string]*Server
+	serversByTerm func() map[string][]*serverTools
+	toolsByName   func() map[string][]*Tool
+	skillsByTool  func() map[*Tool][]string
+	skillsByCode  func() map[string]string
+	collection    func() *rank.Collection
 	// meanings is nil when the index has no model.
 	meanings *meaning.List
-	// largeTypes caches the folded types of tools with large schemas, by *Tool.
+	// largeTypes caches the folded types of tools with large schemas.
 	largeTypes *sync.Map
 }
 
@@ -55,6 +56,9 @@ type serverTools struct {
 	byName    map[string]*Tool
 	rulesOnce sync.Once
 	rules     []Rule
+	// routine is the result of routineParameters.
+	routineOnce sync.Once
+	routine     map[string]bool
 	// words are the most frequent in the names of its tools.
 	wordsOnce sync.Once
 	words     []string
@@ -100,6 +104,7 @@ func New(source Source) *Catalog {
 		return tools
 	})
 	c.looseServers = sync.OnceValue(c.findLooseServers)
+	c.serversByTerm = sync.OnceValue(c.findServersByTerm)
 	c.toolsByName = sync.OnceValue(c.findToolsByName)
 	c.skillsByTool = sync.OnceValue(c.findSkillsByTool)
 	c.skillsByCode = sync.OnceValue(c.findSkillsByCode)

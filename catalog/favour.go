@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -32,6 +34,33 @@ func (c *Catalog) favour(usedIDs []string) func(position int) float32 {
 		}
 		return 1
 	}
+}
+
+// inNamedServer returns whether the tool at a position is of a server that a need names.
+func (c *Catalog) inNamedServer(need string) func(position int) bool {
+	var named []*serverTools
+	for _, term := range rank.RelatedTerms(need) {
+		named = append(named, c.serversByTerm()[term]...)
+	}
+	return func(position int) bool {
+		return slices.ContainsFunc(named, func(s *serverTools) bool { return position >= s.first && position < s.first+len(s.Tools) })
+	}
+}
+
+// findServersByTerm leaves out the words that name no server in particular.
+func (c *Catalog) findServersByTerm() map[string][]*serverTools {
+	const mostServers = 4
+	servers := map[string][]*serverTools{}
+	for _, server := range c.source.Servers {
+		for _, term := range rank.Terms(server.Name) {
+			servers[term] = append(servers[term], c.servers[server.Name])
+		}
+	}
+	common := rank.Terms("mcp server tool api search get")
+	maps.DeleteFunc(servers, func(term string, named []*serverTools) bool {
+		return len(named) > mostServers || slices.Contains(common, term)
+	})
+	return servers
 }
 
 // deprecation matches the word where it opens a sentence or a bracket, and not in "list deprecated APIs".

@@ -35,7 +35,7 @@ func (c *Catalog) present(f findings, b budget) Answer {
 			continue
 		}
 		for i, h := range f.hits {
-			blocks[i] = c.block(h, size)
+			blocks[i] = c.block(h, style{size: size, ranked: f.size < wholeSize})
 		}
 		if answer.Text = compose(shown); b.fits(answer.Text) {
 			fitted = true
@@ -53,10 +53,10 @@ func (c *Catalog) present(f findings, b budget) Answer {
 }
 
 // block shows a hit and its twins.
-func (c *Catalog) block(h hit, size int) string {
+func (c *Catalog) block(h hit, s style) string {
 	var text string
 	if h.likely {
-		text = c.signature(h.tool, style{size: size})
+		text = c.signature(h.tool, s)
 	} else {
 		text = c.line(h.tool)
 	}

@@ -11,8 +11,8 @@ import (
 
 const (
 	// Up to maxLikely hits with likelyShare of the best score get a whole signature.
-	maxLikely   = 2
-	likelyShare = 0.92
+	maxLikely   = 3
+	likelyShare = 0.88
 	// A hit is strong when its cosine and coverageWeight of its coverage reach strongMeaning. That is
 	// calibrated on requests with no answer in the catalog: see docs/search.md.
 	strongMeaning  = 0.42
@@ -51,7 +51,11 @@ func (c *Catalog) rankNeeds(needs []string, q Query, only *Server) ([]findings, 
 	}
 	results, favour := make([]findings, len(needs)), c.favour(q.Used)
 	for i, need := range needs {
-		if results[i], err = r.rank(rank.Request{Text: need, Similarities: similarities[i], Favour: favour}); err != nil {
+		request := rank.Request{Text: need, Similarities: similarities[i], Favour: favour}
+		if request.Similarities != nil {
+			request.InNamedGroup = c.inNamedServer(need)
+		}
+		if results[i], err = r.rank(request); err != nil {
 			return nil, err
 		}
 	}
@@ -81,8 +85,9 @@ func (r *ranker) rank(request rank.Request) (findings, error) {
 		ranked[0] = nil
 	}
 	for _, h := range ranked[0] {
-		isLikely := !f.miss && named == 0 && len(f.hits) < maxLikely && h.Score >= likelyShare*best[0].Score
-		r.addTool(&f, r.tools()[h.Position], isLikely)
+		tool := r.tools()[h.Position]
+		isContender := !f.miss && named == 0 && h.Score >= likelyShare*best[0].Score && !isDeprecated(tool)
+		r.addTool(&f, tool, len(f.hits) == 0 || len(f.hits) < maxLikely && isContender)
 	}
 	r.addSkills(&f, request.Text, ranked[1], best)
 	return f, nil

@@ -36,11 +36,13 @@ type style struct {
 	hint string
 	// inSkill leaves out the skills that use the tool: the reader has found one.
 	inSkill bool
+	// ranked says less of the routine parameters, for a hit that was not asked for by name.
+	ranked bool
 }
 
 func (c *Catalog) signature(tool *Tool, s style) string {
 	size := s.size
-	types := c.types(tool, size)
+	types := c.types(tool, s)
 	full := strings.TrimSpace(cmp.Or(tool.Description, tool.Title))
 	description := texts.Clip(full, size/2)
 	folded := types.Folded || description != full
@@ -100,7 +102,7 @@ func (c *Catalog) line(tool *Tool) string {
 
 // ShortResult is the declared or observed type of a tool's result on one line, or "" if none is known.
 func (c *Catalog) ShortResult(tool *Tool) string {
-	result := typescript.ResultLine(tool.OutputSchema, resultSize)
+	result := typescript.ResultLine(c.renderable(tool, false), resultSize)
 	if shape := c.shapeOf(tool); result == "" && shape != nil {
 		result, _ = shape.within(resultSize)
 	}
@@ -120,7 +122,7 @@ func (c *Catalog) skillsRemark(tool *Tool) string {
 //
 // A member with no type is a string. Large types are folded, optional members first.
 func (c *Catalog) ShortSignature(tool *Tool) string {
-	return c.call(tool, typescript.Line(tool.InputSchema, lineSize))
+	return c.call(tool, typescript.Line(c.renderable(tool, true), lineSize))
 }
 
 // call writes a call of the tool with the parameter between its brackets.
@@ -135,17 +137,31 @@ func (c *Catalog) call(tool *Tool, parameter string) string {
 	return spelling + ", " + parameter + ")"
 }
 
-func (c *Catalog) types(tool *Tool, size int) typescript.Function {
+func (c *Catalog) types(tool *Tool, s style) typescript.Function {
 	const worthCaching = 4 << 10
-	if size != usualSize || len(tool.InputSchema)+len(tool.OutputSchema) < worthCaching || c.Tool(tool.Server, tool.Name) != tool {
-		return typescript.Render(tool.Name, tool.InputSchema, tool.OutputSchema, size)
+	render := func() typescript.Function { return typescript.Render(c.renderable(tool, s.ranked), s.size) }
+	if s.size != usualSize || len(tool.InputSchema)+len(tool.OutputSchema) < worthCaching || c.Tool(tool.Server, tool.Name) != tool {
+		return render()
 	}
-	cached, ok := c.largeTypes.Load(tool)
+	key := struct {
+		tool   *Tool
+		ranked bool
+	}{tool, s.ranked}
+	cached, ok := c.largeTypes.Load(key)
 	if !ok {
-		cached = typescript.Render(tool.Name, tool.InputSchema, tool.OutputSchema, size)
-		c.largeTypes.Store(tool, cached)
+		cached = render()
+		c.largeTypes.Store(key, cached)
 	}
 	return cached.(typescript.Function)
+}
+
+func (c *Catalog) renderable(tool *Tool, withRoutine bool) typescript.Tool {
+	renderable := typescript.Tool{Name: tool.Name, Input: tool.InputSchema, Output: tool.OutputSchema}
+	if server := c.servers[tool.Server]; server != nil && withRoutine {
+		server.routineOnce.Do(func() { server.routine = routineParameters(server.Tools) })
+		renderable.Routine = server.routine
+	}
+	return renderable
 }
 
 // rulesNear returns the rules that may be on a server's tools, so that a signature need not try all.

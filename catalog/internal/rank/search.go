@@ -19,6 +19,8 @@ const (
 const (
 	wordShare  = 0.5
 	faintWords = 3
+	// namedGroupBonus goes to the items of a server that the request names.
+	namedGroupBonus = 0.15
 	// Below unrelated, an item that matches no word is no hit.
 	unrelated = 0.2
 )
@@ -31,6 +33,8 @@ type Request struct {
 	Text string
 	// Similarities holds each item's cosine with the text. With nil, words alone count.
 	Similarities []float32
+	// InNamedGroup reports whether the text names an item's server. It is set with Similarities.
+	InNamedGroup func(position int) bool
 	// Favour returns a factor for an item's score. It may be nil.
 	Favour func(position int) float32
 }
@@ -108,6 +112,9 @@ func (v *View) best(r Request, concepts []*concept, b *board, spans []Span) [][]
 		if r.Similarities != nil {
 			hit.Similarity = r.Similarities[position]
 			hit.Score = max(0, hit.Similarity) + wordShare*hit.Words/(bestWords+faintWords)
+			if r.InNamedGroup(position) {
+				hit.Score += namedGroupBonus
+			}
 		}
 		for i, span := range spans {
 			if !span.holds(position) || len(hits[i]) == span.Limit && hit.Score*MaxFavour < hits[i][span.Limit-1].Score {

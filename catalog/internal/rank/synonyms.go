@@ -95,20 +95,56 @@ location place address место адрес 位置 地址
 route direction маршрут 路线
 `
 
+// kinds leads from the words for a kind of work to the names that its servers go by. It holds one
+// way only: a request for MySQL is none for PostgreSQL.
+const kinds = `
+remember memorize recall forget запомнить запомни вспомнить 记住: memory
+database db sql: postgres postgresql mysql mariadb sqlite mssql clickhouse mongodb
+scrape crawl browser website: browser playwright puppeteer chrome
+chat: slack discord telegram
+email mail inbox: gmail outlook
+`
+
 func (l *language) readSynonyms() {
 	for line := range strings.Lines(synonyms) {
-		var stems []string
-		for word := range strings.FieldsSeq(line) {
-			if stemmed := stem(word); !slices.Contains(stems, stemmed) {
-				stems = append(stems, stemmed)
-			}
-		}
-		for _, from := range stems {
-			for _, to := range stems {
-				if to != from && !slices.Contains(l.related[from], to) {
-					l.related[from] = append(l.related[from], to)
-				}
+		l.relate(line, line)
+	}
+	for line := range strings.Lines(kinds) {
+		words, names, _ := strings.Cut(line, ":")
+		l.relate(words, names)
+	}
+}
+
+// relate lets each of the stand-ins stand for each of the words.
+func (l *language) relate(words, standIns string) {
+	var stems []string
+	for standIn := range strings.FieldsSeq(standIns) {
+		stems = append(stems, stem(standIn))
+	}
+	for word := range strings.FieldsSeq(words) {
+		from := stem(word)
+		for _, to := range stems {
+			if to != from && !slices.Contains(l.related[from], to) {
+				l.related[from] = append(l.related[from], to)
 			}
 		}
 	}
+}
+
+// Terms returns the terms of a name.
+func Terms(name string) []string {
+	var terms []string
+	newAnalyzer().analyze(name, func(t token) { terms = append(terms, t.term) })
+	return terms
+}
+
+// RelatedTerms returns the terms of a request's words, and those that may stand for them.
+func RelatedTerms(request string) []string {
+	var terms []string
+	for _, c := range parse(request).concepts {
+		if c.weight >= 1 {
+			terms = append(append(terms, c.term), loadLanguage().related[c.term]...)
+		}
+	}
+	return terms
 }

@@ -21,6 +21,15 @@ type Function struct {
 	Folded bool
 }
 
+// Tool is what a function is rendered from.
+type Tool struct {
+	Name          string
+	Input, Output []byte
+	// Routine names parameters that most tools of the server have. Where optional, they get no comment,
+	// and no place on a line.
+	Routine map[string]bool
+}
+
 // detail says how much of a schema is shown.
 type detail struct {
 	// depth counts levels of objects; members, the optional properties of one object.
@@ -55,10 +64,10 @@ func levels() [][2]detail {
 }
 
 // Render returns the fullest rendering of a tool's schemas that is within the given number of bytes.
-func Render(toolName string, input, output []byte, bytes int) Function {
-	in, out := parse(input), parse(output)
+func Render(tool Tool, bytes int) Function {
+	in, out := parse(tool.Input), parse(tool.Output)
 	for _, level := range levels() {
-		r := &renderer{toolName: toolName, room: min(bytes, MaxBytes), names: map[*node]string{}, taken: map[string]int{}}
+		r := &renderer{tool: tool, room: min(bytes, MaxBytes), names: map[*node]string{}, taken: map[string]int{}}
 		f := Function{Parameter: r.parameter(in, level[0]), Result: r.result(out, level[1])}
 		f.Aliases, f.Folded = r.aliases.String(), r.folded
 		if r.room >= 0 && len(f.Parameter)+len(f.Result)+len(f.Aliases) <= bytes {
@@ -112,6 +121,7 @@ func bareProperties(root *node) bool {
 }
 
 func (r *renderer) result(s *schema, d detail) string {
+	r.tool.Routine = nil
 	if result := r.document(s, d); result.text != unknown && result.text != "object" {
 		return result.text
 	}

@@ -13,20 +13,20 @@ var lineLevels = []detail{
 
 // Line returns the type of a tool's argument on one line, within the given number of bytes, or ""
 // for a tool that takes none. It has no comments and no aliases, and a member with no type is a string.
-func Line(input []byte, bytes int) string {
-	in := parse(input)
-	return fullestLine(bytes, func(r *renderer, d detail) string { return r.arguments(in, d).text })
+func Line(tool Tool, bytes int) string {
+	in := parse(tool.Input)
+	return fullestLine(tool, bytes, func(r *renderer, d detail) string { return r.arguments(in, d).text })
 }
 
 // ResultLine is Line for a tool's result. It returns "" when the schema says nothing of use.
-func ResultLine(output []byte, bytes int) string {
-	out := parse(output)
-	return fullestLine(bytes, func(r *renderer, d detail) string { return r.result(out, d) })
+func ResultLine(tool Tool, bytes int) string {
+	out := parse(tool.Output)
+	return fullestLine(tool, bytes, func(r *renderer, d detail) string { return r.result(out, d) })
 }
 
-func fullestLine(bytes int, render func(*renderer, detail) string) string {
+func fullestLine(tool Tool, bytes int, render func(*renderer, detail) string) string {
 	for _, level := range lineLevels {
-		r := &renderer{room: min(bytes, MaxBytes), oneLine: true}
+		r := &renderer{tool: tool, room: min(bytes, MaxBytes), oneLine: true}
 		if line := render(r, level); r.room >= 0 && len(line) <= bytes {
 			return line
 		}

@@ -60,7 +60,7 @@ func (r *renderer) members(properties *node, requiredNames []string, depth int) 
 		required[name] = true
 	}
 	var lines []string
-	var optional int
+	var optional, left int
 	multiline := false
 	written := map[string]bool{}
 	add := func(name string, schema *node) {
@@ -69,10 +69,13 @@ func (r *renderer) members(properties *node, requiredNames []string, depth int) 
 		}
 		written[name] = true
 		key := Key(name)
+		isRoutine := depth == 0 && !required[name] && r.tool.Routine[name]
 		if !required[name] {
-			if optional++; optional > r.detail.members {
+			if optional >= r.detail.members || isRoutine && r.oneLine {
+				left++
 				return
 			}
+			optional++
 			key += "?"
 		}
 		r.room -= len(key)
@@ -81,7 +84,9 @@ func (r *renderer) members(properties *node, requiredNames []string, depth int) 
 			lines = append(lines, key)
 			return
 		}
-		if r.repeatsName(e.description, name, properties) {
+		r.folded = r.folded || isRoutine && e.description != ""
+		if isRoutine || r.repeatsName(e.description, name, properties) {
+			r.room += len(e.description)
 			e.description = ""
 		}
 		comment := e.comment()
@@ -96,7 +101,7 @@ func (r *renderer) members(properties *node, requiredNames []string, depth int) 
 		add(name, nil)
 	}
 	r.indent--
-	if left := optional - r.detail.members; left > 0 {
+	if left > 0 {
 		r.folded = true
 		lines = append(lines, fmt.Sprintf("/* %d more optional */", left))
 	}

@@ -19,9 +19,9 @@ const (
 )
 
 type renderer struct {
-	toolName string
-	schema   *schema
-	detail   detail
+	tool   Tool
+	schema *schema
+	detail detail
 	// room is the bytes left. Every step takes some, so that work ends with it.
 	room    int
 	steps   int

@@ -30,7 +30,7 @@ func (r *renderer) repeatsName(description, name string, neighbours *node) bool 
 			continue
 		}
 		if around == nil {
-			around = texts.Words(texts.Clip(r.toolName, maxBytes))
+			around = texts.Words(texts.Clip(r.tool.Name, maxBytes))
 			for _, neighbour := range neighbours.members()[:min(len(neighbours.members()), maxNeighbours)] {
 				// A longer name may hold a unit, as timeout_seconds does.
 				if words := texts.Words(texts.Clip(neighbour.key, maxBytes)); len(words) == 1 {
