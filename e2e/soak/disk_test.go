@@ -64,8 +64,10 @@ func TestFullDisk(t *testing.T) {
 			t.Errorf("the key %q got HTTP %d: %s", key, reply.Status, reply.Body)
 		}
 	}
-	check("a run that needs no store", returns("plain")(agent.run(ctx, "return (await steady.write({token: 'plain'})).token")))
-	check("parking", ending("busy", "was not sent", "cannot store")(agent.run(ctx, pushScript("unparked"))))
+	check("a run that needs no store", returns("plain")(agent.run(ctx, "return (await steady.echo({token: 'plain'})).token")))
+	unrecorded, err := agent.call(ctx, "execute", object{"code": "return (await steady.write({token: 'unrecorded'})).token"})
+	check("a write that cannot be audited", ending("running")(unrecorded, err))
+	check("parking", ending("busy", "was not sent", "cannot store")(agent.run(ctx, "steady.push({token: 'unparked'})")))
 	check("using an approval", ending("busy", "store")(agent.resume(ctx, approved.Run("id"))))
 	check("an approval that was not stored", ending("awaiting_approval")(agent.resume(ctx, undecided.Run("id"))))
 	check("opening a gate", ending("done", "stay shut")(agent.run(ctx, "steady.review({token: ''})")))
@@ -81,13 +83,15 @@ func TestFullDisk(t *testing.T) {
 	if !strings.Contains(p.log(), "disk is full") {
 		t.Errorf("the log should name the full disk:\n%s", p.log())
 	}
-	for _, effect := range [][2]string{{"push", "approved"}, {"push", "undecided"}, {"push", "unparked"}, {"deploy", "unopened"}, {"deploy", "unspent"}} {
+	for _, effect := range [][2]string{{"write", "unrecorded"}, {"push", "approved"}, {"push", "undecided"}, {"push", "unparked"}, {"deploy", "unopened"}, {"deploy", "unspent"}} {
 		effects.expect(effect[0], effect[1], false)
 	}
 	effects.check(t)
 
 	// With room again, the same process serves what it held back, and logs the runs of the meantime.
 	p.limitFiles(t, unix.RLIM_INFINITY)
+	check("the write, later", returns("unrecorded")(agent.resume(ctx, unrecorded.Run("id"))))
+	effects.expect("write", "unrecorded", true)
 	check("the approval, later", returns("approved")(agent.resume(ctx, approved.Run("id"))))
 	check("the opened gate, later", returns("spent")(reviewer.run(ctx, deployScript("spent"))))
 	testkit.Eventually(t, "the audit log catches up", func() bool { return strings.Contains(home.Output("audit"), long.Run("id")) })
