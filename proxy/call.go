@@ -13,6 +13,7 @@ import (
 	"codemode/proxy/downstream"
 	"codemode/proxy/policy"
 	"codemode/proxy/pool"
+	"codemode/proxy/validate"
 )
 
 // Call is one request to a tool.
@@ -26,6 +27,9 @@ type Call struct {
 	Tool   string
 	// Args is a JSON object. Empty means {}.
 	Args json.RawMessage
+	// Unchecked sends Args as they are, past the tool's schema. A gate whose condition reads the
+	// arguments then refuses the call.
+	Unchecked bool
 	// Read asks for the resource that Args names as "uri". The call is then to ReadTool, whatever Tool says.
 	Read bool
 	// Approvals are those that people have given for this call.
@@ -124,7 +128,13 @@ func (s *scope) check(ctx context.Context, r *route, call Call) (gates []*policy
 		return nil, r.closed
 	}
 	err = call.compute(ctx, func(ctx context.Context) error {
-		if err := r.schema().Check(call.Args); err != nil {
+		var schema *validate.Schema // nil accepts any object
+		if call.Read || !call.Unchecked {
+			schema = r.schema()
+		} else if refusal := s.rights.RefuseUnchecked(r.gates, r.tool); refusal != nil {
+			return refusal
+		}
+		if err := schema.Check(call.Args); err != nil {
 			return &BadArguments{Tool: r.id, Problem: s.redactor.Text(err.Error()), Signature: s.catalog().Signature(r.tool)}
 		}
 		// Resources would otherwise be a way round the list of a tenant that has only some tools.

@@ -104,6 +104,9 @@ func (c *Condition) addField(owner ast.Expr, name string) {
 	c.fields = append(c.fields, field{name, place{fold(name), owner.AsIdent() != "args"}})
 }
 
+// ReadsArgs reports whether the expression mentions args.
+func (c *Condition) ReadsArgs() bool { return c.readsArgs }
+
 // Holds evaluates the condition. After an error the call must be refused.
 func (c *Condition) Holds(ctx context.Context, input *Input) (bool, error) {
 	if c.readsArgs {

@@ -75,6 +75,26 @@ func (r *Rights) Applying(ctx context.Context, gates []*Gate, tool *catalog.Tool
 	return applying, nil
 }
 
+// RefuseUnchecked says why a call past the tool's schema cannot pass its gates, or returns nil. Only
+// the schema keeps "true" from slipping past a rule on true.
+func (r *Rights) RefuseUnchecked(gates []*Gate, tool *catalog.Tool) *Refusal {
+	for _, g := range gates {
+		if g.readsArgs() && !r.spares(g, tool) {
+			const reason = "a rule on this tool reads the arguments, so they must pass its schema. Call it without .unchecked."
+			return &Refusal{Tool: tool.ID(), Code: g.Code, Reason: reason, Skill: r.skillOf(g)}
+		}
+	}
+	return nil
+}
+
+func (g *Gate) readsArgs() bool {
+	if g.condition == nil {
+		return false
+	}
+	condition, err := g.condition()
+	return err == nil && condition.ReadsArgs()
+}
+
 func (r *Rights) input(tool *catalog.Tool) *gate.Input {
 	return &gate.Input{Tool: tool.ID(), Tenant: r.Tenant, ReadOnly: tool.ReadOnly, Destructive: tool.Destructive}
 }

@@ -1,0 +1,34 @@
+package proxy_test
+
+import (
+	"testing"
+
+	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
+	"codemode/proxy"
+)
+
+func unchecked(id, args string) proxy.Call {
+	call := callOf(id, args)
+	call.Unchecked = true
+	return call
+}
+
+func TestUncheckedPassesTheSchemaButNoGate(t *testing.T) {
+	mock := testkit.NewMock(t)
+	config := serving(remote("mock", mock.URL))
+	config.Gates = []proxy.Gate{
+		{Tools: []string{"mock/push"}, Code: "frozen"},
+		{Tools: []string{"mock/echo"}, When: "args.all == true"},
+		{Tools: []string{"mock/write"}, When: `tenant == "other" && args.item == "x"`},
+	}
+	view := open(t, proxy.Options{}, config).View(local)
+	fails[*proxy.Refusal](t, view, unchecked("mock/push", `{}`), "frozen")
+	fails[*proxy.Refusal](t, view, unchecked("mock/echo", `{"all":"true"}`), "without .unchecked")
+	fails[*proxy.BadArguments](t, view, unchecked("mock/write", `[]`), "one object")
+	expect.Equal(t, len(mock.Calls()), 0)
+
+	_, err := view.Call(t.Context(), unchecked("mock/write", `{"item":1,"extra":null}`))
+	expect.NoError(t, err)
+	expect.Equal(t, len(mock.Calls()), 1)
+}
