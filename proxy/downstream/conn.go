@@ -52,6 +52,9 @@ type Call struct {
 	// Caller tells apart the people whom Ask reaches. Where the protocol does not say which call a
 	// question belongs to, it is relayed only if all calls in flight have the same Caller.
 	Caller string
+	// OnSession, if set, is told which process or HTTP session is about to take the call, and again
+	// if another has to. No two have the same number. It is not called for a server without sessions.
+	OnSession func(session uint64)
 }
 
 // Asker takes the params of an MCP elicitation request and returns the user's elicitation result.
@@ -64,6 +67,8 @@ type Listing struct {
 	Instructions string          `json:"instructions,omitempty"`
 	Tools        []*catalog.Tool `json:"tools"`
 	Resources    int             `json:"resources,omitempty"`
+	// TTLMs is how long the server says that the tools stay as they are. It is nil if it does not say.
+	TTLMs *int64 `json:"ttlMs,omitempty"`
 	// Protocol is the MCP revision that the server spoke, which spares the next start a probe.
 	Protocol string `json:"protocol,omitempty"`
 	// Flaws name each tool or operation that was left out, with the reason.

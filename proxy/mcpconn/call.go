@@ -75,6 +75,9 @@ func (c *Conn) converse(ctx context.Context, method mcp.MCPMethod, name string, 
 		var result *downstream.Result
 		var last *session
 		err := c.with(ctx, call != nil, true, func(s *session) (err error) {
+			if call != nil && call.OnSession != nil && s.holdsState() {
+				call.OnSession(s.number)
+			}
 			req := s.newRequest(method, sent, call)
 			if req.header != nil {
 				encoded, _ := mcp.EncodeHeaderValue(name)

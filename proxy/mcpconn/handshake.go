@@ -21,8 +21,18 @@ type session struct {
 	*link
 	server *mcp.InitializeResult
 	began  time.Time
+	number uint64
 	// used is set once a tool has answered, which tells a crash from a crash loop.
 	used atomic.Bool
+}
+
+// sessionCount numbers the sessions of all connections.
+var sessionCount atomic.Uint64
+
+// holdsState reports whether the server may keep something that ends with the session.
+func (s *session) holdsState() bool {
+	wire, ok := s.wire.(*streamable)
+	return !ok || wire.session.Load() != nil
 }
 
 // connect opens a session by the transport that worked last, or else by the other one.
@@ -156,7 +166,7 @@ func (c *Conn) greet(a *adapter, option client.ClientOption) (*session, error) {
 	server, err := client.NewClient(a, option).Initialize(ctx, hello)
 	switch {
 	case err == nil:
-		return &session{link: a.link, server: server, began: time.Now()}, nil
+		return &session{link: a.link, server: server, began: time.Now(), number: sessionCount.Add(1)}, nil
 	case errors.Is(a.probeFailure, downstream.ErrLogin):
 		return nil, a.probeFailure
 	case errors.Is(a.failure, silent):

@@ -38,7 +38,7 @@ func (c *Conn) List(ctx context.Context) (listing *downstream.Listing, err error
 		if s.modern() && c.spec.Command == "" {
 			tools.mirroring = map[string]*mcp.Tool{}
 		}
-		err := s.paginate(ctx, mcp.MethodToolsList, "tools", tools.add)
+		ttlMs, err := s.paginate(ctx, mcp.MethodToolsList, "tools", tools.add)
 		fault, _ := errors.AsType[*rpcError](err)
 		switch {
 		case errors.Is(err, errEndless):
@@ -52,7 +52,7 @@ func (c *Conn) List(ctx context.Context) (listing *downstream.Listing, err error
 		info := s.server.ServerInfo
 		listing = &downstream.Listing{
 			Version: info.Version, Description: cmp.Or(info.Description, info.Title), Instructions: s.server.Instructions,
-			Tools: tools.tools, Flaws: tools.flaws, Protocol: s.version(), Resources: s.countResources(ctx),
+			Tools: tools.tools, Flaws: tools.flaws, TTLMs: ttlMs, Protocol: s.version(), Resources: s.countResources(ctx),
 		}
 		return nil
 	})
@@ -66,15 +66,16 @@ func (s *session) countResources(ctx context.Context) (count int) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, resourceWait)
 	defer cancel()
-	_ = s.paginate(ctx, mcp.MethodResourcesList, "resources", func(gjson.Result) bool {
+	_, _ = s.paginate(ctx, mcp.MethodResourcesList, "resources", func(gjson.Result) bool {
 		count++
 		return true
 	})
 	return count
 }
 
-// paginate gives each item of a list to add, which reports whether it took it.
-func (s *session) paginate(ctx context.Context, method mcp.MCPMethod, member string, add func(gjson.Result) bool) error {
+// paginate gives each item of a list to add, which reports whether it took it. It returns the
+// shortest time for which the server says that a page stays true, or nil.
+func (s *session) paginate(ctx context.Context, method mcp.MCPMethod, member string, add func(gjson.Result) bool) (ttlMs *int64, _ error) {
 	var cursor string
 	seen := map[string]bool{}
 	for size, idle := 0, 0; len(seen) < maxPages && size < maxListBytes && idle < maxIdlePages; idle++ {
@@ -88,7 +89,10 @@ func (s *session) paginate(ctx context.Context, method mcp.MCPMethod, member str
 		}
 		items := page.Get(member)
 		if err != nil && !items.IsArray() {
-			return err
+			return nil, err
+		}
+		if ttl := page.Get("ttlMs"); ttl.Type == gjson.Number && (ttlMs == nil || ttl.Int() < *ttlMs) {
+			ttlMs = new(max(0, ttl.Int()))
 		}
 		for _, item := range items.Array() {
 			if add(item) {
@@ -97,7 +101,7 @@ func (s *session) paginate(ctx context.Context, method mcp.MCPMethod, member str
 		}
 		next := page.Get("nextCursor")
 		if next.String() == "" {
-			return nil
+			return ttlMs, nil
 		}
 		cursor = strings.Clone(next.Raw)
 		if seen[cursor] {
@@ -106,7 +110,7 @@ func (s *session) paginate(ctx context.Context, method mcp.MCPMethod, member str
 		seen[cursor] = true
 		size += len(page.Raw)
 	}
-	return errEndless
+	return ttlMs, errEndless
 }
 
 // toolList gathers a server's tools. Their schemas stay as the server wrote them.
