@@ -31,7 +31,7 @@ func TestFastPathsAreInvisible(t *testing.T) {
 	defer func() { _ = unchanged.Close() }()
 	for kind, count := range map[string]int{
 		"regExp": 3000, "longRegExp": 60, "string": 600, "replace": 200, "operators": 300, "number": 1000, "date": 1000,
-		"array": 500, "object": 500, "collection": 100, "overridden": 500, "everyCase": 1024,
+		"array": 500, "sort": 300, "iteration": 500, "object": 500, "collection": 100, "overridden": 500, "everyCase": 1024,
 	} {
 		t.Run(kind, func(t *testing.T) {
 			for seed := 1; seed <= *caseSeeds && (seed == 1 || kind != "everyCase"); seed++ {
@@ -64,6 +64,7 @@ func TestFastPathsLeakNothing(t *testing.T) {
 		try { text.replace(/b/, () => { throw text }) } catch {}
 		[text, rope, i].join(), [text, {}].join(), [text, "b"].sort(), Object.entries(record), Object.entries({a: text}), {...{a: text}};
 		Object.fromEntries([["a", text], ["k" + i % 5, text], ["a", text]]), JSON.parse(JSON.stringify({a: text})), text[3], i / 3 + "";
+		if (i % 9 === 0) Array(40).fill({text}).map((a) => a).filter(Boolean).toSorted((a, b) => a.text.localeCompare(b.text));
 	}`
 	var sizes [2]int64
 	for i := range sizes {

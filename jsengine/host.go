@@ -2,6 +2,7 @@ package jsengine
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -104,7 +105,7 @@ func (vm *VM) catch() *Exception {
 func (vm *VM) boot(prelude string) (image []byte, err error) {
 	err = vm.enter(func() error {
 		image, err = vm.js.Boot(func() error {
-			if err := vm.installPlatform(); err != nil {
+			if err := cmp.Or(vm.installPlatform(), vm.js.NoteOriginals()); err != nil {
 				return fmt.Errorf("the platform: %w", err)
 			}
 			if prelude == "" {

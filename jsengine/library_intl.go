@@ -101,6 +101,11 @@ func (c *libraryCall) compare() (qjs.Value, error) {
 	return qjs.Number(float64(collator.(*intl.Collator).Compare(a, b))), nil
 }
 
+func (owner) Collator() func(a, b []byte) int {
+	collator, _ := intl.NewCollator(nil, nil) // Only a locale or an option can be wrong.
+	return collator.Compare
+}
+
 func (c *libraryCall) formatNumber() (qjs.Value, error) {
 	format, err := c.format(kindNumber, 1)
 	if err != nil {

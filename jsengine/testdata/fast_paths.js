@@ -108,6 +108,28 @@ const kinds = {
     const array = list(pick(() => word(3), () => word(3), member));
     return [Array.prototype.join.call(array, rarely(oddValue, () => word(2))), Array.prototype.sort.call(array), array];
   },
+  sort() {
+    const path = () => pick(".n", ".n", ".s", ".in.n", ".pair[1]", ".pair.length", ".missing", "");
+    const term = (p = path()) => pick(`a${p} - b${p}`, `b${p}-a${p}`, `a${p}.localeCompare(b${p})`, `b.s.localeCompare(a.s)`, `a${p} - a${p}`, `a.n - b${p}`);
+    const body = times(pick(1, 1, 2), () => term()).join(" || ");
+    const comparator = (0, eval)(pick(`(a, b) => ${body}`, `(b,a) => { return ${body}; }`, `(function (a, b) { return ${body} })`, `(a, b) => { return\n${body} }`));
+    const array = times(40, pick((_, id) => ({ id, n: below(9) / 2, s: word(2), in: { n: -below(3) }, pair: [0, below(5)] }), () => below(9) / 2 * pick(1, -1), () => word(2)));
+    rarely(() => (array[below(40)] = pick(undefined, NaN, { n: Infinity, s: 1 }, { get n() { return 2; } })), () => {});
+    const { localeCompare } = String.prototype;
+    String.prototype.localeCompare = rarely(() => function (other) { return this.length - other.length; }, () => localeCompare);
+    try {
+      return [body, array[pick("sort", "toSorted")](comparator).map((item) => item?.id ?? item), array[0]];
+    } finally {
+      String.prototype.localeCompare = localeCompare;
+    }
+  },
+  iteration() {
+    const array = rarely(() => new (class extends Array {})(1, 2), () => list(member));
+    const meddle = (item, i) => (below(9) || pick(() => Reflect.set(array, "length", below(4)), () => Reflect.deleteProperty(array, i + 1))(), item);
+    const [first, , third] = Array.from(array), seen = [];
+    for (const item of Array.prototype.values.call(array)) seen.push(meddle(item, seen.length));
+    return [first, third, seen, Array.prototype[pick("map", "filter", "flatMap")].call(array, meddle), Array.prototype.slice.call(array, 1)];
+  },
   object() {
     const source = record(), copy = { ...source, [key()]: 1 };
     const made = Object.fromEntries(list(() => rarely(oddValue, () => [key(), member(), 1].slice(0, pick(2, 2, 2, 1, 3)))));
@@ -123,9 +145,11 @@ const kinds = {
     const re = regExp(pick("a", "(b)", ",")), calls = [];
     const [object, name] = pick(
       [pick(re, RegExp.prototype), pick("exec", "flags", "global", "sticky", "unicode", "constructor", Symbol.match, Symbol.replace, Symbol.split)],
-      [RegExp, Symbol.species], [Array.prototype, Symbol.iterator], [Object.getPrototypeOf([].keys()), "next"],
+      [pick(RegExp, Array), Symbol.species], [Array.prototype, "constructor"],
+      [Array.prototype, Symbol.iterator], [Object.getPrototypeOf([].keys()), "next"],
       [pick(String.prototype, Object.prototype), pick(Symbol.split, Symbol.replace)]);
-    const use = pick(() => useRegExp(re, "ab,a"), () => Object.fromEntries([["a", 1]]), () => ["a,b".split(","), "a".replace("a", "b")]);
+    const use = pick(() => useRegExp(re, "ab,a"), () => Object.fromEntries([["a", 1]]), () => [1].map(String),
+      () => ["a,b".split(","), "a".replace("a", "b")]);
     const former = Reflect.getOwnPropertyDescriptor(object, name), value = former?.value;
     const get = function () { return calls[calls.length] = 1, former?.get ? former.get.call(this) : value ?? RegExp.prototype[name]; };
     Reflect.defineProperty(object, name, below(2) ? { get, configurable: true } : { value: undefined, configurable: true });

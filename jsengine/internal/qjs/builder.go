@@ -13,6 +13,8 @@ type builder struct {
 	strings []knownString
 	// replaced holds the values whose keys came again.
 	replaced []Value
+	// oneOfMany says that short texts like this one may follow, so their shapes are worth keeping.
+	oneOfMany bool
 }
 
 // knownString is a short string that was made before, such as the value of an enumeration.
@@ -69,6 +71,14 @@ func (b *builder) object(keys []byte, values []Value) Value {
 	if shape, ok := b.shapes[string(keys)]; ok {
 		return box(tagObject, in.newObject(shape, classObject, flagExtensible, values))
 	}
+	var room [256]byte
+	shortKeys := room[:0]
+	if b.shapes == nil && b.oneOfMany {
+		shortKeys = append(append(shortKeys, keysOfJSON), keys...)
+		if object, known := in.objectOfKnownShape(shortKeys, values); known {
+			return object
+		}
+	}
 	object := in.newPlainObject()
 	rest := keys
 	for _, v := range values {
@@ -82,6 +92,9 @@ func (b *builder) object(keys []byte, values []Value) Value {
 		return object
 	}
 	in.freeAll(values)
+	if len(shortKeys) > 0 {
+		in.learnShape(shortKeys, object, len(values))
+	}
 	// Only a hashed shape is copied when one of its objects changes.
 	if b.shapes != nil && len(b.shapes) < maxShapes && len(keys) <= maxShapeKeys && in.mem[shape+shapeIsHashed] != 0 {
 		b.shapes[string(keys)] = shape

@@ -96,6 +96,7 @@ const (
 	rootToJSON
 	rootWritten
 	rootOriginals
+	rootSpecies
 	// rootScratch receives the second result of an export that has two.
 	rootScratch
 	// rootFound is the same for the shortcuts.

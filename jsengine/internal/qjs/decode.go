@@ -23,8 +23,11 @@ func (e *DataError) Error() string { return e.Class + ": " + e.Message }
 // Decode builds the value of JSON text in the heap, in one pass. It is JSON.parse, except that an
 // integer which a Number cannot hold safely becomes a BigInt, unless Encode wrote it for a Number.
 // The error is a *DataError.
-func (in *Instance) Decode(text []byte) (Value, error) {
+func (in *Instance) Decode(text []byte) (Value, error) { return in.decode(text, false) }
+
+func (in *Instance) decode(text []byte, oneOfMany bool) (Value, error) {
 	d := decoder{in: in, text: text, builder: newBuilder(in, len(text))}
+	d.builder.oneOfMany = oneOfMany
 	in.withoutCollection(func() {
 		if d.value(0) && d.peek() != endOfText {
 			d.unexpected()
@@ -45,7 +48,7 @@ func (in *Instance) Parse(text Value) (Value, error) {
 	if wide || in.measure(chars, false) != (extent{len(chars), len(chars), false}) {
 		chars = in.appendChars(nil, flat.pointer(), formLossless)
 	}
-	v, err := in.Decode(chars)
+	v, err := in.decode(chars, true)
 	in.Free(flat)
 	return v, err
 }

@@ -43,6 +43,7 @@ var fastPaths = []fastPath{
 	{"test", ofRegExp, (*Instance).regExpTest},
 	{"join", ofArray, (*Instance).arrayJoin},
 	{"sort", ofArray, (*Instance).arraySort},
+	{"toSorted", ofArray, (*Instance).arrayToSorted},
 	{"fromEntries", ofObject, (*Instance).objectFromEntries},
 	{"keys", ofObject, (*Instance).objectKeys},
 	{"values", ofObject, (*Instance).objectValues},

@@ -1,9 +1,6 @@
 package qjs
 
 import (
-	"bytes"
-	"cmp"
-	"slices"
 	"strconv"
 )
 
@@ -58,44 +55,4 @@ func (in *Instance) arrayJoin(this Value, args arguments) Value {
 		}
 	}
 	return b.finish()
-}
-
-// arraySort sorts strings in the default order. Equal strings cannot be told apart, so the sort
-// need not be stable.
-func (in *Instance) arraySort(this Value, args arguments) Value {
-	a := in.denseArray(this)
-	if !a.plain || in.argument(args, 0) != Undefined {
-		return declined
-	}
-	in.require(valueSize * a.count)
-	items := make([]Value, a.count)
-	for i := range items {
-		if items[i] = in.item(a, i); items[i].tag() != tagString {
-			return declined
-		}
-		in.Spend(1)
-	}
-	slices.SortFunc(items, func(x, y Value) int {
-		first, _ := in.flatText(x)
-		second, _ := in.flatText(y)
-		return in.compare(first, second)
-	})
-	in.setValues(a.items, items)
-	return in.Dup(this)
-}
-
-// compare orders texts by their code units.
-func (in *Instance) compare(a, b text) int {
-	const perCall = 16
-	common := min(a.len(), b.len())
-	if in.Spend(perCall); !a.wide && !b.wide && common <= longestCopy {
-		return bytes.Compare(a.chars, b.chars)
-	}
-	for i := range common {
-		if order := a.unit(i) - b.unit(i); order != 0 {
-			return order
-		}
-		in.Spend(1)
-	}
-	return cmp.Compare(a.len(), b.len())
 }

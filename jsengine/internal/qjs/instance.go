@@ -24,6 +24,8 @@ type Owner interface {
 	Grow(size int)
 	// HostCall answers the function from [Instance.NewHostFunction].
 	HostCall(args []Value) Value
+	// Collator returns the order of localeCompare with no locale and no options, for UTF-8.
+	Collator() func(a, b []byte) int
 	// Rejection reports a promise that was rejected with no handler, or that got one afterwards.
 	Rejection(promise, reason Value, handled bool)
 	// ZoneOffset returns how many seconds the local time is ahead of UTC, at a Unix time.
@@ -136,9 +138,6 @@ func (in *Instance) Boot(setUp func() error) ([]byte, error) {
 	in.SetRoot(rootToJSON, box(tagInt, uint32(in.callContext(fnValueToAtom, uint64(toJSON)))))
 	in.call(fnSetStackSize, uint64(in.rt), stateStart-stackReserve)
 	in.call(fnTrackRejections, 1)
-	if err := in.noteOriginals(); err != nil {
-		return nil, err
-	}
 	if err := setUp(); err != nil {
 		return nil, err
 	}

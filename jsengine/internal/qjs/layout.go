@@ -32,9 +32,12 @@ const (
 	runtimeFreeArenas  = 288 // the same, for arenas with room
 	runtimeAtoms       = 568
 	runtimeGCObjects   = 596
+	runtimeGCPhase     = 620
 	runtimeGCThreshold = 624
 	runtimeFrame       = 660
 	runtimeJobs        = 692
+
+	phaseRemovingCycles = 2
 )
 
 // JSContext.
@@ -44,6 +47,7 @@ const (
 	contextRegExpShape      = 40
 	contextMatchShape       = 44 // length, index, input and groups
 	contextClassProtos      = 48
+	contextArrayConstructor = 72
 	contextTimeOrigin       = 272
 	contextRandomState      = 280
 	contextInterruptCounter = 292
@@ -87,6 +91,7 @@ const (
 const (
 	blockHeaderSize = 8
 	blockSizeClass  = 2
+	blockType       = 3
 	blockRefCount   = 4 // bytes before the allocation
 	largestBlock    = 512
 	noBlock         = 0xffff
@@ -126,6 +131,8 @@ const (
 
 	atomEmptyString = 48
 	atomLength      = 51
+	atomConstructor = 64
+	atomSpecies     = 236
 	atomIsIndex     = 1 << 31
 )
 
@@ -142,6 +149,7 @@ const (
 	regExpPattern  = 24
 	regExpBytecode = 28
 	dateValue      = 24
+	objectOpaque   = 24
 	functionCode   = 24
 	objectSize     = 40
 
@@ -157,6 +165,7 @@ const (
 	classFunction               = 13
 	classGeneratorFunction      = 17
 	classBigInt                 = 35
+	classArrayIterator          = 46
 	classPromise                = 52
 	classAsyncFunction          = 55
 	classAsyncGeneratorFunction = 59
@@ -193,6 +202,15 @@ const (
 	regExpIndices
 	regExpNamedGroups
 	regExpUnicodeSets
+)
+
+// JSArrayIteratorData.
+const (
+	iteratorTarget = 0
+	iteratorKind   = 8
+	iteratorIndex  = 12
+
+	kindValues = 1
 )
 
 // JSCFunctionListEntry.

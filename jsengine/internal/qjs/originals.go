@@ -13,6 +13,8 @@ const originalsSource = `[
 		[RegExp, Symbol.species],
 	],
 	[[Array.prototype, Symbol.iterator], [Object.getPrototypeOf([].values()), "next"]],
+	[[Array, Symbol.species]],
+	[[String.prototype, "localeCompare"]],
 ].map((group) => group.map(([object, key]) => [object, key, Object.getOwnPropertyDescriptor(object, key)]))`
 
 type originalGroup int
@@ -21,6 +23,8 @@ const (
 	originalExec originalGroup = iota
 	originalRegExp
 	originalArrayIterator
+	originalArraySpecies
+	originalLocaleCompare
 	originalGroups
 )
 
@@ -30,7 +34,9 @@ type original struct {
 	slot                Value
 }
 
-func (in *Instance) noteOriginals() error {
+// NoteOriginals is for the boot, once the platform has defined localeCompare. The platform must
+// replace none of the others.
+func (in *Instance) NoteOriginals() error {
 	groups := in.Evaluate(in.Compile(originalsSource, "platform"))
 	if groups == Thrown {
 		return errors.New("QuickJS lacks a built-in")
@@ -46,6 +52,7 @@ func (in *Instance) noteOriginals() error {
 			in.module.originals[g] = append(in.module.originals[g], original{object, atom, flags, in.slot(object, index)})
 		}
 	}
+	in.setValue(rootSpecies.address(), in.module.originals[originalArraySpecies][0].slot)
 	return nil
 }
 

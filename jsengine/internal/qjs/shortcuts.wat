@@ -141,6 +141,11 @@
       (then (i32.store $at (i32.sub $count 1)))
       (else (call $original $ctx $v))))))
 
+(func $js_free_shape (param $rt $shape i32) (local $at $count i32)
+  (if (i32.gt_s (local.tee $count (i32.load (local.tee $at (i32.sub $shape blockRefCount)))) 1)
+    (then (i32.store $at (i32.sub $count 1)))
+    (else (call $original $rt $shape))))
+
 ;;; Comparing and hashing
 
 (func $js_string_memcmp (param $a $b $count i32) (result i32) (local $end $order i32)
@@ -295,6 +300,138 @@
     (i32.store offset=objectShape $to $shape)
     (return 0))
   (call $original $ctx $target $source $excluded $assigns))
+
+;;; Making and freeing objects
+
+;; Memory runs out only by a panic in Go, so an allocation that fails is a trap.
+(func $JS_NewObjectFromShape (param $ctx $shape $class $given i32) (result i64) (local $rt $object $values $last i32)
+  (block $slow
+    (br_if $slow (i32.or $given (i32.gt_u $class classArray)))
+    (br_if $slow (i32.and (i32.eq $class classArray) (i32.ne $shape (i32.load offset=contextArrayShape $ctx))))
+    (local.set $rt (i32.load offset=contextRuntime $ctx))
+    (br_if $slow (i32.gt_u (i32.load offset=runtimeMallocSize $rt) (i32.load offset=runtimeGCThreshold $rt)))
+    (local.set $values (call $js_malloc_rt $rt (i32.shl (i32.load offset=shapeCapacity $shape) 3)))
+    (local.set $object (call $js_malloc_rt $rt objectSize))
+    (if (i32.or (i32.eqz $values) (i32.eqz $object)) (then (unreachable)))
+    (i64.store offset=arrayCount $object (i64.const 0))
+    (i64.store offset=arrayCapacity $object (i64.const 0))
+    (i32.store offset=objectWeakRefs $object 0)
+    (i32.store offset=objectProps $object $values)
+    (i32.store offset=objectShape $object $shape)
+    (i32.store16 offset=objectClass $object $class)
+    (i32.store16 offset=objectFlags $object (select flagExtensible+flagExotic+flagFastArray flagExtensible (i32.eq $class classArray)))
+    (i32.store offset=listPrev $object (local.tee $last (i32.load offset=runtimeGCObjects+listPrev $rt)))
+    (i32.store offset=listNext $object (i32.add $rt runtimeGCObjects))
+    (i32.store offset=runtimeGCObjects+listPrev $rt $object)
+    (i32.store offset=listNext $last $object)
+    (i32.store offset=blockRefCount (local.tee $last (i32.sub $object blockHeaderSize)) 1)
+    (i32.store8 offset=blockType $last 0)
+    ;; An array's length.
+    (i64.store $values (i64.const 0))
+    (return (call $box tagObject $object)))
+  (call $original $ctx $shape $class $given))
+
+;; QuickJS queues the objects that this sets free, so it does not recurse.
+(func $free_gc_object (param $rt $object i32) (local $shape $count $items $values $property $i i32)
+  (block $slow
+    (br_if $slow (i32.and (i32.load8_u offset=blockType (i32.sub $object blockHeaderSize)) 0x7f))
+    (br_if $slow (i32.or (i32.load offset=objectWeakRefs $object) (i32.gt_u (i32.load16_u offset=objectClass $object) classArray)))
+    (br_if $slow (i32.eq (i32.load8_u offset=runtimeGCPhase $rt) phaseRemovingCycles))
+    (if (i32.eq (i32.load16_u offset=objectClass $object) classArray) (then
+      (br_if $slow (i32.gt_u (local.tee $items (i32.load offset=arrayCount $object)) 16))))
+    (br_if $slow (i32.gt_u (local.tee $count (i32.load offset=shapeCount (local.tee $shape (i32.load offset=objectShape $object)))) 16))
+    (local.set $property (i32.add (i32.add $shape shapeHashTable+4) (i32.shl (i32.load offset=shapeHashMask $shape) 2)))
+    (local.set $values (i32.load offset=objectProps $object))
+    (local.set $count (i32.shl $count 3))
+    (loop $next
+      (if (i32.lt_u $i $count) (then
+        (br_if $slow (i32.shr_u (i32.load (i32.add $property $i)) propertyKindShift))
+        (local.set $i (i32.add $i 8))
+        (br $next))))
+    (call $unlink $object)
+    (loop $next
+      (if $count (then
+        (call $JS_FreeValueRT $rt (i64.load (i32.add $values (local.tee $count (i32.sub $count 8)))))
+        (br $next))))
+    (call $js_free_rt $rt $values)
+    (call $js_free_shape $rt $shape)
+    (if (i32.eq (i32.load16_u offset=objectClass $object) classArray) (then
+      (local.set $values (i32.load offset=arrayValues $object))
+      (loop $next
+        (if $items (then
+          (call $JS_FreeValueRT $rt (i64.load (i32.add $values (i32.shl (local.tee $items (i32.sub $items 1)) 3))))
+          (br $next))))
+      (call $js_free_rt $rt $values)))
+    (return (call $js_free_rt $rt $object)))
+  (call $original $rt $object))
+
+;;; Arrays
+
+(func $isPlainArray (param $ctx i32) (param $v i64) (result i32) (local $object i32)
+  (if (i32.ne (call $tag $v) tagObject) (then (return 0)))
+  (i32.and
+    (i32.eq (i32.load offset=objectShape (local.tee $object (i32.wrap_i64 $v))) (i32.load offset=contextArrayShape $ctx))
+    (i32.eq (i32.and (i32.load offset=objectFlags $object) plainArrayMask) plainArray)))
+
+;; This adds an item at the end, for map, filter and their like. It is false if it cannot.
+(func $append (param $ctx i32) (param $v $index $item i64) (result i32) (local $array $count $length i32)
+  (if (i32.eqz (call $isPlainArray $ctx $v)) (then (return 0)))
+  (local.set $count (i32.load offset=arrayCount (local.tee $array (i32.wrap_i64 $v))))
+  (if (i64.ne $index (i64.extend_i32_u $count)) (then (return 0)))
+  (if (i32.load offset=4 (local.tee $length (i32.load offset=objectProps $array))) (then (return 0)))
+  (if (i32.eq $count (i32.load offset=arrayCapacity $array)) (then
+    (if $count (then (return 0)))
+    ;; A short array gets all its room at once.
+    (if (call $expand_fast_array $ctx $array (select (i32.load $length) 4 (i32.lt_u (i32.sub (i32.load $length) 1) 16))) (then (unreachable)))))
+  (i64.store (i32.add (i32.load offset=arrayValues $array) (i32.shl $count 3)) $item)
+  (i32.store offset=arrayCount $array (local.tee $count (i32.add $count 1)))
+  (if (i32.gt_u $count (i32.load $length)) (then (i32.store $length $count)))
+  1)
+
+(func $JS_DefinePropertyValueInt64 (param $ctx i32) (param $v $index $item i64) (result i32)
+  (if (call $append $ctx $v $index $item) (then (return 1)))
+  (call $original $ctx $v $index $item))
+
+(func $JS_DefinePropertyValueInt64Const (param $ctx i32) (param $v $index $item i64) (result i32)
+  (if (call $append $ctx $v $index $item) (then (drop (call $dup $item)) (return 1)))
+  (call $original $ctx $v $index $item))
+
+(func $js_get_fast_array_element (param $ctx $object $index $result i32) (result i32)
+  (if (i32.eq (i32.load16_u offset=objectClass $object) classArray) (then
+    (if (i32.ge_u $index (i32.load offset=arrayCount $object)) (then (return 0)))
+    (i64.store $result (call $dup (i64.load (i32.add (i32.load offset=arrayValues $object) (i32.shl $index 3)))))
+    (return 1)))
+  (call $original $ctx $object $index $result))
+
+(func $JS_ArraySpeciesCreate (param $ctx i32) (param $v $length i64) (result i64) (local $property i32) (local $result i64)
+  (block $slow
+    (br_if $slow (i32.or (call $tag $length) (i32.eqz (call $isPlainArray $ctx $v))))
+    (local.set $result (i64.load offset=contextArrayConstructor $ctx))
+    (br_if $slow (i32.eqz (local.tee $property (call $find_own_property foundProperty
+      (i32.load offset=shapeProto (i32.load offset=contextArrayShape $ctx)) atomConstructor))))
+    (br_if $slow (i32.or (i32.shr_u (i32.load $property) propertyKindShift) (i64.ne (i64.load (i32.load foundProperty)) $result)))
+    (br_if $slow (i32.eqz (local.tee $property (call $find_own_property foundProperty (i32.wrap_i64 $result) atomSpecies))))
+    (br_if $slow (i32.eqz (i32.shr_u (i32.load $property) propertyKindShift)))
+    (br_if $slow (i64.ne (i64.load (i32.load foundProperty)) (i64.load speciesGetter)))
+    (br_if $slow (i32.lt_s (i32.wrap_i64 $length) 0))
+    (if (i32.eq (call $tag (local.tee $result (call $JS_NewArray $ctx))) tagObject) (then
+      (i64.store (i32.load offset=objectProps (i32.wrap_i64 $result)) $length)))
+    (return $result))
+  (call $original $ctx $v $length))
+
+(func $js_array_iterator_next (param $ctx i32) (param $this i64) (param $argc $argv $done $magic i32) (result i64)
+  (local $iterator $array $index i32) (local $target i64)
+  (block $slow
+    (br_if $slow (i32.ne (call $tag $this) tagObject))
+    (br_if $slow (i32.ne (i32.load16_u offset=objectClass (i32.wrap_i64 $this)) classArrayIterator))
+    (br_if $slow (i32.ne (i32.load offset=iteratorKind (local.tee $iterator (i32.load offset=objectOpaque (i32.wrap_i64 $this)))) kindValues))
+    (br_if $slow (i32.ne (call $tag (local.tee $target (i64.load offset=iteratorTarget $iterator))) tagObject))
+    (br_if $slow (i32.ne (i32.load16_u offset=objectClass (local.tee $array (i32.wrap_i64 $target))) classArray))
+    (br_if $slow (i32.ge_u (local.tee $index (i32.load offset=iteratorIndex $iterator)) (i32.load offset=arrayCount $array)))
+    (i32.store offset=iteratorIndex $iterator (i32.add $index 1))
+    (i32.store $done 0)
+    (return (call $dup (i64.load (i32.add (i32.load offset=arrayValues $array) (i32.shl $index 3))))))
+  (call $original $ctx $this $argc $argv $done $magic))
 
 ;;; Calls of Go
 

@@ -75,19 +75,38 @@ func fitsLatin1(utf16 []byte) bool {
 	for i := 1; i < len(utf16); i += 2 {
 		all |= uint64(utf16[i]) << 8
 	}
-	return all&0xff00ff00ff00ff00 == 0
+	return all&^evenBytes == 0
 }
 
+const evenBytes, evenPairs = 0x00ff00ff00ff00ff, 0x0000ffff0000ffff
+
+// narrow fills latin1 from UTF-16 that fits it.
 func narrow(latin1, utf16 []byte) {
+	for ; len(latin1) >= 4 && len(utf16) >= 8; latin1, utf16 = latin1[4:], utf16[8:] {
+		word := binary.LittleEndian.Uint64(utf16)
+		word = (word | word>>8) & evenPairs
+		binary.LittleEndian.PutUint32(latin1, uint32(word|word>>16))
+	}
 	for i := range latin1 {
 		latin1[i] = utf16[2*i]
 	}
 }
 
-func appendWidened(utf16, latin1 []byte) []byte {
-	for _, c := range latin1 {
-		utf16 = append(utf16, c, 0)
+func widen(utf16, latin1 []byte) {
+	for ; len(latin1) >= 4 && len(utf16) >= 8; latin1, utf16 = latin1[4:], utf16[8:] {
+		word := uint64(binary.LittleEndian.Uint32(latin1))
+		word = (word | word<<16) & evenPairs
+		binary.LittleEndian.PutUint64(utf16, (word|word<<8)&evenBytes)
 	}
+	for i, c := range latin1 {
+		binary.LittleEndian.PutUint16(utf16[2*i:], uint16(c))
+	}
+}
+
+func appendWidened(utf16, latin1 []byte) []byte {
+	size := len(utf16)
+	utf16 = slices.Grow(utf16, 2*len(latin1))[:size+2*len(latin1)]
+	widen(utf16[size:], latin1)
 	return utf16
 }
 

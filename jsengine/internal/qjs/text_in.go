@@ -194,6 +194,11 @@ func (in *Instance) transcode(chars, text []byte, wide, quoted bool) {
 			size = copy(chars[at:], text[pos:pos+asciiRun(text[pos:], quoted)])
 			pos, at = pos+size, at+size
 			continue
+		default:
+			size = asciiRun(text[pos:], quoted)
+			widen(chars[at:], text[pos:pos+size])
+			pos, at = pos+size, at+2*size
+			continue
 		}
 		pos += size
 		if !wide {

@@ -18,6 +18,8 @@ var privateFunctions = map[string]uint32{
 	"strv": 52, "js_free_shape": 54, "find_own_property": 102, "JS_CopyDataProperties": 133, "JS_GetPropertyInternal": 145,
 	"add_property": 178, "js_new_string_char": 210, "js_strict_eq2": 235, "JS_ToStringInternal": 241, "JS_ToNumberHintFree": 337,
 	"js_string_memcmp": 372, "hash_string8": 395, "map_hash_key": 518, "host_callback": 1675,
+	"free_gc_object": 47, "JS_NewObjectFromShape": 106, "js_array_iterator_next": 136, "js_get_fast_array_element": 147,
+	"expand_fast_array": 222, "JS_DefinePropertyValueInt64": 413, "JS_ArraySpeciesCreate": 837, "JS_DefinePropertyValueInt64Const": 840,
 }
 
 // Tune makes the module faster. It comes after AddFastPaths and Meter. A tuned module lays out
@@ -34,15 +36,23 @@ func Tune(m *rewrite.Module) error {
 
 func shortcutConstants() map[string]int64 {
 	return map[string]int64{
-		"arenaBlocks": arenaBlocks, "arenaFirstFree": arenaFirstFree, "arenaUsed": arenaUsed, "arrayCount": arrayCount,
-		"arrayValues": arrayValues, "atomHashFactor": atomHashFactor, "atomLength": atomLength,
-		"atomTypeShift": atomTypeShift, "atomTypeString": atomTypeString, "blockHeaderSize": blockHeaderSize,
-		"blockRefCount": blockRefCount, "blockSizeClass": blockSizeClass, "characters": characters,
-		"classArray": classArray, "classObject": classObject, "contextClassProtos": contextClassProtos,
-		"contextRuntime": contextRuntime, "listNext": listNext, "listPrev": listPrev, "noBlock": noBlock,
-		"objectClass": objectClass, "objectProps": objectProps, "objectShape": objectShape, "propertyAtom": propertyAtom,
+		"arenaBlocks": arenaBlocks, "arenaFirstFree": arenaFirstFree, "arenaUsed": arenaUsed,
+		"arrayCapacity": arrayCapacity, "arrayCount": arrayCount, "arrayValues": arrayValues,
+		"atomConstructor": atomConstructor, "atomHashFactor": atomHashFactor, "atomLength": atomLength,
+		"atomSpecies": atomSpecies, "atomTypeShift": atomTypeShift, "atomTypeString": atomTypeString,
+		"blockHeaderSize": blockHeaderSize, "blockRefCount": blockRefCount, "blockSizeClass": blockSizeClass,
+		"blockType": blockType, "characters": characters, "classArray": classArray,
+		"classArrayIterator": classArrayIterator, "classObject": classObject,
+		"contextArrayConstructor": contextArrayConstructor, "contextArrayShape": contextArrayShape,
+		"contextClassProtos": contextClassProtos, "contextRuntime": contextRuntime, "flagExotic": flagExotic,
+		"flagExtensible": flagExtensible, "flagFastArray": flagFastArray, "iteratorIndex": iteratorIndex,
+		"iteratorKind": iteratorKind, "iteratorTarget": iteratorTarget, "kindValues": kindValues, "listNext": listNext,
+		"listPrev": listPrev, "noBlock": noBlock, "objectClass": objectClass, "objectFlags": objectFlags,
+		"objectOpaque": objectOpaque, "objectProps": objectProps, "objectShape": objectShape, "objectSize": objectSize,
+		"objectWeakRefs": objectWeakRefs, "phaseRemovingCycles": phaseRemovingCycles, "propertyAtom": propertyAtom,
 		"propertyFlagsShift": propertyFlagsShift, "propertyOrdinary": propertyOrdinary, "propertySize": propertySize,
 		"recentShapes": recentShapes, "runtimeAtoms": runtimeAtoms, "runtimeFreeArenas": runtimeFreeArenas,
+		"runtimeGCObjects": runtimeGCObjects, "runtimeGCPhase": runtimeGCPhase, "runtimeGCThreshold": runtimeGCThreshold,
 		"runtimeMallocCount": runtimeMallocCount, "runtimeMallocSize": runtimeMallocSize, "shapeCapacity": shapeCapacity,
 		"shapeCount": shapeCount, "shapeHash": shapeHash, "shapeHashMask": shapeHashMask, "shapeHashTable": shapeHashTable,
 		"shapeIsHashed": shapeIsHashed, "shapeProto": shapeProto, "stringChars": stringChars, "stringFlags": stringFlags,
@@ -52,7 +62,8 @@ func shortcutConstants() map[string]int64 {
 		"firstCounted": tagBigInt << 32, "tagCount": tagFloat - tagBigInt, "declined": int64(declined),
 		"stringKindMask": 3 << stringKindShift, "propertyNextMask": 1<<propertyFlagsShift - 1, "propertyKindShift": propertyFlagsShift + 4,
 		"objectProto": classObject * valueSize, "stringProto": classString * valueSize,
-		"foundProperty": int64(rootFound.address()),
-		"callHost":      callHost, "numberToString": numberToString, "stringToNumber": stringToNumber,
+		"foundProperty": int64(rootFound.address()), "speciesGetter": int64(rootSpecies.address()),
+		"plainArrayMask": 0xffff<<16 | flagExtensible | flagFastArray, "plainArray": classArray<<16 | flagExtensible | flagFastArray,
+		"callHost": callHost, "numberToString": numberToString, "stringToNumber": stringToNumber,
 	}
 }
