@@ -1,6 +1,7 @@
 package jsengine
 
 import (
+	"bytes"
 	"runtime"
 	"slices"
 	"sync"
@@ -32,6 +33,7 @@ type sandbox struct {
 type pool struct {
 	module *qjs.Module
 	image  []byte
+	pages  [][]byte
 
 	mu   sync.Mutex
 	idle []*sandbox // oldest first
@@ -54,6 +56,7 @@ func newPool(module *qjs.Module, boot func(*sandbox) ([]byte, error)) (*pool, er
 		p.close()
 		return nil, err
 	}
+	p.pages = pagesOf(p.image)
 	p.put(s, true)
 	return p, nil
 }
@@ -103,9 +106,28 @@ func (p *pool) create(limit int) (*sandbox, error) {
 
 func (p *pool) load(s *sandbox) error {
 	return s.Load(len(p.image), func(state []byte) error {
-		copy(state, p.image)
+		// A run changes few pages, and comparing one costs less than writing it.
+		for _, page := range p.pages {
+			if !bytes.Equal(state[:len(page)], page) {
+				copy(state, page)
+			}
+			state = state[len(page):]
+		}
 		return nil
 	})
+}
+
+// pagesOf returns the pieces of an image. Those that are empty share their zeros, which spares the
+// processor's cache.
+func pagesOf(image []byte) (pages [][]byte) {
+	zeros := make([]byte, 4<<10)
+	for page := range slices.Chunk(image, len(zeros)) {
+		if bytes.Equal(page, zeros) {
+			page = zeros
+		}
+		pages = append(pages, page)
+	}
+	return pages
 }
 
 // put takes a sandbox back. It is intact unless it was stopped in the middle of a call.

@@ -180,6 +180,7 @@ func (vm *VM) Close() {
 	if vm.js == nil {
 		return
 	}
-	vm.engine.pool.put(vm.js, !vm.interrupted)
+	// The run's answer need not wait for the memory to be cleaned.
+	go vm.engine.pool.put(vm.js, !vm.interrupted)
 	vm.js, vm.ended = nil, ErrClosed
 }

@@ -2,9 +2,12 @@ package downstream
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -161,8 +164,45 @@ func (r *Reader) each(open jsontext.Kind, want string, item func() error) error 
 	return err
 }
 
-// unquote decodes a JSON string. Invalid UTF-8 and lone surrogates become U+FFFD.
+// unquote decodes a JSON string that the reader has checked. Invalid UTF-8 and lone surrogates
+// become U+FFFD.
 func unquote(quoted []byte) []byte {
-	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(quoted)), quoted)
+	text := make([]byte, len(quoted))
+	if size, ok := unquoteSimple(text, quoted); ok {
+		return text[:size]
+	}
+	text, _ = jsontext.AppendUnquote(text[:0], quoted)
 	return text
 }
+
+// unquoteSimple takes valid UTF-8 with no \u escape. It moves eight bytes at a time, where the
+// library decodes each character, and a tool's text is often megabytes.
+func unquoteSimple(text, quoted []byte) (size int, ok bool) {
+	const each, highBits = 0x0101010101010101, 0x8080808080808080
+	if len(quoted) < 2 || quoted[0] != '"' || !utf8.Valid(quoted) {
+		return 0, false
+	}
+	for at, end := 1, len(quoted)-1; at < end; {
+		if at+8 <= end {
+			word := binary.LittleEndian.Uint64(quoted[at:])
+			binary.LittleEndian.PutUint64(text[size:], word)
+			word ^= '\\' * each // The first backslash is now the first zero byte.
+			plain := bits.TrailingZeros64((word-each)&^word&highBits) / 8
+			if at, size = at+plain, size+plain; plain == 8 {
+				continue
+			}
+		}
+		c := quoted[at]
+		if c == '\\' {
+			at++
+			if c = unescaped[quoted[at]]; c == 0 {
+				return 0, false
+			}
+		}
+		text[size] = c
+		at, size = at+1, size+1
+	}
+	return size, true
+}
+
+var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
