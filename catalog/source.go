@@ -12,8 +12,9 @@ type Tool struct {
 	Description  string          `json:"description,omitempty"`
 	InputSchema  json.RawMessage `json:"inputSchema,omitempty"`
 	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
-	// ReadOnly and Destructive hold only what the tool declares.
+	// These hold only what the tool declares. Writes is a readOnlyHint of false.
 	ReadOnly    bool `json:"readOnly,omitempty"`
+	Writes      bool `json:"writes,omitzero"`
 	Destructive bool `json:"destructive,omitempty"`
 	// Operation is set for a tool that comes from an OpenAPI document.
 	Operation *Operation `json:"operation,omitempty"`

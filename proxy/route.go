@@ -24,6 +24,7 @@ type route struct {
 	opens     bool
 	budget    Budget
 	budgetSet bool
+	order     Order
 	// shape is nil for reads.
 	shape *shape
 }
@@ -95,7 +96,7 @@ func (s *scope) readRoute(srv *server, tools *allowedTools) *route {
 }
 
 func (s *scope) newRoute(srv *server, tool *catalog.Tool) *route {
-	r := &route{server: srv, tool: tool, id: tool.ID()}
+	r := &route{server: srv, tool: tool, id: tool.ID(), order: srv.OrderOf(tool)}
 	r.gates, r.opens = s.generation.policy.GatesOn(r.id)
 	r.budget, r.budgetSet = s.generation.policy.Budget(srv.Server, tool)
 	return r

@@ -25,6 +25,7 @@ const pushScript = "return mock.push({branch: 'main'})"
 func TestAnApprovedRunGoesOnOnceInAnotherProcess(t *testing.T) {
 	onEachStore(t, func(t *testing.T, w *world) {
 		w.gatePush(false)
+		w.config.Servers[0].Parallel = 2
 		first := w.start()
 		parked := first.run(`const n = String(Math.random()); console.log('before');
 			await Promise.all([mock.push({branch: '<main>', id: 9007199254740993n}), mock.sleep({ms: 30}).then(() => mock.write({item: n}))]);

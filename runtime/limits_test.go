@@ -46,7 +46,7 @@ func TestEachLimitHasItsCodeAndCannotBeCaught(t *testing.T) {
 
 func TestCallsOverlapUpToTheLimit(t *testing.T) {
 	inBubble(t, func(t *testing.T, w *world) {
-		w.limits.Parallel = 4
+		w.limits.Parallel, w.config.Servers[0].Parallel = 4, 100
 		var inside atomic.Int32
 		var overrun atomic.Bool
 		w.mock.MCP.AddTool(mcp.NewTool("meet"), func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {

@@ -87,7 +87,7 @@ func (s subject) admit(ctx context.Context, journal durable.Journal, searched *c
 	r.script = script.New(scriptCtx, script.Options{
 		Engine: rt.engine, Account: account, Share: tenant, CPU: limits.CPU, Memory: limits.Memory, TimeZone: limits.TimeZone,
 		Calls: r.calls, Notices: &r.notices, Servers: s.view, Searched: searched,
-		Clock: r.clock, Waiting: &rt.waiting, Logger: rt.options.Logger,
+		Clock: r.clock, Wall: limits.Wall, Waiting: &rt.waiting, Logger: rt.options.Logger,
 		Returned: func() { r.wall.Stop() }, // From then on the grace bounds the run.
 	})
 	return r, nil

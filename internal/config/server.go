@@ -168,6 +168,7 @@ func (r *reader) serverFields(e *entry) fields {
 		"disabledTools": deny,
 		"enabledTools":  allow,
 		"shared":        r.parsed(setBool(&e.Shared)),
+		"parallel":      r.parsed(setCount(&e.Parallel)),
 		"idle":          r.parsed(setDuration(&e.Idle)),
 		"budgets": func(v value) {
 			e.Budgets = map[string]proxy.Budget{}

@@ -158,6 +158,7 @@ func (l *toolList) parse(item gjson.Result) (*catalog.Tool, error) {
 		case "annotations":
 			tool.Title = cmp.Or(tool.Title, text(value.Get("title")))
 			tool.ReadOnly = value.Get("readOnlyHint").Type == gjson.True
+			tool.Writes = value.Get("readOnlyHint").Type == gjson.False
 			tool.Destructive = value.Get("destructiveHint").Type == gjson.True
 		}
 	}

@@ -54,6 +54,8 @@ type ServerConfig struct {
 	// SwitchedOff disables more tools by their exact names, in which "*" and letter case count.
 	SwitchedOff map[string]bool
 	Budgets     map[string]Budget
+	// Parallel is how many calls of one run may be in flight here, writes included. See Server.OrderOf.
+	Parallel int
 	// Shared lets all tenants use one process or session.
 	Shared bool
 	// Idle is how long a tenant's own process or session may go unused. Zero means the default.

@@ -76,6 +76,16 @@ func (s *Server) isLive() bool {
 	return s.state == listed && s.listedIn == s.connection.epoch.Load() && s.ctx.Err() == nil
 }
 
+// LiveNow returns what Live would if that needs no wait, and otherwise nil.
+func (s *Server) LiveNow() *Listing {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.isLive() {
+		return nil
+	}
+	return s.listing
+}
+
 // Live returns the tools that the running server lists, and starts it if need be. A listing that is
 // older than maxAge is asked for again.
 func (s *Server) Live(ctx context.Context, maxAge time.Duration) (*Listing, error) {

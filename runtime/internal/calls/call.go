@@ -54,6 +54,8 @@ type Call struct {
 	// Args are dropped once the call has settled, and Preview is their start.
 	Args    []byte
 	Preview string
+	// Unchecked sends the arguments past the tool's schema.
+	Unchecked bool
 
 	Stage Stage
 	// Outcome is final once the call has settled. Before, it is how things would stand if the run ended.
@@ -70,6 +72,9 @@ type Call struct {
 
 	// Needs is set while the call is Held.
 	Needs *proxy.NeedsApproval
+	// lane is set once the call has joined one, and order once its tool has been found.
+	lane  *lane
+	order *proxy.Order
 	// approval is the one that a person gave for this call alone.
 	approval *proxy.Approval
 	// result stands in for Detail until that is needed, since few runs fail.
@@ -90,6 +95,11 @@ func (c *Call) Label() string {
 		return catalog.Identifier(c.Server) + "." + c.Name
 	}
 	return catalog.Identifier(c.Server) + "[" + strconv.Quote(texts.Clip(c.Name, 200)) + "]"
+}
+
+// target is the part of a request that names the call's tool.
+func (c *Call) target() proxy.Call {
+	return proxy.Call{Server: c.Server, Tool: c.Name, Read: c.Form == Read}
 }
 
 func (c *Call) preview() string {

@@ -68,8 +68,10 @@ type Queue struct {
 	approvals []proxy.Approval
 	changes   int
 
-	queued   []*Call
-	inFlight int
+	// queued calls have not joined their lane yet.
+	queued              []*Call
+	lanes               lanes
+	inFlight, unsettled int
 	// held is in the script's order. The first call to be held has waited since heldSince.
 	held      []*Call
 	heldSince time.Time
@@ -111,6 +113,7 @@ func (q *Queue) Add(c *Call) (id int, failure *answer.Failure) {
 	c.Start, c.Outcome = time.Since(q.options.Started), metrics.OutcomeNotSent
 	q.change(func() { q.calls = append(q.calls, c) })
 	q.argBytes += size
+	q.unsettled++
 	q.queued = append(q.queued, c)
 	return c.ID, nil
 }
@@ -122,23 +125,50 @@ func (q *Queue) change(change func()) {
 	q.changes++
 }
 
-// Dispatch sends queued calls in the order in which they were made, as far as limits.parallel allows.
+// Dispatch sends queued calls in the order in which they were made, as far as their lanes and limits.parallel allow.
 // Once a call has been held for a while nothing more is sent, or a loop of polls would keep the run
 // from ever parking. A script that has returned will not park, so it is exempt.
 func (q *Queue) Dispatch(returned bool) {
 	if len(q.held) > 0 && !returned && time.Since(q.heldSince) > Grace {
 		return
 	}
-	for len(q.queued) > 0 && q.inFlight < q.options.Limits.Parallel {
+	for q.inFlight < q.options.Limits.Parallel {
+		if c := q.lanes.next(); c != nil {
+			q.start(c)
+			continue
+		}
+		if len(q.queued) == 0 {
+			return
+		}
 		c := q.queued[0]
 		q.queued = q.queued[1:]
-		q.takeOff(c)
-
-		select {
-		case q.work <- *c:
-		default:
-			go q.serve(*c)
+		if !q.joinLane(c) {
+			q.start(c) // only to find its order, while it keeps its place
 		}
+	}
+}
+
+// joinLane reports whether the call's order is known.
+func (q *Queue) joinLane(c *Call) (known bool) {
+	server, order, known := "", proxy.Order{}, true
+	if c.IsTool() {
+		server, order, known = q.options.View.PeekOrder(c.target())
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if known {
+		c.order = &order
+	}
+	q.lanes.join(c, server)
+	return known
+}
+
+func (q *Queue) start(c *Call) {
+	q.takeOff(c)
+	select {
+	case q.work <- *c:
+	default:
+		go q.serve(*c)
 	}
 }
 
@@ -177,7 +207,7 @@ func (q *Queue) Results() <-chan *Result { return q.results }
 func (q *Queue) InFlight() int { return q.inFlight }
 
 // Unsettled counts the calls that are queued, in flight or held.
-func (q *Queue) Unsettled() int { return len(q.queued) + q.inFlight + len(q.held) }
+func (q *Queue) Unsettled() int { return q.unsettled }
 
 // FirstHeld returns the call whose approval is to be asked for, or nil.
 func (q *Queue) FirstHeld() *Call {
@@ -195,11 +225,15 @@ func (q *Queue) Call(id int) *Call {
 	return q.calls[id]
 }
 
-// Settle enters a result in the record. Unless the call is now Held, it then hands the result to
+// Settle enters a result in the record. If the call has settled, it then hands the result to
 // deliver, which may be nil. The result's memory is given back after that.
 func (q *Queue) Settle(result *Result, deliver func(*Call, *Result)) {
 	c := q.calls[result.id]
 	q.inFlight--
+	if result.order != nil {
+		q.change(func() { c.Stage, c.order = Queued, result.order })
+		return
+	}
 	defer result.free(q.options.Account)
 	q.change(func() {
 		c.Duration = time.Since(q.options.Started) - c.Start
@@ -210,6 +244,8 @@ func (q *Queue) Settle(result *Result, deliver func(*Call, *Result)) {
 		return
 	}
 
+	q.lanes.leave(c)
+	q.unsettled--
 	detail, held := q.describe(result)
 	q.change(func() {
 		c.Stage, c.Outcome, c.Code, c.Opens = Settled, result.outcome, result.code, result.opens
@@ -274,7 +310,7 @@ func (q *Queue) RefuseHeld(why *answer.Failure) {
 	q.results <- &Result{id: c.ID, outcome: metrics.OutcomeRefused, code: why.Code, Rejected: true, Problem: why.Text, notices: []string{why.Text}}
 }
 
-// ApproveHeld puts the first held call at the head of the queue. With forRun, the approval also
+// ApproveHeld puts the held call of a restored Queue at its head. With forRun, the approval also
 // covers later calls that meet the same gates with the same tool.
 func (q *Queue) ApproveHeld(approval proxy.Approval, forRun bool) {
 	c := q.held[0]
@@ -302,6 +338,9 @@ func (q *Queue) Restore(record Record, held int) {
 			q.held = append(q.held, &c)
 		default:
 			q.queued = append(q.queued, &c)
+		}
+		if c.Stage != Settled {
+			q.unsettled++
 		}
 		q.argBytes += int64(len(c.Args))
 	}

@@ -36,6 +36,8 @@ type Result struct {
 	id      int
 	outcome metrics.Outcome
 	code    string
+	// order is set, and nothing else, when the call went only to find it.
+	order *proxy.Order
 	// needs is set, and little else, when the call waits for approval.
 	needs *proxy.NeedsApproval
 	// notices are for the agent even if the script catches the rejection.
@@ -58,6 +60,9 @@ func (r *Result) free(account *admission.Account) {
 
 // send makes one call. It has a goroutine of its own and a copy of the call.
 func (q *Queue) send(c *Call) *Result {
+	if c.order == nil {
+		return q.findOrder(c)
+	}
 	result := &Result{id: c.ID, outcome: metrics.OutcomeOK}
 	var err error
 	if c.Form == Kept {
@@ -78,11 +83,25 @@ func (q *Queue) send(c *Call) *Result {
 	return result
 }
 
+// findOrder waits for the list of a server's tools. If that lacks the tool, the call fails here.
+func (q *Queue) findOrder(c *Call) *Result {
+	request := c.target()
+	request.Account = q.options.Account
+	order, err := q.options.View.FindOrder(q.ctx, request)
+	result := &Result{id: c.ID}
+	if err != nil {
+		result.failWith(err)
+	} else {
+		result.order = &order
+	}
+	return result
+}
+
 func (q *Queue) callTool(c *Call, result *Result) error {
 	o := &q.options
 	request := proxy.Call{
 		Run: o.Run, Started: o.Started, Server: c.Server, Tool: c.Name, Args: c.Args, Read: c.Form == Read,
-		Approvals: q.approvals, Ask: o.Ask, Account: o.Account,
+		Unchecked: c.Unchecked, Approvals: q.approvals, Ask: o.Ask, Account: o.Account,
 		BeforeSend: func(_ context.Context, outgoing proxy.Outgoing) error { return q.beforeSend(*c, outgoing, result) },
 	}
 	if c.approval != nil {

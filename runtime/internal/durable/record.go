@@ -117,6 +117,7 @@ type callRecord struct {
 	}
 	Code, Detail string `json:",omitzero"`
 	Opens        bool   `json:",omitzero"`
+	Unchecked    bool   `json:",omitzero"`
 }
 
 type weightRecord struct {
@@ -173,7 +174,7 @@ func encodeOutline(j Journal) []byte {
 func encodeCall(c calls.Call) callRecord {
 	r := callRecord{
 		ID: c.ID, Form: int(c.Form), Server: c.Server, Name: c.Name, Args: c.Args, Preview: c.Preview,
-		Settled: c.Stage == calls.Settled, Code: c.Code, Detail: c.Detail, Opens: c.Opens,
+		Settled: c.Stage == calls.Settled, Code: c.Code, Detail: c.Detail, Opens: c.Opens, Unchecked: c.Unchecked,
 	}
 	r.Record.Tool = c.Counted().Tool
 	r.Record.Start, r.Record.Duration, r.Record.Outcome = c.Start, c.Duration, string(c.Outcome)
@@ -211,7 +212,7 @@ func decodeCall(r callRecord) calls.Call {
 	c := calls.Call{
 		ID: r.ID, Form: calls.Form(r.Form), Server: r.Server, Name: r.Name, Found: r.Record.Tool != "", Args: r.Args, Preview: r.Preview,
 		Outcome: metrics.Outcome(r.Record.Outcome), Start: r.Record.Start, Duration: r.Record.Duration,
-		Code: r.Code, Detail: r.Detail, Opens: r.Opens,
+		Code: r.Code, Detail: r.Detail, Opens: r.Opens, Unchecked: r.Unchecked,
 		ArgsWeight: metrics.Counted(r.Record.Args.Tokens), ResultWeight: metrics.Counted(r.Record.Result.Tokens),
 	}
 	if r.Settled {

@@ -47,7 +47,7 @@ func TestEveryFieldOfAJournalIsStored(t *testing.T) {
 		},
 		Calls: calls.Record{
 			Calls: []calls.Call{{
-				ID: 16, Form: calls.Raw, Server: "server", Name: "tool", Found: true, Args: []byte("{}"), Preview: "preview",
+				ID: 16, Form: calls.Raw, Server: "server", Name: "tool", Found: true, Args: []byte("{}"), Preview: "preview", Unchecked: true,
 				Stage: calls.Settled, Outcome: metrics.OutcomeOK, Start: 17, Duration: 18, Code: "code", Detail: "detail", Opens: true,
 				ArgsWeight: metrics.Counted(19), ResultWeight: metrics.Counted(20),
 			}},

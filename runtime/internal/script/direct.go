@@ -12,18 +12,20 @@ func (s *Script) RunCall() (ending Ending) {
 	queue := s.options.Calls
 	s.options.Waiting.Add(1)
 	defer s.options.Waiting.Add(-1)
-	queue.Dispatch(false)
-	select {
-	case result := <-queue.Results():
-		queue.Settle(result, func(c *calls.Call, result *calls.Result) {
-			ending = Ending{Value: result.Value, Failure: s.Explain(result.Fatal)}
-			if result.Rejected && result.Fatal == nil {
-				ending.Failure = Rejection(c, result.Problem)
-			}
-		})
-		ending.Parked = queue.FirstHeld() != nil
-	case <-s.ctx.Done():
-		ending.Failure = s.Explain(context.Cause(s.ctx))
+	for queue.Unsettled() > 0 && !ending.Parked {
+		queue.Dispatch(false)
+		select {
+		case result := <-queue.Results():
+			queue.Settle(result, func(c *calls.Call, result *calls.Result) {
+				ending = Ending{Value: result.Value, Failure: s.Explain(result.Fatal)}
+				if result.Rejected && result.Fatal == nil {
+					ending.Failure = Rejection(c, result.Problem)
+				}
+			})
+			ending.Parked = queue.FirstHeld() != nil
+		case <-s.ctx.Done():
+			return Ending{Failure: s.Explain(context.Cause(s.ctx))}
+		}
 	}
 	return ending
 }

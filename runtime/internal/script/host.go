@@ -38,9 +38,10 @@ var operations = []struct {
 	{"throw", (*Script).takeThrown},
 	{"unobserved", (*Script).takeUnobserved},
 	{"log", (*Script).log},
-	{"callForData", callFor(calls.Data)},
-	{"callForText", callFor(calls.Text)},
-	{"callForRaw", callFor(calls.Raw)},
+	{"callForData", callFor(calls.Call{Form: calls.Data})},
+	{"callForText", callFor(calls.Call{Form: calls.Text})},
+	{"callForRaw", callFor(calls.Call{Form: calls.Raw})},
+	{"callUnchecked", callFor(calls.Call{Form: calls.Data, Unchecked: true})},
 	{"read", (*Script).read},
 	{"result", (*Script).result},
 	{"setTimer", (*Script).setTimer},
@@ -112,10 +113,12 @@ func (s *Script) clearTimer(args []jsengine.Value) (any, error) {
 	return nil, nil
 }
 
-// callFor takes a server, a tool and the arguments. Without a server, the tool is an id.
-func callFor(form calls.Form) operation {
+// callFor takes a server, a tool, the arguments, and what objects have become as text.
+// Without a server, the tool is an id.
+func callFor(kind calls.Call) operation {
 	return func(s *Script, args []jsengine.Value) (id any, err error) {
-		c := &calls.Call{Form: form, Server: args[0].String(), Name: args[1].String()}
+		c := new(kind)
+		c.Server, c.Name = args[0].String(), args[1].String()
 		if err := s.checkRequest(c.Server, c.Name); err != nil {
 			return nil, err
 		}
@@ -133,6 +136,9 @@ func callFor(form calls.Form) operation {
 		}
 		if !bytes.HasPrefix(c.Args, []byte("{")) {
 			return nil, typeError("%s takes one object of named arguments, as in %[1]s({name: value}).%s", c.Label(), s.signatureOf(c))
+		}
+		if marker := s.given.accident(c.Args, args[3].String()); marker != "" && !c.Unchecked {
+			return nil, accidentError(c.Label(), marker)
 		}
 		return s.add(c)
 	}

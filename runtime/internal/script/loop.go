@@ -75,6 +75,9 @@ func (s *Script) loop() (parked bool) {
 		switch {
 		case result != nil:
 			queue.Settle(result, s.deliver)
+			if s.options.Clock() < s.options.Wall {
+				graceOver = nil // Writes leave one at a time, so each gets the whole grace.
+			}
 		case rang:
 			_, err := s.enter("fire", s.state.Timers.pop(s.options.Clock()))
 			s.fail(err)
@@ -101,6 +104,7 @@ func (s *Script) deliver(c *calls.Call, result *calls.Result) {
 		s.fail(err)
 		return
 	}
+	s.given.note(result.Value.Data)
 	var value any = jsengine.Text(result.Value.Data)
 	if result.Value.IsJSON {
 		value = jsengine.JSON(result.Value.Data)
@@ -158,7 +162,7 @@ func (s *Script) noteLeftovers() {
 		return answer.ListCalls(record.Shown(func(c *calls.Call) bool { return c.Stage != calls.Settled && c.Outcome == outcome }))
 	}
 	if cutOff := leftAs(metrics.OutcomeUnknown); cutOff != "" {
-		notices.Add(fmt.Sprintf("Cut off %s after the script returned, with unknown outcome: %s. Await every call.", calls.Grace, cutOff))
+		notices.Add(fmt.Sprintf("Cut off after the script returned and %s more had passed, with unknown outcome: %s. Await every call.", calls.Grace, cutOff))
 	}
 	if queue.FirstHeld() != nil {
 		notices.Add("Only a call that the script awaits can wait for approval.")

@@ -24,12 +24,26 @@
   /** The call that each error came from. @type {WeakMap<object, number>} */
   const origins = new WeakMap();
 
+  /** Each text, such as "[object Object]", that an object has become. The host keeps them out of arguments. */
+  let objectsAsText = "";
+  const { toString: tagOf } = Object.prototype;
+  const { apply } = Reflect;
+  /** @this {unknown} */
+  function toString() {
+    const text = apply(tagOf, this, []);
+    if (!objectsAsText.includes(text)) objectsAsText += text;
+    return text;
+  }
+  define(Object.prototype, "toString", toString);
+  // Object.prototype.toString.call(value) asks for a type, and is no accident.
+  define(toString, "call", (/** @type {unknown} */ value) => apply(tagOf, value, []));
+
   /** @param {number} form @param {unknown} server @param {unknown} name @param {unknown} [args] */
   function request(form, server, name, args) {
     // Made now, while the script's line is still on the stack.
     const error = new Error();
     return new Promise((resolve, reject) => {
-      pending[host(form, server, name, args)] = { resolve, reject, error };
+      pending[host(form, server, name, args, objectsAsText)] = { resolve, reject, error };
     });
   }
 
@@ -38,6 +52,7 @@
     const call = (/** @type {unknown} */ args) => request(op.callForData, server, name, args);
     call.text = (/** @type {unknown} */ args) => request(op.callForText, server, name, args);
     call.raw = (/** @type {unknown} */ args) => request(op.callForRaw, server, name, args);
+    call.unchecked = (/** @type {unknown} */ args) => request(op.callUnchecked, server, name, args);
     return call;
   }
 
@@ -73,7 +88,7 @@
   const byID = (form) => (id, args) => request(form, undefined, id, args);
 
   expose("codemode", {
-    call: assign(byID(op.callForData), { text: byID(op.callForText), raw: byID(op.callForRaw) }),
+    call: assign(byID(op.callForData), { text: byID(op.callForText), raw: byID(op.callForRaw), unchecked: byID(op.callUnchecked) }),
     read: (/** @type {unknown} */ from, /** @type {unknown} */ uri) => request(op.read, from, uri),
     result: (/** @type {unknown} */ run) => request(op.result, undefined, run),
     gunzip: engine.gunzip,

@@ -50,6 +50,8 @@ type Options struct {
 
 	// Clock is the run's time, by which timers fire.
 	Clock func() time.Duration
+	// Wall is the time on that clock from which a finished call no longer restarts the grace.
+	Wall time.Duration
 	// Returned is called when the script has given its value.
 	Returned func()
 	// Waiting is raised by one while the script waits for a call or a timer.
@@ -91,6 +93,8 @@ type Script struct {
 	value    answer.Value
 	// err is the first reason for which the script cannot go on.
 	err error
+	// given is not stored with a parked run, so after that some true text may be taken for an accident.
+	given passages
 	// unobserved are the rejections that nothing handled.
 	unobserved []*thrown
 }
@@ -118,6 +122,7 @@ func (s *Script) Start(code string) {
 	case s.options.Searched != nil:
 		_, err = s.vm.Run("search", mayListKeys(code))
 	default:
+		s.given.note([]byte(code))
 		globals := s.globals(code)
 		s.catalog = s.options.Servers.Catalog(s.ctx, 0)
 		_, err = s.vm.Run("execute", globals)
