@@ -109,12 +109,13 @@ func readLocales(text []byte) (names []string, err error) {
 	if len(text) == 0 {
 		return nil, nil
 	}
+	list := text
 	if text[0] != '[' {
-		text = slices.Concat([]byte("["), text, []byte("]"))
+		list = slices.Concat([]byte("["), text, []byte("]"))
 	}
-	if len(text) > maxLocales || json.Unmarshal(text, &names) != nil || slices.Contains(names, "") {
+	if len(text) > maxLocales || json.Unmarshal(list, &names) != nil || slices.Contains(names, "") {
 		return nil, native.RangeError("The locale must be undefined, a tag such as \"en-GB\" or an array of tags, and options come after it. It is %s",
-			native.Excerpt(text[1:len(text)-1]))
+			native.Excerpt(text))
 	}
 	return names, nil
 }
