@@ -63,8 +63,10 @@ func (c *libraryCall) gunzip() (qjs.Value, error) {
 		c.Hold(native.Piece)
 		c.Spend(native.Piece)
 		piece, size := make([]byte, native.Piece), 0
-		for n := 0; size < len(piece) && err == nil; size += n {
+		for size < len(piece) && err == nil {
+			var n int
 			n, err = reader.Read(piece[size:])
+			size += n
 		}
 		pieces = append(pieces, piece[:size])
 	}

@@ -90,7 +90,8 @@ func (w *markupWriter) startTag(element int) bool {
 func (w *markupWriter) escape(text []byte, inAttribute bool) {
 	start := 0
 	for i, c := range text {
-		escape, size := "", 1
+		var escape string
+		size := 1
 		switch {
 		case c == '&':
 			escape = "&amp;"

@@ -98,8 +98,9 @@ func (q *query) after(left test, combinator byte, right test) test {
 			reaches, anchor = map[int]bool{}, q.anchor
 		}
 		last, found := step(element), false
-		for known := false; last != 0; last = step(last) {
-			if found, known = reaches[last]; known {
+		for ; last != 0; last = step(last) {
+			if reached, known := reaches[last]; known {
+				found = reached
 				break
 			}
 			if found = left(last); found {
