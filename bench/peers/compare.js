@@ -1,8 +1,9 @@
 // Runs codemode and its fastest peers side by side on one mock server, and prints what each costs.
 //
 // Usage: compare.js [ROW[=LEAST] ...]
-// A row is "start", or a workload with an optional number of clients, such as seq10x16. The exit
-// code is 1 when codemode is not LEAST times as fast as the best peer.
+// A row is "start", a workload with an optional number of clients, such as seq10x16, or a script or
+// a group of work.txtar. The exit code is 1 when codemode is not LEAST times as fast as the best
+// peer. For a group, that is the geometric mean.
 import { execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -12,9 +13,9 @@ import { promisify } from "node:util";
 import { contenders, scriptFor } from "./contenders.js";
 import { Service, freePort } from "./processes.js";
 import { Report, median } from "./report.js";
-import { workloads } from "./workloads.js";
+import { groups, workloads } from "./workloads.js";
 
-const everyRow = ["trivial", "trivialx16", "seq10", "seq10x16", "par50", "rows", "loop", "start"];
+const everyRow = ["trivial", "trivialx16", "seq10", "seq10x16", "par50", "rows", "csv_parse", "loop", "start", "work", "more"];
 const rounds = 3;
 const restMs = 5000;
 const names = Object.keys(contenders);
@@ -22,7 +23,7 @@ const names = Object.keys(contenders);
 /** @param {string} text */
 function parseRow(text) {
   const [, label, workload, clients = "1", least = "0"] = /^((\w+?)(?:x([1-9]\d*))?)(?:=([\d.]+))?$/.exec(text) ?? [];
-  if (label !== "start" && !Object.hasOwn(workloads, workload)) {
+  if (label !== "start" && !Object.hasOwn(workloads, workload) && !Object.hasOwn(groups, label)) {
     console.error(`there is no row ${text}; choose among ${everyRow.join(", ")}`);
     process.exit(2);
   }
@@ -60,19 +61,39 @@ async function inRounds(entrants, count, measure) {
   return (figure) => Object.fromEntries(samples.map(({ name, values }) => [name, median(values.map(figure))]));
 }
 
-/** @param {ReturnType<typeof parseRow>} row */
-async function compareRuns({ label, workload, clients }) {
-  const entrants = names.filter((name) => !contenders[name].skips?.includes(workload));
+/**
+ * @param {Report} report
+ * @param {string} label
+ * @param {string} workload
+ */
+async function compareRuns(report, label, workload, clients = "1") {
+  const entrants = names.filter((name) => !contenders[name].skips?.test(scriptFor(contenders[name], workloads[workload])));
+  const { source: answer } = workloads[workload].answer;
   /** @param {string} name */
   async function load(name) {
-    const words = [join(import.meta.dirname, "load.js"), running[name].service.url, name, workload, clients];
+    const words = [join(import.meta.dirname, "load.js"), running[name].service.url, name, workload, clients, answer];
     return (await promisify(execFile)(process.execPath, words)).stdout;
   }
   await inRounds(entrants, 1, load); // lets the JITs warm up
-  return report.add(`${label}, ms a run`, (await inRounds(entrants, rounds, load))(Number));
+  return report.add(label, (await inRounds(entrants, rounds, load))(Number));
 }
 
-async function compareStarts() {
+/** @param {string} group */
+async function compareGroup(group) {
+  const report = new Report(`\`${group}\`, ms a run`, names);
+  const ratios = [];
+  for (const script of groups[group]) ratios.push(await compareRuns(report, `\`${script}\``, script));
+  const mean = report.sumUp("geometric mean", ratios.reduce((product, ratio) => product * ratio) ** (1 / ratios.length));
+  report.sumUp("worst script", Math.min(...ratios));
+  if (process.platform === "linux") {
+    report.add("private memory straight after, MB",
+      Object.fromEntries(names.map((name) => [name, running[name].service.memory(!contenders[name].launched).private])));
+  }
+  return mean;
+}
+
+/** @param {Report} report */
+async function compareStarts(report) {
   report.add("first start to first answer, ms", Object.fromEntries(names.map((name) => [name, running[name].ms])));
   const medians = await inRounds(names, rounds, async (name) => {
     await running[name].service.stop();
@@ -99,10 +120,18 @@ await mock.answers("echo", { value: "up" }, /up/);
 const running = {};
 for (const name of names) running[name] = await start(name);
 
-const report = new Report(names);
+/** @type {Report | undefined} The table of the rows that are no group. */
+let table;
 let held = true;
 for (const row of rows) {
-  const ratio = await (row.label === "start" ? compareStarts() : compareRuns(row));
+  let ratio;
+  if (Object.hasOwn(groups, row.label)) {
+    ratio = await compareGroup(row.label);
+    table = undefined;
+  } else {
+    table ??= new Report("", names);
+    ratio = await (row.label === "start" ? compareStarts(table) : compareRuns(table, `\`${row.label}\`, ms a run`, row.workload, row.clients));
+  }
   if (ratio < row.least) held = false;
 }
 process.exit(held ? 0 : 1);

@@ -10,7 +10,7 @@ import { join, resolve } from "node:path";
  * @property {import("./workloads.js").Dialect} dialect
  * @property {(body: string) => string} [wrap] makes a script of a function body
  * @property {boolean} [launched] the command only launches the server, so its own memory does not count
- * @property {string[]} [skips] workloads that it cannot do
+ * @property {RegExp} [skips] matches the scripts that it cannot run
  */
 
 /** @type {(name: string) => Contender["command"]} */
@@ -33,12 +33,13 @@ export const contenders = {
     launched: true,
     tool: "execute",
     dialect: { ...methodsOf("tools.mock.org.main."), data: (result) => `JSON.parse(${result}.data.content[0].text)`, slept: "r.ok" },
+    skips: /localeCompare|toLocaleString/, // its QuickJS has no locales
   },
   utcp: {
     command: adapter("utcp"),
     tool: "execute",
     dialect: methodsOf("mock.mock_"),
-    skips: ["par50"], // it makes one call at a time, which takes 5 s a run
+    skips: /Promise\.all/, // it makes one call at a time, which takes 5 s a run
   },
   codemode: {
     command({ port, mock, home }) {
@@ -48,7 +49,7 @@ export const contenders = {
       return [binary, "serve", "--http", `127.0.0.1:${port}`, "--config", config, "--data-dir", home];
     },
     tool: "execute",
-    dialect: methodsOf("mock."),
+    dialect: { ...methodsOf("mock."), hasCSV: true },
   },
 };
 

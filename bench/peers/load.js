@@ -1,16 +1,16 @@
-// Loads one contender for a second, and prints a run's cost in milliseconds: the median latency for
+// Loads one contender for a round, and prints a run's cost in milliseconds: the median latency for
 // one client, and the inverse of the throughput for several. One wrong answer fails it.
-// Usage: load.js URL CONTENDER WORKLOAD CLIENTS
+// Usage: load.js URL CONTENDER WORKLOAD CLIENTS ANSWER
 import { contenders, scriptFor } from "./contenders.js";
 import { median } from "./report.js";
 import { Session } from "./session.js";
 import { workloads } from "./workloads.js";
 
-const roundMs = 1000;
-
-const [url, contenderName, workloadName, clients] = process.argv.slice(2);
+const [url, contenderName, workloadName, clients, pattern] = process.argv.slice(2);
 const contender = contenders[contenderName];
 const workload = workloads[workloadName];
+const { roundMs = 1000 } = workload;
+const answer = new RegExp(pattern);
 const script = scriptFor(contender, workload);
 const sessions = await Promise.all(Array.from({ length: Number(clients) }, () => new Session(url).open()));
 
@@ -24,7 +24,7 @@ async function keepBusy(session) {
   while (performance.now() - began < roundMs) {
     const code = `${script}\n// ${process.pid}.${serial++}`; // no two alike, so no cache can answer
     const sent = performance.now();
-    await session.check(contender.tool, { code }, workload.answer);
+    await session.check(contender.tool, { code }, answer);
     latencies.push(performance.now() - sent);
   }
 }

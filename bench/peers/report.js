@@ -10,10 +10,14 @@ const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
 export class Report {
   #names;
 
-  /** @param {string[]} names the contenders */
-  constructor(names) {
+  /**
+   * @param {string} title
+   * @param {string[]} names the contenders
+   */
+  constructor(title, names) {
     this.#names = names;
-    printRow(["", ...names, "best peer ÷ codemode"]);
+    console.log();
+    printRow([title, ...names, "best peer ÷ codemode"]);
     printRow(["---", ...names.map(() => "---:"), "---:"]);
   }
 
@@ -27,6 +31,16 @@ export class Report {
     const ratio = Math.min(...Object.values(peers)) / codemode;
     const cells = this.#names.map((name) => (name in costs ? costs[name].toFixed(costs[name] < 20 ? 2 : 0) : "–"));
     printRow([label, ...cells, `${ratio.toFixed(2)}×`]);
+    return ratio;
+  }
+
+  /**
+   * Adds a row that has a ratio alone.
+   * @param {string} label
+   * @param {number} ratio
+   */
+  sumUp(label, ratio) {
+    printRow([`**${label}**`, ...this.#names.map(() => ""), `**${ratio.toFixed(2)}×**`]);
     return ratio;
   }
 }

@@ -1,9 +1,14 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { samples } from "./samples.js";
+
 /**
  * How a contender's scripts use the mock. Each function returns JavaScript source.
  * @typedef {object} Dialect
  * @property {(tool: string, args: string) => string} call a promise of the tool's result
  * @property {(result: string) => string} data the parsed JSON in such a result
  * @property {string} slept whether the result `r` is that of a finished sleep
+ * @property {boolean} [hasCSV] whether scripts have CSV.parse
  */
 
 /**
@@ -11,6 +16,7 @@
  * @property {(dialect: Dialect) => string} body
  * @property {RegExp} answer what every reply must hold
  * @property {number} [waitMs] time in the mock that no contender can avoid, and that is not counted
+ * @property {number} [roundMs] how long a round lasts, if not a second
  */
 
 /** @type {(dialect: Dialect, tool: string, args: string) => string} */
@@ -44,3 +50,37 @@ export const workloads = {
     answer: /s42\b/,
   },
 };
+
+/**
+ * A workload that fetches a sample and runs a script on it. The right answer is this process's own.
+ * @param {string} kind
+ * @param {string} script
+ * @param {string} [scriptWithCSV] what a contender that has CSV.parse runs instead
+ * @returns {Workload}
+ */
+function onSample(kind, script, scriptWithCSV = script) {
+  // Percent signs come through each contender's own quoting unchanged.
+  const answering = (/** @type {string} */ body) => `return 'n' + encodeURIComponent(JSON.stringify((() => { ${body} })())) + 'n';`;
+  return {
+    body: (dialect) => `const { data } = ${fetched(dialect, "sample", `{ kind: '${kind}' }`)};
+      ${answering(dialect.hasCSV ? scriptWithCSV : script)}`,
+    get answer() {
+      return new RegExp(new Function("data", answering(script))(samples[kind]()).replace(/[.*()]/g, "\\$&"));
+    },
+  };
+}
+
+/** The names of the scripts in each group of work.txtar. @type {Record<string, string[]>} */
+export const groups = {};
+
+const [, ...files] = readFileSync(join(import.meta.dirname, "work.txtar"), "utf8").split(/^-- (\S+) --\r?\n/m);
+const scripts = new Map(files.flatMap((path, i) => (i % 2 ? [] : [[path, files[i + 1]]])));
+for (const [path, script] of scripts) {
+  const [group, kind, name] = path.split("/");
+  if (group === "library") {
+    workloads[name] = onSample(kind, String(scripts.get("work/csv/split_csv")), script);
+  } else {
+    workloads[name] = Object.assign(onSample(kind, script), group === "more" && { roundMs: 400 });
+    (groups[group] ??= []).push(name);
+  }
+}
