@@ -128,6 +128,7 @@ func TestLargeNumbersComeBackAsWhatTheyWere(t *testing.T) {
 		{`[1e20, -1.5e19, 2 ** 53, 1.7e18, 1e21].map((x) => JSON.parse(JSON.stringify({x})).x === x)`, `[true,true,true,true,true]`},
 		{`[10n ** 20n, 2n ** 53n, 2n ** 64n - 1n].map((x) => JSON.parse(JSON.stringify([x]))[0] === x)`, `[true,true,true]`},
 		{`[1e20, 10n ** 20n, 1e20].map((x) => typeof JSON.parse(JSON.stringify(x)))`, `["number","bigint","number"]`},
+		{`typeof JSON.parse(JSON.stringify(1e20, (key, value) => value), (key, value, context) => value)`, `"number"`},
 		{`(JSON.stringify(2 ** 53), typeof JSON.parse("9007199254740993"))`, `"bigint"`},
 	})
 }

@@ -156,7 +156,7 @@
     // Only QuickJS's parser keeps each value's source text, for a reviver's third parameter.
     return nativeParse(text, function (key, value, /** @type {{source?: string}} */ context = {}) {
       const exact = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context.source ?? "");
-      return reviver.call(this, key, exact ? BigInt(`${context.source}`) : value, context);
+      return reviver.call(this, key, exact ? host(PARSE, context.source) : value, context);
     });
   };
 
@@ -167,7 +167,12 @@
   };
 
   /** @param {unknown} value */
-  const withDigits = (value) => (typeof value === "bigint" ? rawJSON(`${value}`) : value);
+  const withDigits = (value) => {
+    // Go notes a large Number as it writes it, so that its digits are not read back as a BigInt.
+    const isLarge = typeof value === "number" && (value >= 2 ** 53 || value <= -(2 ** 53));
+    if (isLarge) host(STRINGIFY, value, "");
+    return typeof value === "bigint" ? rawJSON(`${value}`) : value;
+  };
 
   /** @type {(value: unknown, replacer?: any, space?: any) => string | undefined} */
   const stringify = (value, replacer, space) => {

@@ -1,5 +1,5 @@
 // Package qjs binds the QuickJS module to Go: its exports, its imports, and the layout of its heap,
-// which this package reads and writes directly to move data quickly.
+// which this package reads and writes directly to move data quickly and to speed up built-ins.
 //
 // A trap, or a panic in an [Owner], leaves an [Instance] as a panic, and the instance is then good
 // only for Close. Linear memory is never trusted: every access to it is bounds-checked.
