@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"codemode/bench/tokens"
@@ -75,17 +73,9 @@ func (m *model) runScripts(send func(script string) (string, error)) error {
 }
 
 func (m *model) useCodemode() error {
-	shown := m.Last().Content().Text
-	found := m.task.Callable(shown)
-	task := m.task
-	task.Find = slices.Clone(task.Find)
-	for i, need := range task.Find {
-		// As in Claude Code alone, a model that sees the tools' names asks for them by name.
-		if !slices.ContainsFunc(need.Tools, func(id string) bool { return !isNamed(shown, id) }) {
-			task.Find[i].Query = strings.Join(need.Tools, " ")
-		}
-	}
-	err := task.FindTools(found, func(searches []tokens.Search, _ bool) error { return m.search(searches, found) })
+	found := tokens.Knowledge{}
+	m.task.Learn(found, m.Last().Content().Text)
+	err := m.task.FindTools(found, func(searches []tokens.Search, _ bool) error { return m.search(searches, found) })
 	if err != nil {
 		return err
 	}
@@ -94,15 +84,8 @@ func (m *model) useCodemode() error {
 	})
 }
 
-// isNamed reports whether a text has a tool's signature, or its name in its server's line of the directory.
-func isNamed(text, id string) bool {
-	server, tool, _ := strings.Cut(id, "/")
-	listed := regexp.MustCompile(`(?m)^` + server + ` \(\d+\):(.*[,;])? ` + tool + `(,|$)`)
-	return strings.Contains(text, "\n"+tokens.Spelling(id)+"(") || listed.MatchString(text)
-}
-
 // search puts all the queries into one call, since Codex's model may make only one call a turn.
-func (m *model) search(searches []tokens.Search, found map[string]bool) error {
+func (m *model) search(searches []tokens.Search, found tokens.Knowledge) error {
 	if searches[0].By == "query" {
 		var queries []string
 		for _, s := range searches {
@@ -115,9 +98,7 @@ func (m *model) search(searches []tokens.Search, found map[string]bool) error {
 		if err != nil {
 			return err
 		}
-		for _, id := range m.task.Tools() {
-			found[id] = found[id] || strings.Contains(answer, tokens.Spelling(id)+"(")
-		}
+		m.task.Learn(found, answer)
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"codemode/catalog"
 	"codemode/e2e/clients"
 	"codemode/internal/demo/sim"
+	"codemode/internal/toolset"
 	"codemode/metrics"
 )
 
@@ -44,7 +45,7 @@ func (r *round) run(ctx context.Context, padding []*catalog.Server) (err error) 
 		return err
 	}
 	defer r.world.Host.Close()
-	servers := slices.Concat(r.world.Servers, describedServers(padding))
+	servers := withPadding(r.world.Servers, padding)
 	host, err := sim.Listen(servers)
 	if err != nil {
 		return err
@@ -89,15 +90,18 @@ func urlsOf(host *sim.Host, servers []sim.Server) map[string]string {
 	return urls
 }
 
-// describedServers have definitions, and nothing behind them. Their names are ones that Codex takes.
-func describedServers(padding []*catalog.Server) (servers []sim.Server) {
+// withPadding adds servers that have definitions and nothing behind them, under names that Codex takes.
+func withPadding(servers []sim.Server, padding []*catalog.Server) []sim.Server {
 	refuse := func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		return nil, errors.New("this server comes from a catalog file")
 	}
 	for _, described := range padding {
 		s := sim.Server{Name: catalog.Identifier(described.Name)}
+		for slices.ContainsFunc(servers, func(other sim.Server) bool { return other.Name == s.Name }) {
+			s.Name += "2"
+		}
 		for _, tool := range described.Tools {
-			s.Tools = append(s.Tools, server.ServerTool{Tool: mcp.NewToolWithRawSchema(tool.Name, tool.Description, tool.InputSchema), Handler: refuse})
+			s.Tools = append(s.Tools, server.ServerTool{Tool: mcp.NewToolWithRawSchema(tool.Name, tool.Description, toolset.ObjectSchema(tool.InputSchema)), Handler: refuse})
 		}
 		servers = append(servers, s)
 	}
@@ -144,6 +148,8 @@ func (r *round) converse(ctx context.Context, task tokens.Task, way way, work fu
 		return cost{}, err
 	}
 	setup := clients.Setup{Home: home, Prompt: task.Prompt, Servers: slices.Sorted(maps.Keys(entries))}
+	// Claude Code would otherwise begin before the last of many servers has connected.
+	setup.Env = []string{"MCP_CONNECTION_NONBLOCKING=false", "MCP_CONNECT_TIMEOUT_MS=120000", "CLAUDE_CODE_MCP_STARTUP_WAIT_MS=120000"}
 	talk, err := r.client.Start(ctx, setup)
 	if err != nil {
 		return cost{}, err

@@ -119,7 +119,7 @@ func method(withTasks bool) []string {
 		"Each turn reads the whole conversation so far. Independent calls and searches share a turn, in every way.",
 		"Tool search uses codemode's ranking, loads each hit's JSON definition, and calls tools directly.",
 		"Code Mode starts with no history, and skips the search for a tool whose signature it is shown, with the result's type if the script reads the result.",
-		"A search that misses costs another turn: other words, then the server's list, then exact names.",
+		"A search that misses costs another turn: other words, then the server's list, then exact names. Code Mode asks by name for tools whose names it has seen.",
 		fmt.Sprintf("Cached input weighs what an earlier turn has read by %v and new input by %v, and takes the definitions as cached from the start.",
 			cacheReadWeight, cacheWriteWeight),
 		fmt.Sprintf("Weighted cost is cached input plus %d times the output.", outputWeight),

@@ -126,7 +126,7 @@ func TestAWayThatDoesLessIsCaught(t *testing.T) {
 
 func TestSourcesFillTheCatalogWithoutCopies(t *testing.T) {
 	var tools []map[string]any
-	for i := range 8 {
+	for i := range 600 {
 		tools = append(tools, map[string]any{"name": fmt.Sprint("weather_", i), "description": "Forecast", "inputSchema": map[string]any{"type": "object"}})
 	}
 	data, _ := json.Marshal(map[string]any{"servers": []any{map[string]any{"name": "a", "tools": tools}, map[string]any{"name": "copy", "tools": tools}}})
@@ -138,19 +138,18 @@ func TestSourcesFillTheCatalogWithoutCopies(t *testing.T) {
 	})
 	tasks := tasksNamed(t, "one small call")
 	tasks[0].Find[0].Query, tasks[0].Find[0].Retry = "forecast", "pets"
-	tasks[0].Reads = tasks[0].Tools()
-	options := Options{Tasks: tasks, Sizes: []int{38}, Sources: []string{filepath.Join(dir, "catalog.json"), filepath.Join(dir, "pets.yaml")}}
+	options := Options{Tasks: tasks, Sizes: []int{630}, Sources: []string{filepath.Join(dir, "catalog.json"), filepath.Join(dir, "pets.yaml")}}
 	report, err := Run(t.Context(), options)
 	expect.NoError(t, err)
-	if d := report.Definitions; len(d) != 3 || d[1].Tools != 16 || d[2].Tools != 1 {
+	if d := report.Definitions; len(d) != 3 || d[1].Tools != 1200 || d[2].Tools != 1 {
 		t.Errorf("definitions: %+v", d)
 	}
 	if cost := report.Sizes[0].Total[CodeMode]; cost.Misses != 3 || cost.Turns != 6 {
 		t.Errorf("two misses should lead to the server's list and then the name: %+v", cost)
 	}
 
-	options.Sizes = []int{39}
-	if _, err := Run(t.Context(), options); err == nil || !strings.Contains(err.Error(), "38 distinct tools") {
+	options.Sizes = []int{631}
+	if _, err := Run(t.Context(), options); err == nil || !strings.Contains(err.Error(), "630 distinct tools") {
 		t.Errorf("a size that needs copies: %v", err)
 	}
 	options.Sources = []string{filepath.Join(dir, "other.json")}

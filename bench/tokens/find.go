@@ -3,6 +3,7 @@ package tokens
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,17 +14,24 @@ import (
 // Search is the one argument of a call of the search tool.
 type Search struct{ By, Value string }
 
-// Callable returns those of the task's tools that its scripts can call with no search, given the
-// description of our tools.
-func (t Task) Callable(description string) map[string]bool {
-	callable := map[string]bool{}
+// Knowledge holds the ids of the tools that a model has heard of: true if it can write the task's
+// call, and false if it has only the name, or lacks a result's type that it needs.
+type Knowledge map[string]bool
+
+// Learn adds what a text of codemode's tells of the task's tools.
+func (t Task) Learn(known Knowledge, text string) {
 	for _, id := range t.Tools() {
-		_, rest, shown := strings.Cut(description, "\n"+Spelling(id)+"(")
+		server, tool, _ := strings.Cut(id, "/")
+		inDirectory := `(?m)^` + regexp.QuoteMeta(catalog.Identifier(server)) + ` \(\d+\):(.*[,;])? ` + regexp.QuoteMeta(tool) + `(,|$)`
+		_, rest, shown := strings.Cut("\n"+text, "\n"+Spelling(id)+"(")
 		line, _, _ := strings.Cut(rest, "\n")
 		call, _, _ := strings.Cut(line, " // ")
-		callable[id] = shown && (!slices.Contains(t.Reads, id) || strings.Contains(call, "): "))
+		// A whole signature comes with the description, which is all that the other ways have.
+		complete := strings.HasPrefix(call, "args") || strings.Contains(call, "): ")
+		if shown || regexp.MustCompile(inDirectory).MatchString(text) {
+			known[id] = known[id] || shown && (complete || !slices.Contains(t.Reads, id))
+		}
 	}
-	return callable
 }
 
 // Spelling is how a script names the tool with this id.
@@ -33,10 +41,16 @@ func Spelling(id string) string {
 }
 
 // FindTools searches until every tool that the task needs is in found, which turn adds to. Each rung
-// of the ladder is a turn, taken only for the needs that are still unmet.
-func (t Task) FindTools(found map[string]bool, turn func(searches []Search, afterMiss bool) error) error {
+// of the ladder is a turn, taken only for the needs that are still unmet. Tools that the model has
+// heard of are asked for by name.
+func (t Task) FindTools(found Knowledge, turn func(searches []Search, afterMiss bool) error) error {
 	missing := func(need Need) []string {
 		return slices.DeleteFunc(slices.Clone(need.Tools), func(id string) bool { return found[id] })
+	}
+	byName := func(need Need) []Search { return []Search{{"query", strings.Join(missing(need), " ")}} }
+	unheardOf := func(id string) bool {
+		_, heard := found[id]
+		return !heard
 	}
 	ladder := []func(Need) []Search{
 		func(need Need) []Search { return []Search{{"query", need.Query}} },
@@ -48,12 +62,16 @@ func (t Task) FindTools(found map[string]bool, turn func(searches []Search, afte
 			}
 			return listings
 		},
-		func(need Need) []Search { return []Search{{"query", strings.Join(missing(need), " ")}} },
+		byName,
 	}
 	for rung, searchesFor := range ladder {
 		var searches []Search
 		for _, need := range t.Find {
-			for _, s := range searchesFor(need) {
+			next := byName(need)
+			if slices.ContainsFunc(need.Tools, unheardOf) {
+				next = searchesFor(need)
+			}
+			for _, s := range next {
 				if len(missing(need)) > 0 && s.Value != "" && !slices.Contains(searches, s) {
 					searches = append(searches, s)
 				}
@@ -73,9 +91,9 @@ func (t Task) FindTools(found map[string]bool, turn func(searches []Search, afte
 }
 
 func (a *attempt) find(ctx context.Context) error {
-	found := map[string]bool{}
+	found := Knowledge{}
 	if a.way != ToolSearch {
-		found = a.task.Callable(a.descriptions)
+		a.task.Learn(found, a.descriptions)
 	}
 	if a.way == WithSkill && a.task.Skill != "" {
 		if err := a.search(ctx, []Search{{"skill", a.task.Skill}}, found); err != nil {
@@ -90,7 +108,7 @@ func (a *attempt) find(ctx context.Context) error {
 	})
 }
 
-func (a *attempt) search(ctx context.Context, searches []Search, found map[string]bool) error {
+func (a *attempt) search(ctx context.Context, searches []Search, found Knowledge) error {
 	var turn exchange
 	for _, s := range searches {
 		answer, err := a.ask(ctx, &turn, "search", map[string]any{s.By: s.Value})
@@ -101,15 +119,10 @@ func (a *attempt) search(ctx context.Context, searches []Search, found map[strin
 			return fmt.Errorf("search by %s %q failed: %s", s.By, s.Value, answer.Text)
 		}
 		tokens := answer.Tokens
-		var loaded []*catalog.Tool
-		for _, id := range answer.Hits {
-			if server, name, _ := strings.Cut(id, "/"); !found[id] {
-				found[id], loaded = true, append(loaded, a.catalog.Tool(server, name))
-			}
-		}
-		// Tool search has the same ranking, and loads each new hit's JSON definition.
-		if a.way == ToolSearch && len(answer.Hits) > 0 {
-			tokens = a.count(runtime.FlatList(loaded))
+		if a.way != ToolSearch {
+			a.task.Learn(found, answer.Text)
+		} else if len(answer.Hits) > 0 {
+			tokens = a.load(answer.Hits, found)
 		}
 		a.talk.cost.Searches++
 		a.parts.Search += a.count(s.Value) + tokens
@@ -117,4 +130,15 @@ func (a *attempt) search(ctx context.Context, searches []Search, found map[strin
 	}
 	a.talk.turn(turn.written, turn.results)
 	return nil
+}
+
+// load returns the tokens of the new hits' JSON definitions, which is what tool search answers with.
+func (a *attempt) load(hits []string, found Knowledge) int {
+	var loaded []*catalog.Tool
+	for _, id := range hits {
+		if server, name, _ := strings.Cut(id, "/"); !found[id] {
+			found[id], loaded = true, append(loaded, a.catalog.Tool(server, name))
+		}
+	}
+	return a.count(runtime.FlatList(loaded))
 }

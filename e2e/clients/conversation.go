@@ -30,8 +30,8 @@ type Setup struct {
 	Home   string
 	Prompt string
 	// Servers are those whose tools it may use.
-	Servers []string
-	Flags   []string
+	Servers    []string
+	Env, Flags []string
 }
 
 // Conversation is a running client, whose model is the caller.
@@ -68,7 +68,7 @@ func (c Client) Start(ctx context.Context, setup Setup) (*Conversation, error) {
 	env, args := c.launch(talk.model.URL, setup.Prompt, setup.Servers)
 	command := exec.CommandContext(ctx, filepath.Join(testkit.Root(), "e2e", "clients", "node_modules", ".bin", c.program), append(args, setup.Flags...)...)
 	command.Dir, command.Stdout, command.Stderr = setup.Home, &talk.output, &talk.output
-	command.Env = slices.Concat(env, []string{"HOME=" + setup.Home, "PWD=" + setup.Home, "PATH=" + filepath.Dir(node) + ":/usr/bin:/bin"})
+	command.Env = slices.Concat(env, setup.Env, []string{"HOME=" + setup.Home, "PWD=" + setup.Home, "PATH=" + filepath.Dir(node) + ":/usr/bin:/bin"})
 	// A client that is asked to end also ends its servers.
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	command.WaitDelay = 10 * time.Second

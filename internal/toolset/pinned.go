@@ -49,7 +49,7 @@ func pinnedTool(known *catalog.Catalog, tool *catalog.Tool, pinned []string) mcp
 	// A client would cut the end, where the rules are.
 	description := texts.Clip(tool.Description, max(maxText-len(rules)-len(texts.Ellipsis), maxText/2)) + rules
 	// No output schema is declared, since an answer that was cut to its budget would break it.
-	listed := newTool(PinnedName(tool.ID(), pinned), description, objectSchema(tool.InputSchema))
+	listed := newTool(PinnedName(tool.ID(), pinned), description, ObjectSchema(tool.InputSchema))
 	listed.Annotations = mcp.ToolAnnotation{Title: tool.Title, ReadOnlyHint: new(tool.ReadOnly)}
 	if tool.Destructive {
 		listed.Annotations.DestructiveHint = new(true)
@@ -57,8 +57,8 @@ func pinnedTool(known *catalog.Catalog, tool *catalog.Tool, pinned []string) mcp
 	return listed
 }
 
-// objectSchema adds the type that some servers leave out. Clients refuse a whole list without it.
-func objectSchema(schema json.RawMessage) json.RawMessage {
+// ObjectSchema adds the type that some servers leave out. Clients refuse a whole list without it.
+func ObjectSchema(schema json.RawMessage) json.RawMessage {
 	var keywords map[string]json.RawMessage
 	if json.Unmarshal(schema, &keywords) != nil || keywords == nil {
 		return json.RawMessage(`{"type":"object"}`)
