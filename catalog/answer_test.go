@@ -20,7 +20,7 @@ func TestLesserHitsTakeOneLine(t *testing.T) {
 	git.Tools[1].OutputSchema = json.RawMessage(`{"required":["left"],"properties":{"left":{"type":"number"}}}`)
 	c := catalog.New(catalog.Source{Servers: []*catalog.Server{git}, Rules: []catalog.Rule{{Tools: []string{"git/del*"}, Text: "Ask first: ask.", Code: "ask"}}})
 	expect.Contains(t, c.Search(catalog.Query{Text: "push my branch"}).Text, "It may be slow.\ngit.push(): Promise<unknown>\n\n"+
-		"// Rule: Ask first: ask.\ngit.delete_branch({name?}): Promise<{left: number}> // Delete a branch (destructive)")
+		"// Rule: Ask first: ask.\ngit.delete_branch({name?}): Promise<{left: number}> // Delete a branch. It cannot be undone (destructive)")
 }
 
 func TestCommentsThatRepeatANameAreDropped(t *testing.T) {
@@ -68,7 +68,7 @@ func TestUsedToolsRiseAndDeprecatedOnesSink(t *testing.T) {
 	equal(t, c.Search(catalog.Query{Text: "letter", Used: []string{"s/mail", "s/old", "gone/tool"}}).Hits, "s/mail", "s/post", "s/old")
 	equal(t, c.Search(catalog.Query{Text: "letter to a friend", Used: []string{"s/mail"}, Limit: 1}).Hits, "s/post")
 	equal(t, c.Search(catalog.Query{Text: "old"}).Hits, "s/old")
-	expect.Contains(t, c.Search(catalog.Query{Text: "letter"}).Text, "s.old() // Send a letter (deprecated)")
+	expect.Contains(t, c.Search(catalog.Query{Text: "letter"}).Text, "s.old() // Send a letter. DEPRECATED: use post")
 }
 
 func TestTwinsAreToldApart(t *testing.T) {

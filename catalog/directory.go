@@ -19,25 +19,21 @@ const mostNamedTools = 500
 // each is for, by name, or only the first names. shown names each server's tools whose signatures
 // the reader has.
 func (c *Catalog) ServerDirectory(shown map[string][]string, fits func(string) bool) string {
-	const title = "Servers (tools):"
 	servers := c.source.Servers
 	if len(servers) == 0 {
 		return ""
 	}
-	labels := make([]string, len(servers))
-	for i, server := range servers {
-		labels[i] = c.serverLabel(server)
-	}
-	plain := title + " " + strings.Join(labels, ", ")
+	names := c.ServerNames(shown)
+	plain := "Servers: " + strings.Join(names, ", ")
 	if !fits(plain) {
-		return shortList(fmt.Sprintf("%d servers with %d tools", len(servers), len(c.tools())), c.ServerNames(shown), fits)
+		return shortList(fmt.Sprintf("%d servers with %d tools", len(servers), len(c.tools())), names, fits)
 	}
 	describe := func(about func(*serverTools) string) string {
 		lines := make([]string, len(servers))
 		for i, server := range servers {
-			lines[i] = entry(labels[i], about(c.servers[server.Name]))
+			lines[i] = entry(c.serverLabel(server), about(c.servers[server.Name]))
 		}
-		return section(title, lines)
+		return section("Servers (tools):", lines)
 	}
 	// A tool's name is found without fail, where other words may miss it and cost a turn.
 	if len(c.tools()) <= mostNamedTools {

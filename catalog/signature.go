@@ -22,6 +22,8 @@ const (
 	lineSize    = 240
 	resultSize  = 200
 	summarySize = 100
+	// shortDescription is the longest that a hit on one line shows whole.
+	shortDescription = 160
 )
 
 // Signature renders a tool as TypeScript, under the spelling that reaches it, with its description,
@@ -87,6 +89,10 @@ func (c *Catalog) line(tool *Tool) string {
 		line += ": Promise<" + result + ">"
 	}
 	remarks := []string{tool.Summary(summarySize)}
+	// A second sentence often says what the tool returns, and costs less than a second search for it.
+	if tool.Description != "" && len(tool.Description) <= shortDescription {
+		remarks[0] = strings.TrimRight(brief(strings.TrimSpace(tool.Description), shortDescription), ".")
+	}
 	if isDeprecated(tool) && !deprecation().MatchString(remarks[0]) {
 		remarks = append(remarks, "(deprecated)")
 	}

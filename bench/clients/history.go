@@ -12,35 +12,22 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"codemode/bench/tokens"
-	"codemode/catalog"
 )
 
-// historyOf is the data folder of a user who has done every task but this one, once.
-func (b *bench) historyOf(task tokens.Task) string {
-	return filepath.Join(b.dir, "history", catalog.Identifier(task.Name))
-}
+// historyDir is the data folder that makeHistory fills.
+func (r *round) historyDir() string { return r.home() + "-history" }
 
-func (b *bench) makeHistories(ctx context.Context, all []tokens.Task) error {
-	world, err := b.openWorld()
+// makeHistory makes the data folder of a user who has done every task but one, once.
+func (r *round) makeHistory(ctx context.Context, without tokens.Task) (err error) {
+	dir := r.historyDir()
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	args, err := r.prepare(dir, 0)
 	if err != nil {
 		return err
 	}
-	defer world.Host.Close()
-	for _, task := range b.tasks {
-		if err := b.makeHistory(ctx, world, task, all); err != nil {
-			return fmt.Errorf("the history for %q: %w", task.Name, err)
-		}
-	}
-	return nil
-}
-
-func (b *bench) makeHistory(ctx context.Context, world *tokens.World, without tokens.Task, all []tokens.Task) (err error) {
-	dir := b.historyOf(without)
-	args, err := b.prepare(dir, urlsOf(world.Host, world.Servers), 0)
-	if err != nil {
-		return err
-	}
-	agent, err := client.NewStdioMCPClient(b.binary, nil, append(args, "serve")...)
+	agent, err := client.NewStdioMCPClient(r.binary, nil, append(args, "serve")...)
 	if err != nil {
 		return err
 	}
@@ -48,11 +35,11 @@ func (b *bench) makeHistory(ctx context.Context, world *tokens.World, without to
 	if _, err := agent.Initialize(ctx, mcp.InitializeRequest{}); err != nil {
 		return err
 	}
-	for _, task := range all {
+	for _, task := range r.allTasks {
 		if task.Name == without.Name {
 			continue
 		}
-		if err := world.Reset(); err != nil {
+		if err := r.world.Reset(); err != nil {
 			return err
 		}
 		for _, script := range task.Scripts {
@@ -70,9 +57,9 @@ func (b *bench) makeHistory(ctx context.Context, world *tokens.World, without to
 
 // prepare writes a configuration into a data folder, and returns the flags that name both. All
 // folders share one cache, which holds the compiled engine.
-func (b *bench) prepare(dir string, urls map[string]string, alwaysOn int) (args []string, err error) {
+func (r *round) prepare(dir string, alwaysOn int) (args []string, err error) {
 	servers := map[string]any{}
-	for name, url := range urls {
+	for name, url := range r.urls {
 		servers[name] = map[string]string{"url": url}
 	}
 	settings := map[string]any{"mcpServers": servers}
@@ -83,7 +70,7 @@ func (b *bench) prepare(dir string, urls map[string]string, alwaysOn int) (args 
 	if err != nil {
 		return nil, err
 	}
-	cache, file := filepath.Join(b.dir, "cache"), filepath.Join(dir, "codemode.json")
+	cache, file := filepath.Join(r.dir, "cache"), filepath.Join(dir, "codemode.json")
 	err = errors.Join(os.MkdirAll(dir, 0o700), os.MkdirAll(cache, 0o700), os.Symlink(cache, filepath.Join(dir, "cache")), os.WriteFile(file, text, 0o600))
 	return []string{"--config", file, "--data-dir", dir}, err
 }

@@ -43,9 +43,10 @@ var (
 // bench is what all the conversations share.
 type bench struct {
 	binary, dir string
-	tasks       []tokens.Task
-	ways        []way
-	count       func(string) int
+	// tasks are those of allTasks that are measured. Histories come from all.
+	tasks, allTasks []tokens.Task
+	ways            []way
+	count           func(string) int
 }
 
 func main() {
@@ -81,11 +82,10 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	all, err := tokens.BuiltinTasks()
-	if err != nil {
+	if b.allTasks, err = tokens.BuiltinTasks(); err != nil {
 		return err
 	}
-	b.tasks = slices.DeleteFunc(slices.Clone(all), func(task tokens.Task) bool { return !only.MatchString(task.Name) })
+	b.tasks = slices.DeleteFunc(slices.Clone(b.allTasks), func(task tokens.Task) bool { return !only.MatchString(task.Name) })
 	if len(b.tasks) == 0 {
 		return fmt.Errorf("no task's name matches %q", only)
 	}
@@ -96,14 +96,9 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	if err := b.makeHistories(ctx, all); err != nil {
-		return err
-	}
 
 	var rounds []*round
 	group, ctx := errgroup.WithContext(ctx)
-	// A client spends most of its time waiting.
-	group.SetLimit(3)
 	for _, client := range []clients.Client{clients.ClaudeCode, clients.Codex} {
 		for _, size := range sizes {
 			r := &round{bench: b, client: client, size: size}

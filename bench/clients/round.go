@@ -41,7 +41,7 @@ type round struct {
 }
 
 func (r *round) run(ctx context.Context, padding []*catalog.Server) (err error) {
-	if r.world, err = r.openWorld(); err != nil {
+	if r.world, err = tokens.OpenWorld(r.home() + "-world"); err != nil {
 		return err
 	}
 	defer r.world.Host.Close()
@@ -54,9 +54,16 @@ func (r *round) run(ctx context.Context, padding []*catalog.Server) (err error) 
 	if r.bare, err = r.measureBare(ctx); err != nil {
 		return err
 	}
-	r.urls, r.costs = urlsOf(host, servers), map[way][]cost{}
+	r.urls, r.costs = map[string]string{}, map[way][]cost{}
+	for _, s := range servers {
+		r.urls[s.Name] = host.URL(s.Name)
+	}
 	for _, task := range r.tasks {
+		if err := r.makeHistory(ctx, task); err != nil {
+			return fmt.Errorf("the history for %q: %w", task.Name, err)
+		}
 		var firstState string
+		var spent []cost
 		for i, way := range r.ways {
 			state, err := r.attempt(ctx, task, way)
 			if i == 0 {
@@ -68,26 +75,16 @@ func (r *round) run(ctx context.Context, padding []*catalog.Server) (err error) 
 			if err != nil {
 				return fmt.Errorf("%s at %d tools, %q, %s: %w", r.client.Name, r.size, task.Name, way.name, err)
 			}
+			spent = append(spent, r.costs[way][len(r.costs[way])-1])
 		}
-		fmt.Fprintf(os.Stderr, "%s at %d tools: %s\n", r.client.Name, r.size, task.Name)
+		fmt.Fprintf(os.Stderr, "%s at %d tools, %s: turns and tokens of each way are %v\n", r.client.Name, r.size, task.Name, spent)
 	}
 	return nil
 }
 
-func (b *bench) openWorld() (*tokens.World, error) {
-	dir, err := os.MkdirTemp(b.dir, "world")
-	if err != nil {
-		return nil, err
-	}
-	return tokens.OpenWorld(dir)
-}
-
-func urlsOf(host *sim.Host, servers []sim.Server) map[string]string {
-	urls := map[string]string{}
-	for _, s := range servers {
-		urls[s.Name] = host.URL(s.Name)
-	}
-	return urls
+// home is the client's. Its path is in the client's prompt, so it is the same for every way.
+func (r *round) home() string {
+	return filepath.Join(r.dir, fmt.Sprint(catalog.Identifier(r.client.Name), r.size))
 }
 
 // withPadding adds servers that have definitions and nothing behind them, under names that Codex takes.
@@ -137,10 +134,9 @@ func (r *round) attempt(ctx context.Context, task tokens.Task, way way) (state s
 
 // converse starts the client afresh, so that no conversation has a tool that another has loaded.
 func (r *round) converse(ctx context.Context, task tokens.Task, way way, work func(*clients.Conversation) error) (cost, error) {
-	// The path is in the client's prompt, so it is the same for every way.
-	home := filepath.Join(r.dir, fmt.Sprint(catalog.Identifier(r.client.Name), r.size))
+	home := r.home()
 	defer os.RemoveAll(home)
-	entries, err := r.entries(ctx, home, task, way)
+	entries, err := r.entries(ctx, way)
 	if err != nil {
 		return cost{}, err
 	}
@@ -169,16 +165,16 @@ func (r *round) converse(ctx context.Context, task tokens.Task, way way, work fu
 	return spent, talk.Finish(task.Answer)
 }
 
-func (r *round) entries(ctx context.Context, home string, task tokens.Task, way way) (map[string]clients.Entry, error) {
+func (r *round) entries(ctx context.Context, way way) (map[string]clients.Entry, error) {
 	entries := map[string]clients.Entry{}
 	if way.codemode {
-		dir := filepath.Join(home, ".codemode")
+		dir := filepath.Join(r.home(), ".codemode")
 		if way.history {
-			if err := os.CopyFS(dir, os.DirFS(r.historyOf(task))); err != nil {
+			if err := os.CopyFS(dir, os.DirFS(r.historyDir())); err != nil {
 				return nil, err
 			}
 		}
-		args, err := r.prepare(dir, r.urls, way.alwaysOn)
+		args, err := r.prepare(dir, way.alwaysOn)
 		if err != nil {
 			return nil, err
 		}

@@ -26,8 +26,8 @@ func (t Task) Learn(known Knowledge, text string) {
 		_, rest, shown := strings.Cut("\n"+text, "\n"+Spelling(id)+"(")
 		line, _, _ := strings.Cut(rest, "\n")
 		call, _, _ := strings.Cut(line, " // ")
-		// A whole signature comes with the description, which is all that the other ways have.
-		complete := strings.HasPrefix(call, "args") || strings.Contains(call, "): ")
+		// The other ways have only the description. A whole signature comes with it, and a line may hold it.
+		complete := strings.HasPrefix(call, "args") || strings.Contains(call, "): ") || strings.Contains(line, "Returns ")
 		if shown || regexp.MustCompile(inDirectory).MatchString(text) {
 			known[id] = known[id] || shown && (complete || !slices.Contains(t.Reads, id))
 		}
