@@ -74,6 +74,10 @@ func mapServers(policy proxy.Config, replace func(owner string, server proxy.Ser
 		replaced := make([]proxy.Server, len(servers))
 		for i, server := range servers {
 			replaced[i] = replace(owner, server)
+			replaced[i].PerTenant = maps.Clone(server.PerTenant)
+			for tenant, own := range server.PerTenant {
+				replaced[i].PerTenant[tenant] = replace(owner, own)
+			}
 		}
 		return replaced
 	}

@@ -38,6 +38,8 @@ type Config struct {
 	LogFormat string
 	// Notes say what was skipped and why, for check and the log.
 	Notes []string
+	// Unread says where the file seems to hold servers under keys that codemode does not read.
+	Unread []string
 	// Blank is set when the file is missing or holds only white space.
 	Blank bool
 }

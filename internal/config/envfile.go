@@ -6,11 +6,19 @@ import (
 	"strings"
 
 	"codemode/internal/config/document"
+	"codemode/proxy"
 )
 
 // readEnvFile adds the NAME=value lines of a file to the environment, under the entry's own env.
 func (e *entry) readEnvFile(path string) error {
-	if path == "" {
+	if strings.Contains(path, proxy.TenantVariable) {
+		tenant, known := e.tenantName()
+		if !known {
+			return nil
+		}
+		path = strings.ReplaceAll(path, proxy.TenantVariable, tenant)
+	}
+	if path == "" || e.offline {
 		return nil
 	}
 	data, err := document.ReadFile(path)
@@ -29,10 +37,14 @@ func (e *entry) readEnvFile(path string) error {
 // parseEnvFile reads NAME=value lines. A "$" in a value stays as it is, since passwords have them.
 func parseEnvFile(text string) map[string]string {
 	env := map[string]string{}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for text != "" {
 		line, rest, _ := strings.Cut(text, "\n")
 		name, raw, found := strings.Cut(line, "=")
-		name = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(name), "export "))
+		name = strings.TrimSpace(name)
+		if words := strings.Fields(name); len(words) == 2 && words[0] == "export" {
+			name = words[1]
+		}
 		if found && IsVariableName(name) {
 			// A quoted value may go on past the end of its line.
 			start := text[len(line)-len(strings.TrimLeft(raw, " \t")):]
@@ -41,6 +53,7 @@ func parseEnvFile(text string) map[string]string {
 				_, rest, _ = strings.Cut(after, "\n")
 			} else {
 				raw, _, _ = strings.Cut(raw, " #")
+				raw, _, _ = strings.Cut(raw, "\t#")
 				env[name] = strings.TrimSpace(raw)
 			}
 		}
@@ -57,7 +70,7 @@ func cutQuoted(text string) (quoted, rest string, ok bool) {
 		if text[0] == '"' && strings.HasPrefix(text[i:], `\"`) {
 			i++
 		} else if text[i] == text[0] {
-			quoted = strings.ReplaceAll(text[1:i], "\r\n", "\n")
+			quoted = text[1:i]
 			if text[0] == '"' {
 				quoted = strings.ReplaceAll(strings.ReplaceAll(quoted, `\n`, "\n"), `\"`, `"`)
 			}

@@ -32,12 +32,16 @@ func (r *reader) file(root *yaml.Node) {
 	if len(ignored) > 0 {
 		r.config.Notes = append(r.config.Notes, "ignored keys that are not codemode's: "+strings.Join(ignored, ", "))
 	}
+	r.findUnreadServers(top)
+	owner := proxy.DefaultTenant
 	if len(tenants) > 0 {
+		owner = proxy.TopLevel
+		r.listTenants(tenants)
 		r.config.Proxy.Tenants = map[string]proxy.Tenant{}
 		r.config.TenantLimits = map[string]runtime.Limits{}
 	}
 	r.applySettings()
-	r.config.Proxy.Servers = r.servers(servers)
+	r.config.Proxy.Servers = r.servers(servers, owner)
 	for _, v := range tenants {
 		r.each(v, r.tenant)
 	}
@@ -81,10 +85,14 @@ func (r *reader) httpFields() fields {
 }
 
 func (r *reader) expandedNames(v value) []string {
-	names := r.names(v)
-	for i, name := range names {
-		var err error
-		if names[i], err = r.expand(name); err != nil {
+	written := r.names(v)
+	names := written[:0]
+	for _, name := range written {
+		expanded, err := r.expand(name)
+		switch {
+		case err == nil:
+			names = append(names, expanded)
+		case !r.offline || !isUnset(err):
 			r.fail(v, "%v", err)
 		}
 	}

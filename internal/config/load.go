@@ -21,6 +21,9 @@ import (
 type Options struct {
 	Path    string
 	DataDir string
+	// Offline checks the file alone: unset variables are no mistake, and no env file is read. Such a
+	// Config is not fit to run.
+	Offline bool
 }
 
 // OptionsFrom takes --config and --data-dir, or else their environment variables.
@@ -65,6 +68,7 @@ func Parse(data []byte, options Options) (*Config, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	r := newReader(path, dataDir)
+	r.offline = options.Offline
 	r.config.Blank = len(bytes.TrimSpace(data)) == 0
 	r.file(root)
 	if err := r.err(); err != nil {

@@ -25,6 +25,12 @@ type reader struct {
 	secrets secretSet
 	// tenantNames maps each name in lower case to its spelling.
 	tenantNames map[string]string
+	// allTenants holds the tenants' names and proxy.DefaultTenant, before any server is read.
+	allTenants []string
+	// tenantTwins maps a tenant to another whose name is the same within a variable's name.
+	tenantTwins map[string]string
+	// offline is Options.Offline, and unresolved is set once it has let a setting be skipped.
+	offline, unresolved bool
 }
 
 func newReader(path, dataDir string) *reader {
@@ -146,6 +152,10 @@ func (r *reader) parsed(set setter) func(value) {
 			return
 		}
 		text, err := r.expand(r.text(v))
+		if r.offline && isUnset(err) {
+			r.unresolved = true
+			return
+		}
 		if err == nil && v.Kind == yaml.ScalarNode {
 			err = set(strings.TrimSpace(text))
 		}

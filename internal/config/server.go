@@ -28,10 +28,24 @@ type entry struct {
 	projects  projects
 	// envNames are the names under env, known before any other key is read.
 	envNames []string
+	// tenant is the one for which the entry is read, or proxy.TopLevel for all of them.
+	tenant string
+	// needsTenant is set once the name of a variable or of the env file has depended on the tenant.
+	needsTenant bool
+	// offline is Options.Offline, and unresolved is set once a variable has been left as written.
+	offline, unresolved bool
+}
+
+// tenantName returns the name for ${TENANT} where it is needed while the file is read.
+func (e *entry) tenantName() (name string, known bool) {
+	e.needsTenant = true
+	known = e.tenant != proxy.TopLevel
+	e.unresolved = e.unresolved || !known
+	return e.tenant, known
 }
 
 // servers reads the mappings of one scope: mcpServers, and VS Code's servers.
-func (r *reader) servers(mappings []value) []proxy.Server {
+func (r *reader) servers(mappings []value, tenant string) []proxy.Server {
 	var servers []proxy.Server
 	lines := map[string]int{}
 	for _, mapping := range mappings {
@@ -46,7 +60,7 @@ func (r *reader) servers(mappings []value) []proxy.Server {
 			} else if name != written {
 				r.note(v, "named %q here, since \"/\" ends a server's name in a tool's id", name)
 			}
-			server := r.server(name, v)
+			server := r.server(name, v, tenant)
 			if file, ok := StartsCodemode(server.Spec); ok && sameFile(file, r.config.Path) {
 				r.note(v, "skipped, since it would start codemode itself on this file")
 				return
@@ -70,8 +84,25 @@ func IsServerKey(key string) bool {
 	return false
 }
 
-func (r *reader) server(name string, v value) proxy.Server {
-	e := &entry{}
+// server reads an entry, and again for each tenant if its variables or its env file differ by tenant.
+func (r *reader) server(name string, v value, tenant string) proxy.Server {
+	e := r.entry(name, v, tenant)
+	if !e.needsTenant || tenant != proxy.TopLevel || len(r.mistakes) > 0 {
+		return e.Server
+	}
+	notes := r.config.Notes
+	e.PerTenant = map[string]proxy.Server{}
+	for _, tenant := range r.allTenants {
+		own := r.entry(name, v, tenant).Server
+		own.ForTenant = tenant
+		e.PerTenant[tenant] = own
+	}
+	r.config.Notes = notes
+	return e.Server
+}
+
+func (r *reader) entry(name string, v value, tenant string) *entry {
+	e := &entry{tenant: tenant, offline: r.offline}
 	e.Name = name
 	for _, variable := range document.Entries(document.Get(v.Node, "env")) {
 		e.envNames = append(e.envNames, variable.Key.Value)
@@ -107,15 +138,15 @@ func (r *reader) server(name string, v value) proxy.Server {
 	e.Secrets = r.secrets.list()
 	maps.Copy(others, r.secrets)
 	r.secrets = others
-	return e.Server
+	return e
 }
 
 func (r *reader) serverFields(e *entry) fields {
-	expanded := func(v value, own ...string) string {
-		text, err := r.expand(r.text(v), own...)
-		e.flag(err)
+	expandedAs := func(v value, isArgument bool) string {
+		text, _ := expansion{r, e, isArgument}.expand(r.text(v)) // e has the errors
 		return text
 	}
+	expanded := func(v value) string { return expandedAs(v, false) }
 	text := func(to *string) func(value) {
 		return func(v value) { *to = cmp.Or(strings.TrimSpace(expanded(v)), *to) }
 	}
@@ -146,7 +177,7 @@ func (r *reader) serverFields(e *entry) fields {
 	return fields{
 		"command": text(&e.Command),
 		"args": func(v value) {
-			r.items(v, func(v value) { e.Args = append(e.Args, expandHome(expanded(v, e.envNames...))) })
+			r.items(v, func(v value) { e.Args = append(e.Args, expandHome(expandedAs(v, true))) })
 		},
 		"env":     table(&e.Env, expandHome),
 		"envFile": text(&e.envFile),
@@ -197,12 +228,19 @@ func (r *reader) oauthFields(e *entry, text func(*string) func(value)) fields {
 	return fields{
 		"clientId":     text(&e.OAuth.ClientID),
 		"clientSecret": text(&e.OAuth.ClientSecret),
-		"scopes":       func(v value) { e.OAuth.Scopes = strings.Fields(strings.Join(r.names(v), " ")) },
+		"scopes": func(v value) {
+			scopes, _ := expansion{reader: r, server: e}.expand(strings.Join(r.names(v), " ")) // e has the errors
+			e.OAuth.Scopes = strings.Fields(scopes)
+		},
 	}
 }
 
 // flag records what makes this server unusable while the others go on.
 func (e *entry) flag(err error) {
+	if e.offline && isUnset(err) {
+		e.unresolved = true
+		return
+	}
 	if err != nil && !strings.Contains(e.Problem, err.Error()) {
 		e.Problem = strings.TrimPrefix(e.Problem+"; "+err.Error(), "; ")
 	}
@@ -240,7 +278,7 @@ func (e *entry) checkForm() error {
 		return errors.New("a server needs exactly one of command, url and openapi")
 	case e.OpenAPI == "" && (e.BaseURL != "" || len(e.Parameters) > 0):
 		return errors.New("baseUrl and parameters go with openapi; an MCP server's address is its url")
-	case e.Problem != "":
+	case e.Problem != "" || e.unresolved:
 		return nil
 	}
 	addresses := [][2]string{{"url", e.URL}, {"baseUrl", e.BaseURL}}

@@ -117,7 +117,7 @@ func (r *reader) applySettings() {
 	if origins := os.Getenv("CODEMODE_HTTP_ALLOWED_ORIGINS"); origins != "" {
 		r.config.HTTP.AllowedOrigins = strings.Fields(strings.ReplaceAll(origins, ",", " "))
 	}
-	if err := r.completeSettings(); err != nil {
+	if err := r.completeSettings(); err != nil && !r.unresolved {
 		r.mistakes = append(r.mistakes, fmt.Errorf("%s: %w", r.config.Path, err))
 	}
 }

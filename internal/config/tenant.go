@@ -30,6 +30,23 @@ func (c *Config) CheckTenant(name string) error {
 	return fmt.Errorf("there is no tenant %q in %s; it has %s", name, c.Path, strings.Join(c.TenantNames(), ", "))
 }
 
+// listTenants notes the tenants' names, for the servers whose variables are named after them.
+func (r *reader) listTenants(mappings []value) {
+	r.allTenants = []string{proxy.DefaultTenant}
+	r.tenantTwins = map[string]string{}
+	spelt := map[string]string{}
+	for _, mapping := range mappings {
+		for _, tenant := range document.Entries(mapping.Node) {
+			name := tenant.Key.Value
+			if twin, taken := spelt[inVariableName(name)]; taken {
+				r.tenantTwins[name], r.tenantTwins[twin] = twin, name
+			}
+			spelt[inVariableName(name)] = name
+			r.allTenants = append(r.allTenants, name)
+		}
+	}
+}
+
 func (r *reader) tenant(name string, v value) {
 	if !isTenantName(name) {
 		r.fail(v, "a tenant's name is 1 to %d letters, digits, \"-\", \"_\" and \".\", and starts and ends with a letter or a digit", maxTenantName)
@@ -47,7 +64,7 @@ func (r *reader) tenant(name string, v value) {
 		limits.Runs = defaultTenantRuns
 	}
 	r.section(v, r.tenantFields(&tenant, &limits, &servers))
-	tenant.Servers = r.servers(servers)
+	tenant.Servers = r.servers(servers, name)
 	r.config.Proxy.Tenants[name] = tenant
 	r.config.TenantLimits[name] = limits
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -21,7 +22,7 @@ func Substitute(text, escaped string, lookup func(reference string) (string, boo
 	var out strings.Builder
 	for {
 		before, rest, found := strings.Cut(text, "${")
-		reference, after, closed := strings.Cut(rest, "}")
+		reference, after, closed := cutReference(rest)
 		if !found || !closed {
 			return out.String() + text
 		}
@@ -36,41 +37,108 @@ func Substitute(text, escaped string, lookup func(reference string) (string, boo
 	}
 }
 
-// expand fills in variables. One that is unset stays as written, and the error names it, unless it
-// is among those that the child gets and so may expand itself.
-func (r *reader) expand(text string, own ...string) (string, error) {
-	var unset []string
-	text = Substitute(text, "${", func(reference string) (string, bool) {
-		if replacement, ok := EditorVariable(reference, r.config.Path); ok {
-			return replacement, true
+// cutReference cuts at the brace that closes a "${", since a reference may hold others.
+func cutReference(text string) (reference, after string, closed bool) {
+	const longest = 4096 // keeps the search linear in a text full of "${"
+	depth := 0
+	for i, char := range text[:min(len(text), longest)] {
+		switch {
+		case char == '{':
+			depth++
+		case char == '}' && depth > 0:
+			depth--
+		case char == '}':
+			return text[:i], text[i+1:], true
 		}
-		name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(reference, "env:"), ":-")
-		if id, ok := strings.CutPrefix(reference, "input:"); ok {
-			name = InputVariable(id)
-			fallback, hasFallback = r.inputs[id]
-		}
-		// What is not a name, such as a shell's ${1} or ${file%.txt}, is meant for the child.
-		if "${"+reference+"}" == proxy.TenantVariable || !IsVariableName(name) {
-			return "", false
-		}
-		replacement, set := os.LookupEnv(name)
-		if !set && name == "CODEMODE_EXECUTABLE" {
-			self, err := os.Executable()
-			return self, err == nil
-		}
-		if replacement == "" && hasFallback {
-			return fallback, true
-		}
-		if !set && !slices.Contains(own, name) {
-			unset = append(unset, fmt.Sprintf("the variable %s is not set in codemode's environment", name))
-		}
-		r.secrets.addVariable(name, replacement)
-		return replacement, set
-	})
-	if unset != nil {
-		return text, errors.New(strings.Join(unset, "; "))
 	}
-	return text, nil
+	return strings.Cut(text, "}")
+}
+
+// unsetError names a variable that has no value.
+type unsetError string
+
+func (e unsetError) Error() string {
+	return fmt.Sprintf("the variable %s is not set in codemode's environment", string(e))
+}
+
+func isUnset(err error) bool { return errors.As(err, new(unsetError)) }
+
+// expansion fills in the variables of one value. What it cannot fill in stays as written.
+type expansion struct {
+	*reader
+	// server is the entry that the value belongs to, or nil.
+	server *entry
+	// isArgument is set for an argument of a program, which may be a shell with variables of its own.
+	isArgument bool
+}
+
+// expand fills in the variables of a value outside any server.
+func (r *reader) expand(text string) (string, error) { return expansion{reader: r}.expand(text) }
+
+// expand returns the error of the first variable that it cannot fill in. A server gets them all.
+func (x expansion) expand(text string) (string, error) {
+	var first error
+	text = Substitute(text, "${", func(reference string) (string, bool) {
+		replacement, err := x.resolve(reference)
+		if err != nil && x.server != nil {
+			x.server.flag(err)
+		}
+		first = cmp.Or(first, err)
+		return replacement, err == nil
+	})
+	return text, first
+}
+
+func (x expansion) resolve(reference string) (string, error) {
+	written := "${" + reference + "}"
+	if replacement, ok := EditorVariable(reference, x.config.Path); ok {
+		return replacement, nil
+	}
+	if written == proxy.TenantVariable {
+		if x.server == nil {
+			return "", fmt.Errorf("%s has a value only in a server's settings", written)
+		}
+		return written, nil
+	}
+	name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(reference, "env:"), ":-")
+	if id, ok := strings.CutPrefix(reference, "input:"); ok {
+		name = InputVariable(id)
+		fallback, hasFallback = x.inputs[id]
+	}
+	if strings.Contains(name, proxy.TenantVariable) && x.server != nil {
+		tenant, known := x.server.tenantName()
+		if !known {
+			return written, nil
+		}
+		if twin := x.tenantTwins[tenant]; twin != "" {
+			return "", fmt.Errorf("the tenants %s and %s would read the same variable for %s; rename one", tenant, twin, written)
+		}
+		name = strings.ReplaceAll(name, proxy.TenantVariable, inVariableName(tenant))
+	}
+	if !IsVariableName(name) {
+		if x.isArgument {
+			return written, nil // such as a shell's ${1} or ${file%.txt}
+		}
+		return "", fmt.Errorf("%.40s is no variable that codemode can fill in; write ${NAME} or ${NAME:-default}, or $${ for the text ${", written)
+	}
+	replacement, set := os.LookupEnv(name)
+	switch {
+	case !set && name == "CODEMODE_EXECUTABLE":
+		return os.Executable()
+	case replacement == "" && hasFallback:
+		return x.expand(fallback)
+	case !set && x.isArgument && slices.Contains(x.server.envNames, name):
+		return written, nil
+	case !set:
+		return "", unsetError(name)
+	}
+	x.secrets.addVariable(name, replacement)
+	return replacement, nil
+}
+
+// inVariableName spells a tenant's name with the characters that a variable's name may have.
+func inVariableName(tenant string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(tenant, "-", "_"), ".", "_")
 }
 
 // EditorVariable resolves the variables that VS Code and Cursor define for the file at path.

@@ -30,6 +30,7 @@ type Policy struct {
 }
 
 type tenant struct {
+	// own holds the servers that the tenant brought, and its own forms of top-level ones.
 	own      map[string]*Server
 	access   func() []*Access
 	rights   func() *Rights
@@ -49,6 +50,11 @@ func New(config Config, redact func(string) string) *Policy {
 	lists := map[string]func() []*Access{}
 	for name, allowed := range tenants {
 		t := &tenant{own: p.newServers(allowed.Servers, true)}
+		for _, server := range config.Servers {
+			if own, ok := server.PerTenant[name]; ok && t.own[server.Name] == nil {
+				t.own[server.Name] = newServer(own, false, true)
+			}
+		}
 		t.access = sync.OnceValue(func() []*Access { return p.newAccess(allowed.Tools, t.own) })
 		if len(t.own) == 0 {
 			globs := Hash(allowed.Tools)

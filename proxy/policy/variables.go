@@ -35,7 +35,9 @@ func (s ServerConfig) SpecFor(tenant string) downstream.Spec {
 	return spec
 }
 
-func (s ServerConfig) namesTenant() bool { return !reflect.DeepEqual(s.SpecFor("a"), s.SpecFor("b")) }
+func (s ServerConfig) namesTenant() bool {
+	return s.PerTenant != nil || s.ForTenant != "" || !reflect.DeepEqual(s.SpecFor("a"), s.SpecFor("b"))
+}
 
 // SecretParts returns the Secrets cut at TenantVariable. What stands round a tenant's name is secret
 // whatever the name is.
@@ -50,6 +52,9 @@ func (c Config) SecretParts() (parts []string) {
 func (c Config) Documents() (paths []string) {
 	add := func(servers []ServerConfig, tenant string) {
 		for _, server := range servers {
+			if own, ok := server.PerTenant[tenant]; ok {
+				server = own
+			}
 			if path := DocumentOf(server.Spec); path != "" && !server.Disabled {
 				paths = append(paths, strings.ReplaceAll(path, TenantVariable, tenant))
 			}
