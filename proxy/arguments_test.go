@@ -1,6 +1,7 @@
 package proxy_test
 
 import (
+	"context"
 	"testing"
 
 	"codemode/internal/testkit"
@@ -31,4 +32,21 @@ func TestUncheckedPassesTheSchemaButNoGate(t *testing.T) {
 	_, err := view.Call(t.Context(), unchecked("mock/write", `{"item":1,"extra":null}`))
 	expect.NoError(t, err)
 	expect.Equal(t, len(mock.Calls()), 1)
+}
+
+func TestGatesAndTheAuditLogSeeMendedArguments(t *testing.T) {
+	config := serving(remote("mock", testkit.NewMock(t).URL))
+	config.Gates = []proxy.Gate{{Tools: []string{"mock/push"}, When: `args.branch == "13"`, Code: "unlucky"}}
+	view := open(t, proxy.Options{}, config).View(local)
+	fails[*proxy.Refusal](t, view, callOf("mock/push", `{"branch":13}`), "unlucky")
+	fails[*proxy.BadArguments](t, view, callOf("mock/push", `{"Branch":"13"}`), "did you mean branch?", "!unchecked")
+
+	call, logged := callOf("mock/push", `{"branch":14}`), ""
+	call.BeforeSend = func(_ context.Context, out proxy.Outgoing) error {
+		logged = string(out.Args)
+		return nil
+	}
+	_, err := view.Call(t.Context(), call)
+	expect.NoError(t, err)
+	expect.Equal(t, logged, `{"branch":"14"}`)
 }

@@ -13,7 +13,6 @@ import (
 	"codemode/proxy/downstream"
 	"codemode/proxy/policy"
 	"codemode/proxy/pool"
-	"codemode/proxy/validate"
 )
 
 // Call is one request to a tool.
@@ -93,7 +92,7 @@ func (s *scope) call(ctx context.Context, caller Caller, call Call) (*Reply, err
 		return nil, err
 	}
 	reply := &Reply{Tool: r.tool, Budget: r.budget, BudgetSet: r.budgetSet}
-	gates, err := s.check(ctx, r, call)
+	gates, err := s.check(ctx, r, &call)
 	if err != nil {
 		return reply, err
 	}
@@ -122,26 +121,22 @@ func (s *scope) call(ctx context.Context, caller Caller, call Call) (*Reply, err
 	return reply, nil
 }
 
-// check looks at the arguments, on the call's account, and returns the gates that apply to them.
-func (s *scope) check(ctx context.Context, r *route, call Call) (gates []*policy.Gate, err error) {
+// check makes the call's arguments those that will be sent, on the call's account, and returns the
+// gates that apply to them.
+func (s *scope) check(ctx context.Context, r *route, call *Call) (gates []*policy.Gate, err error) {
 	if r.closed != nil {
 		return nil, r.closed
 	}
 	err = call.compute(ctx, func(ctx context.Context) error {
-		var schema *validate.Schema // nil accepts any object
-		if call.Read || !call.Unchecked {
-			schema = r.schema()
-		} else if refusal := s.rights.RefuseUnchecked(r.gates, r.tool); refusal != nil {
-			return refusal
+		args, err := s.prepare(r, *call)
+		if err != nil {
+			return err
 		}
-		if err := schema.Check(call.Args); err != nil {
-			return &BadArguments{Tool: r.id, Problem: s.redactor.Text(err.Error()), Signature: s.catalog().Signature(r.tool)}
-		}
+		call.Args = args
 		// Resources would otherwise be a way round the list of a tenant that has only some tools.
 		if call.Read && !r.server.ReadsAnyResource() && !s.tenant.links.has(r.server.Identity, call.uri()) {
 			return r.server.RefuseUnlinked(call.uri())
 		}
-		var err error
 		gates, err = s.rights.Applying(ctx, r.gates, r.tool, call.Args)
 		if err != nil && ctx.Err() != nil {
 			return &Stopped{context.Cause(ctx)}

@@ -51,12 +51,19 @@ type BadArguments struct {
 	// Tool is the tool's id.
 	Tool string
 	// Problem names each field that is wrong.
-	Problem   string
+	Problem string
+	// Signature is the tool's on one line.
 	Signature string
+	// Spelling is how a script names the tool. It is empty where .unchecked would not help.
+	Spelling string
 }
 
 func (e *BadArguments) Error() string {
-	return fmt.Sprintf("bad arguments for %s: %s\n%s", e.Tool, e.Problem, e.Signature)
+	text := fmt.Sprintf("bad arguments for %s: %s\n%s", e.Tool, e.Problem, e.Signature)
+	if e.Spelling != "" {
+		text += fmt.Sprintf("\nOnly if the schema itself is wrong, use %s.unchecked(args) in a script.", e.Spelling)
+	}
+	return text
 }
 
 // Stopped says that the call's own Account or BeforeSend kept it from being sent. It wraps their error.

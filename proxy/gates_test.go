@@ -66,7 +66,7 @@ func TestAfterOpensOnceForALaterRunOfTheSameCaller(t *testing.T) {
 		fails[*proxy.Refusal](t, view, pushMain("1"))
 		fails[*proxy.Refusal](t, view, begunEarlier)
 		fails[*proxy.Refusal](t, hub.View(proxy.Caller{ID: "another"}), pushMain("3"))
-		fails[*proxy.BadArguments](t, view, callOf("mock/push", `{"branch":1}`))
+		fails[*proxy.BadArguments](t, view, callOf("mock/push", `{"branch":[]}`))
 		apply(t, hub, config)
 
 		var racers sync.WaitGroup

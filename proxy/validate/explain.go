@@ -56,7 +56,7 @@ func (s *Schema) explain(e *jsonschema.ValidationError) (problems []string) {
 		}
 	case *kind.AdditionalProperties:
 		for _, name := range fault.Properties[:min(len(fault.Properties), maxExplained)] {
-			problems = append(problems, path(e.InstanceLocation, name)+" is not a known field")
+			problems = append(problems, unknownField(path(e.InstanceLocation, name)))
 		}
 	case *kind.Type:
 		problems = append(problems, wrongType(path(e.InstanceLocation), fault.Got, fault.Want))
@@ -128,6 +128,8 @@ func outOfRange(relation string, limit, got *big.Rat) string {
 	}
 	return fmt.Sprintf("must be %s %s, not %s", relation, decimal(limit), decimal(got))
 }
+
+func unknownField(field string) string { return field + " is not a known field" }
 
 func missing(field string) string { return field + " is required" }
 

@@ -1,8 +1,6 @@
 package validate
 
 import (
-	"maps"
-	"slices"
 	"strconv"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -25,12 +23,8 @@ func (k items) Validate(ctx *jsonschema.ValidatorContext, value any) {
 	}
 }
 
-// limitItems puts items into s and the schemas that its usual keywords lead to.
-func limitItems(s *jsonschema.Schema, seen map[*jsonschema.Schema]bool) {
-	if s == nil || seen[s] {
-		return
-	}
-	seen[s] = true
+// limitItems puts items into s.
+func limitItems(s *jsonschema.Schema) {
 	each := asSchema(s.Items)
 	if len(s.PrefixItems) == 0 && s.Items2020 != nil {
 		each = s.Items2020
@@ -38,10 +32,6 @@ func limitItems(s *jsonschema.Schema, seen map[*jsonschema.Schema]bool) {
 	if each != nil {
 		s.Items, s.Items2020 = nil, nil
 		s.Extensions = append(s.Extensions, items{each})
-	}
-	single := []*jsonschema.Schema{each, s.Ref, s.Then, s.Else, asSchema(s.AdditionalProperties)}
-	for _, next := range slices.Concat(single, s.AllOf, s.AnyOf, s.OneOf, slices.Collect(maps.Values(s.Properties))) {
-		limitItems(next, seen)
 	}
 }
 

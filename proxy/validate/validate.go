@@ -1,5 +1,6 @@
-// Package validate checks a call's arguments against its tool's JSON Schema. It only ever refuses
-// what the schema surely forbids: whatever would be slow or doubtful is left to the server.
+// Package validate checks a call's arguments against its tool's JSON Schema, and mends the slips
+// that have one meaning. It refuses what the schema surely forbids, and the fields that it does not
+// know. Whatever would be slow or doubtful is left to the server.
 package validate
 
 import (
@@ -7,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -21,6 +23,9 @@ const (
 // maxSubschemas bounds compiling, whose time grows with the square of their number.
 const maxSubschemas = 2500
 
+// ErrNoObject is the error for arguments that are not an object, whatever the schema is.
+var ErrNoObject = errors.New("pass one object of named arguments")
+
 // Schema is a compiled input schema. A nil *Schema accepts any object. It is safe for concurrent use.
 type Schema struct {
 	// Redact, if set before the first Check, is applied to what an error quotes of the schema. It comes
@@ -29,6 +34,8 @@ type Schema struct {
 
 	root     *jsonschema.Schema
 	patterns patterns
+	form     func() *form
+	fillers  []filler
 }
 
 // Compile returns nil for a schema that is absent, too large or broken, or that refers to another document.
@@ -55,7 +62,14 @@ func Compile(document []byte) (compiled *Schema) {
 	if err != nil {
 		return nil
 	}
-	limitItems(s.root, map[*jsonschema.Schema]bool{})
+	all := subschemasOf(s.root)
+	openCombined(all)
+	s.fillers = requiredDefaults(s.root)
+	for _, part := range all {
+		excuseDefaults(part)
+		limitItems(part)
+	}
+	s.form = newForms().lazy([]*jsonschema.Schema{s.root})
 	return s
 }
 
@@ -74,63 +88,53 @@ func subschemas(node any) (count int) {
 	return count
 }
 
-// relax drops the demands that servers declare but do not make: a format, which each reads in its own
-// way, and a required field that has a default. It also honours OpenAPI's nullable.
-func relax(node any) {
-	switch node := node.(type) {
-	case []any:
-		for _, item := range node {
-			relax(item)
-		}
-	case map[string]any:
-		if _, ok := node["format"].(string); ok {
-			delete(node, "format")
-		}
-		if kind, ok := node["type"].(string); ok && kind != "null" && node["nullable"] == true {
-			node["type"] = []any{kind, "null"}
-		}
-		if required, ok := node["required"].([]any); ok {
-			properties, _ := node["properties"].(map[string]any)
-			required = slices.DeleteFunc(required, func(name any) bool {
-				property, _ := properties[fmt.Sprint(name)].(map[string]any)
-				return property["default"] != nil
-			})
-			node["required"] = required
-			if len(required) == 0 {
-				delete(node, "required")
-			}
-		}
-		for key, value := range node {
-			if _, isList := value.([]any); key == "properties" && !isList {
-				properties, _ := value.(map[string]any)
-				relax(slices.Collect(maps.Values(properties)))
-			} else if key != "const" && key != "enum" {
-				relax(value)
-			}
-		}
-	}
+// Check is Prepare for a tool that may write, without the arguments.
+func (s *Schema) Check(args []byte) error {
+	_, err := s.Prepare(args, false)
+	return err
 }
 
-// Check returns an error that names each wrong field. Arguments too large or too intricate to check
-// quickly have only their top level checked, for missing fields and wrong types.
-func (s *Schema) Check(args []byte) error {
+// Prepare returns the arguments to send, or an error that names each wrong field. It converts a
+// value whose type has one meaning, and adds the default of a required argument. For a tool that only
+// reads it drops null for an optional field; elsewhere null may mean "clear this".
+func (s *Schema) Prepare(args []byte, readOnly bool) ([]byte, error) {
 	if kind := jsontext.Value(args).Kind(); kind != '{' {
-		return fmt.Errorf("pass one object of named arguments, not %s", withArticle(typeName(kind)))
+		return nil, fmt.Errorf("%w, not %s", ErrNoObject, withArticle(typeName(kind)))
 	}
 	if s == nil {
-		return nil
+		return args, nil
 	}
+	args, unknown := s.mend(args, readOnly)
+	problems, err := s.problems(args)
+	if err != nil {
+		return nil, err
+	}
+	if len(unknown) > 0 {
+		// The library names some of the same fields, but without the nearest.
+		problems = slices.DeleteFunc(problems, func(problem string) bool {
+			return slices.ContainsFunc(unknown, func(better string) bool { return strings.HasPrefix(better, problem) })
+		})
+	}
+	if err := joinProblems(append(problems, unknown...)); err != nil {
+		return nil, err
+	}
+	return args, nil
+}
+
+// problems looks only at the top level of arguments that are too large or too intricate to check
+// quickly, for missing fields and wrong types.
+func (s *Schema) problems(args []byte) ([]string, error) {
 	value, err := decode(args, maxArgumentValues)
 	if err != nil && !errors.Is(err, errTooMuch) {
-		return fmt.Errorf("they are not valid JSON: %w", err)
+		return nil, fmt.Errorf("they are not valid JSON: %w", err)
 	}
 	if budget := work(maxWork); err != nil || !budget.covers(s.root, value, 0) {
-		return joinProblems(outline(s.root, args))
+		return outline(s.root, args), nil
 	}
 	doubts := s.patterns.doubts.Load()
 	var invalid *jsonschema.ValidationError
 	if errors.As(s.root.Validate(value), &invalid) && s.patterns.doubts.Load() == doubts {
-		return joinProblems(s.explain(invalid))
+		return s.explain(invalid), nil
 	}
-	return nil
+	return nil, nil
 }

@@ -1,6 +1,7 @@
 package validate_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -33,7 +34,7 @@ func TestCheck(t *testing.T) {
 	many := "[" + strings.Repeat("1,", 100_000) + "1]"
 	for _, c := range []struct{ name, schema, args, want string }{
 		{"not an object", ``, `"text"`, "not a string"},
-		{"nested field", field(`{"items":{"properties":{"n":{"type":"integer"}},"required":["id"]}}`), `{"x":[{"id":1},{"n":"1"}]}`, "x[1].id is required; x[1].n must be an integer, not a string"},
+		{"nested field", field(`{"items":{"properties":{"n":{"type":"integer"}},"required":["id"]}}`), `{"x":[{"id":1},{"n":"one"}]}`, "x[1].id is required; x[1].n must be an integer, not a string"},
 		{"unknown field", `{"additionalProperties":false}`, `{"y":1}`, "y is not a known field"},
 		{"enum", field(`{"enum":["open","closed"]}`), `{"x":"Open"}`, "'open', 'closed'"},
 		{"optional string", field(`{"anyOf":[{"type":"string"},{"type":"null"}]}`), `{"x":{}}`, "x must be a string or null, not an object (to pass on"},
@@ -47,7 +48,7 @@ func TestCheck(t *testing.T) {
 		{"class beyond ASCII", field(`{"pattern":"^\\w+$"}`), `{"x":"é"}`, ""},
 		{"wide pattern on a long text", field(`{"pattern":"[a-z]{1,1000}x"}`), `{"x":"` + strings.Repeat("a", 700_000) + `"}`, ""},
 		{"format", `{"$schema":"http://json-schema.org/draft-07/schema#","properties":{"x":{"format":"date-time"}}}`, `{"x":"2026-01-01"}`, ""},
-		{"field named format", `{"properties":{"format":{"type":"string"}}}`, `{"format":1}`, "format must be a string"},
+		{"field named format", `{"properties":{"format":{"type":"string"}}}`, `{"format":1.5}`, "format must be a string"},
 		{"nullable", field(`{"type":"string","nullable":true}`), `{"x":null}`, ""},
 		{"required with a default", `{"properties":{"x":{"default":1}},"required":["x"]}`, `{}`, ""},
 		{"repeated key", `{}`, `{"x":1,"x":2}`, "duplicate"},
@@ -55,7 +56,7 @@ func TestCheck(t *testing.T) {
 		{"reference to another document", field(`{"$ref":"other.json"}`), `{"x":1}`, ""},
 		{"huge schema", field(`{"type":"string","anyOf":[` + strings.Repeat(`{},`, 3000) + `{}]}`), `{"x":1}`, ""},
 		{"cycle", `{"$ref":"#"}`, `{}`, ""},
-		{"small doubling", doubling(3), `{"x":1}`, "x must be a string"},
+		{"small doubling", doubling(3), `{"x":1.5}`, "x must be a string"},
 		{"exponential schema", doubling(60), `{"x":1}`, ""},
 		{"exponential in the value", branching, strings.Repeat(`{"x":`, 60) + "{}" + strings.Repeat("}", 60), ""},
 		{"runaway pattern", field(`{"pattern":"^(?=a)(a+)+$"}`), `{"x":"` + strings.Repeat("a", 60) + `!"}`, ""},
@@ -65,7 +66,7 @@ func TestCheck(t *testing.T) {
 		{"large and right", field(`{"type":"array","items":{"type":"integer"}}`), `{"x":` + many + `}`, ""},
 		{"items after a prefix", field(`{"prefixItems":[{"type":"string"}],"items":{"type":"integer"}}`), `{"x":["a",1]}`, ""},
 		{"items count as evaluated", field(`{"allOf":[{"items":{"type":"integer"}}],"unevaluatedItems":false}`), `{"x":[1]}`, ""},
-		{"many faults", field(`{"items":{"type":"string"}}`), `{"x":[1,2,3,4,5,6,7]}`, "and 2 more"},
+		{"many faults", field(`{"items":{"type":"string"}}`), `{"x":[[],[],[],[],[],[],[]]}`, "and 2 more"},
 	} {
 		began := time.Now()
 		err := validate.Compile([]byte(c.schema)).Check([]byte(c.args))
@@ -77,11 +78,16 @@ func TestCheck(t *testing.T) {
 
 func FuzzCheck(f *testing.F) {
 	f.Add(branching, `{"x":{"x":[1,"a",null]}}`)
+	f.Add(slips, `{"s":null, "n":"1","o":{"s":null,"b":"true"}}`)
 	f.Add(doubling(4), `{"x":1.5e3}`)
 	f.Add(field(`{"anyOf":[{"enum":[1]},{"pattern":"(?!a)"},{"multipleOf":0.1,"minimum":3}],"uniqueItems":true}`), `{"x":"a"}`)
 	f.Fuzz(func(t *testing.T, schema, args string) {
-		if err := validate.Compile([]byte(schema)).Check([]byte(args)); err != nil && len(err.Error()) > 64<<10 {
+		sent, err := validate.Compile([]byte(schema)).Prepare([]byte(args), true)
+		if err != nil && len(err.Error()) > 64<<10 {
 			t.Errorf("a message of %d bytes", len(err.Error()))
+		}
+		if err == nil && json.Valid([]byte(args)) && !json.Valid(sent) {
+			t.Errorf("sent %s", sent)
 		}
 	})
 }
