@@ -1,6 +1,9 @@
 package proxy
 
-import "codemode/proxy/policy"
+import (
+	"codemode/proxy/openapi"
+	"codemode/proxy/policy"
+)
 
 // Config and the other words of the policy are documented in that package. They stand here so that
 // the rest of codemode imports proxy alone.
@@ -31,6 +34,16 @@ const (
 
 // Validate reports every mistake in a configuration, those in CEL expressions included.
 func Validate(config Config) error { return policy.Validate(config) }
+
+// FindParts reads a configuration's OpenAPI files, and returns its Parts.
+func FindParts(config Config) map[string][]string {
+	config.Parts = nil
+	parts := map[string][]string{}
+	for _, path := range config.Documents() {
+		parts[path] = openapi.Parts(path, config.Private)
+	}
+	return parts
+}
 
 // SkillAdvice is the sentence that sends a model to a skill.
 func SkillAdvice(skill string) string { return policy.SkillAdvice(skill) }

@@ -77,6 +77,8 @@ func Parse(data []byte, options Options) (*Config, error) {
 	if err := proxy.Validate(r.config.Proxy); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	r.config.Proxy.Private = append(r.config.Proxy.Private, path, dataDir)
+	r.config.Proxy.Parts = proxy.FindParts(r.config.Proxy)
 	return r.config, nil
 }
 

@@ -119,6 +119,9 @@ func (r *reader) entry(name string, v value, tenant string) *entry {
 	if !isURL(e.OpenAPI) {
 		e.OpenAPI = r.path(e.OpenAPI)
 	}
+	if e.envFile != "" {
+		r.config.Proxy.Private = append(r.config.Proxy.Private, strings.ReplaceAll(r.path(e.envFile), proxy.TenantVariable, "*"))
+	}
 	e.flag(e.readEnvFile(r.path(e.envFile)))
 	e.flag(e.chooseTransport())
 	e.flag(e.checkHeaders())

@@ -120,6 +120,8 @@ type Host struct {
 	Protocol string
 	// CacheDir is a private folder for data derived from the source.
 	CacheDir string
+	// Private holds the files and folders, or globs of them, that a document must not refer to.
+	Private []string
 	// Changed says that the tools may differ from the last List: announced, or after a restart.
 	// It is called before any later answer is handed over, and must not block.
 	Changed func()

@@ -20,6 +20,7 @@ type operation struct {
 	Server     string
 	Accept     string
 	Parameters []parameter
+	Choices    []choice
 	Body       *body
 }
 
@@ -31,6 +32,8 @@ const (
 	inCookie = "cookie"
 	inForm   = "formData"
 	inBody   = "body"
+	// inQueryString is the whole query as one value.
+	inQueryString = "querystring"
 )
 
 // bodyArgument is the argument that holds the request's body.
@@ -68,6 +71,8 @@ type body struct {
 	ContentType string
 	Encoding    encoding
 	Required    bool
+	// TakesJSONPatch sends a list as a JSON Patch, whatever ContentType is.
+	TakesJSONPatch bool
 	// Fields holds those that need more than the defaults, and Supplied those from the configuration.
 	Fields   map[string]parameter
 	Supplied []parameter

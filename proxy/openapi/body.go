@@ -36,6 +36,13 @@ func (b *body) encode(value gjson.Result, supplied supplied) ([]byte, string, er
 	if b.Encoding == asJSON && len(b.Supplied) == 0 {
 		return []byte(value.Raw), b.ContentType, nil
 	}
+	if isJSONLines(b.ContentType) && value.IsArray() {
+		var lines []byte
+		for _, item := range value.Array() {
+			lines = append(append(lines, item.Get("@ugly").Raw...), '\n')
+		}
+		return lines, b.ContentType, nil
+	}
 	if b.Encoding == asBytes {
 		file, err := readFile(value)
 		return file.data, concreteType(b.ContentType, file.mediaType), err

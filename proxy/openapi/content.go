@@ -2,7 +2,9 @@ package openapi
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -13,6 +15,7 @@ const (
 	jsonType      = "application/json"
 	formType      = "application/x-www-form-urlencoded"
 	multipartType = "multipart/form-data"
+	linesType     = "application/x-ndjson"
 	bytesType     = "application/octet-stream"
 )
 
@@ -24,6 +27,8 @@ type content struct {
 	schema                 gjson.Result
 	// fields holds what the document says about encoding each field of a form.
 	fields map[string]object
+	// patches are the kinds of patch that a PATCH accepts.
+	patches []string
 }
 
 // essence is a media type without its parameters.
@@ -37,27 +42,49 @@ func isJSON(mediaType string) bool {
 	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
 }
 
+func isJSONLines(mediaType string) bool {
+	return slices.Contains([]string{linesType, "application/ndjson", "application/jsonl", "application/x-jsonlines"}, essence(mediaType))
+}
+
 // content returns nil for an operation that has no body.
-func (d *deriver) content(declared object, declarations []declaration) (*content, error) {
-	if legacy := d.swaggerContent(declared, declarations); legacy != nil {
-		return legacy, nil
-	}
+func (d *deriver) content(method string, declared object, declarations []declaration) (*content, error) {
 	request, err := d.resolve(declared["requestBody"])
-	var best *content
+	offered := d.swaggerContent(declared, declarations)
 	each(request["content"], func(mediaType string, value gjson.Result) {
-		media := d.members(value)
-		c := &content{description: request["description"].Str, required: request["required"].Bool(), schema: media["schema"]}
-		d.classify(c, mediaType)
-		if best == nil || c.encoding < best.encoding || c.mediaType == jsonType && best.mediaType != jsonType {
-			best, c.fields = c, map[string]object{}
-			each(media["encoding"], func(name string, field gjson.Result) { c.fields[name] = d.members(field) })
+		media, flaw := d.resolve(value)
+		err = cmp.Or(err, flaw)
+		c := &content{description: request["description"].Str, required: request["required"].Bool(), schema: media["schema"], fields: map[string]object{}}
+		each(media["encoding"], func(name string, field gjson.Result) { c.fields[name] = d.members(field) })
+		if isJSON(mediaType) && d.showsLines(media) {
+			mediaType = linesType
 		}
+		d.classify(c, mediaType)
+		offered = append(offered, c)
 	})
+	if len(offered) == 0 {
+		return nil, err
+	}
+	best := slices.MinFunc(offered, func(a, b *content) int {
+		return cmp.Or(cmp.Compare(a.encoding, b.encoding), cmp.Compare(preference(a.mediaType), preference(b.mediaType)))
+	})
+	for _, c := range offered {
+		if method == http.MethodPatch && isPatch(c.mediaType) {
+			best.patches = append(best.patches, c.mediaType)
+		}
+	}
 	return best, err
 }
 
-// swaggerContent gathers Swagger 2's body parameter, or its form parameters as one object.
-func (d *deriver) swaggerContent(declared object, declarations []declaration) *content {
+// showsLines reports whether a body's example is one JSON object on each line. Elasticsearch declares
+// its bulk requests as JSON lists, which it does not take.
+func (d *deriver) showsLines(media object) bool {
+	example, _ := d.resolve(media["examples"].Get("*"))
+	lines := strings.Split(strings.TrimSpace(first(media["example"], example["value"]).Str), "\n")
+	return len(lines) > 1 && !slices.ContainsFunc(lines, func(line string) bool { return !gjson.Valid(line) || !gjson.Parse(line).IsObject() })
+}
+
+// swaggerContent gathers Swagger 2's body parameter in each media type, or its form parameters as one object.
+func (d *deriver) swaggerContent(declared object, declarations []declaration) (offered []*content) {
 	consumes := stringsOf(first(declared["consumes"], d.top["consumes"]))
 	form := &content{mediaType: formType, encoding: asForm, fields: map[string]object{}}
 	properties, required := []byte(`{"type":"object","additionalProperties":false,"properties":{`), []byte(`,"required":[`)
@@ -65,13 +92,15 @@ func (d *deriver) swaggerContent(declared object, declarations []declaration) *c
 	for _, p := range declarations {
 		switch p.in {
 		case inBody:
-			c := &content{description: p.members["description"].Str, required: p.members["required"].Bool(), schema: p.members["schema"]}
-			consumes = append(consumes, jsonType)
-			if i := slices.IndexFunc(consumes[:len(consumes)-1], isJSON); i >= 0 {
-				consumes = consumes[i:]
+			if len(consumes) == 0 {
+				consumes = []string{jsonType}
 			}
-			d.classify(c, consumes[0])
-			return c
+			for _, mediaType := range consumes {
+				c := &content{description: p.members["description"].Str, required: p.members["required"].Bool(), schema: p.members["schema"]}
+				d.classify(c, mediaType)
+				offered = append(offered, c)
+			}
+			return offered
 		case inForm:
 			form.fields[p.name] = p.members
 			properties = appendMember(properties, p.name, inlineSchema(p.members).Raw)
@@ -89,7 +118,7 @@ func (d *deriver) swaggerContent(declared object, declarations []declaration) *c
 		form.mediaType, form.encoding = multipartType, asMultipart
 	}
 	form.schema = gjson.Parse(string(closeWith(properties, '}')) + string(closeWith(required, ']')) + "}")
-	return form
+	return []*content{form}
 }
 
 func (d *deriver) classify(c *content, mediaType string) {
@@ -104,7 +133,7 @@ func (d *deriver) classify(c *content, mediaType string) {
 		c.encoding = asBytes
 	case kind == "" || kind == "*/*" || isJSON(kind) && strings.Contains(kind, "*"):
 		c.encoding, c.mediaType = asJSON, jsonType
-	case isJSON(kind):
+	case isJSON(kind) || kind == applyPatchType: // JSON is YAML too.
 		c.encoding = asJSON
 	default:
 		c.encoding = asBytes
@@ -121,11 +150,15 @@ func (d *deriver) body(c *content, readOnly bool, arguments *objectSchema) *body
 	b := &body{ContentType: c.mediaType, Encoding: c.encoding, Required: c.required, Fields: map[string]parameter{}}
 	if c.encoding == asBytes {
 		description := strings.TrimSpace(c.description + " Sent as " + cmp.Or(c.mediaType, bytesType) + ".")
-		arguments.addJSON(bodyArgument, c.required, appendFileSchema(nil, description))
+		schema := appendFileSchema(nil, description)
+		if isJSONLines(c.mediaType) {
+			schema = fmt.Appendf(nil, `{"anyOf":[{"type":"array","description":"One value for each line."},%s]}`, schema)
+		}
+		arguments.addJSON(bodyArgument, c.required, schema)
 		return b
 	}
 	properties, required := d.properties(c.schema)
-	if readOnly && len(properties) == 0 && !c.required {
+	if readOnly && c.encoding != asJSON && len(properties) == 0 && !c.required {
 		return nil // Some documents give every GET an empty form.
 	}
 	hidden := map[string]bool{}
@@ -140,7 +173,12 @@ func (d *deriver) body(c *content, readOnly bool, arguments *objectSchema) *body
 	}
 	// A body that was required only for what the configuration supplies may be left out.
 	needed := c.required && (len(hidden) == 0 || slices.ContainsFunc(required, func(name string) bool { return !hidden[name] }))
-	arguments.add(bodyArgument, needed, c.schema, options{description: c.description, omit: hidden, inline: len(hidden) > 0})
+	schema := c.schema
+	if declared, _ := d.resolve(schema); slices.Contains(c.patches, jsonPatchType) && declared["type"].Str != "array" {
+		b.TakesJSONPatch = true
+		schema = gjson.Parse(`{"anyOf":[` + cmp.Or(schema.Raw, "{}") + "," + jsonPatchSchema + "]}")
+	}
+	arguments.add(bodyArgument, needed, schema, options{description: c.description, omit: hidden, inline: len(hidden) > 0})
 	return b
 }
 

@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"cmp"
+	"path"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -36,10 +37,16 @@ func (c *converter) definition(ref string) *definition {
 				return r
 			}
 			return '_'
-		}, ref[strings.LastIndex(ref, "/")+1:])
+		}, refName(ref))
 		c.definitions[ref] = &definition{ref: ref, name: unique(cmp.Or(name, "_"), c.names)}
 	}
 	return c.definitions[ref]
+}
+
+// refName is the last step of a reference, or the name of the file that it takes whole.
+func refName(ref string) string {
+	file, pointer, _ := strings.Cut(ref, "#")
+	return path.Base(cmp.Or(pointer, strings.TrimSuffix(file, path.Ext(file))))
 }
 
 func (c *converter) convert(d *definition) {
@@ -55,7 +62,7 @@ func (c *converter) convert(d *definition) {
 }
 
 func (c *converter) mentions(mark string) bool {
-	return c.remember(mark, "", func() bool { return strings.Contains(c.root.Raw, `"`+mark+`":true`) })
+	return c.remember(mark, "", func() bool { return c.parts.size > 0 || strings.Contains(c.root.Raw, `"`+mark+`":true`) })
 }
 
 // isMarked reports whether a property, or what it refers to, has a flag such as readOnly.

@@ -28,7 +28,7 @@ const (
 
 // listingRoom is the size that a document's tools should keep to. Those of real documents are about
 // as large as the document.
-func listingRoom(document string) int { return min(2*len(document)+8<<20, maxListing/2) }
+func listingRoom(documentSize int) int { return min(2*documentSize+8<<20, maxListing/2) }
 
 var errNoRoom = errors.New("the tools are too large")
 
@@ -51,17 +51,25 @@ type site struct {
 	value        gjson.Result
 }
 
-func derive(ctx context.Context, text string, supplied supplied) (*api, error) {
-	d := &deriver{document: newDocument(text), supplied: supplied, used: map[string]bool{}}
+func newDeriver(data []byte, parts parts, supplied supplied) (*deriver, error) {
+	text, err := toJSON(data)
+	if err != nil {
+		return nil, err
+	}
+	d := &deriver{document: newDocument(text, parts), supplied: supplied, used: map[string]bool{}}
 	d.top = d.members(d.root)
 	d.swagger = strings.HasPrefix(d.top["swagger"].String(), "2")
 	if !d.swagger && !strings.HasPrefix(d.top["openapi"].String(), "3") {
 		return nil, errors.New(`it has neither "openapi: 3.x" nor "swagger: 2.0" at its top; point to the document itself, not to a page about it`)
 	}
+	return d, nil
+}
+
+func (d *deriver) derive(ctx context.Context) (*api, error) {
 	info := d.members(d.top["info"])
-	api := &api{Title: info["title"].String(), Version: scalar(info["version"]), Description: info["description"].String()}
+	api := &api{Title: info["title"].String(), Version: scalar(info["version"]), Description: info["description"].Str}
 	sites := d.sites(api)
-	room := listingRoom(text)
+	room := listingRoom(d.size())
 	operations, flaws, err := d.operations(ctx, sites, inputBudget, room)
 	if errors.Is(err, errNoRoom) {
 		// Everything refers to everything here, so the tools share out the room. What they have
@@ -76,7 +84,7 @@ func derive(ctx context.Context, text string, supplied supplied) (*api, error) {
 	}
 	api.Operations, api.Flaws = operations, append(api.Flaws, flaws...)
 	nameOperations(api.Operations)
-	for _, name := range slices.Sorted(maps.Keys(supplied.parameters)) {
+	for _, name := range slices.Sorted(maps.Keys(d.supplied.parameters)) {
 		if !d.used[strings.ToLower(name)] {
 			api.Flaws = append(api.Flaws, fmt.Sprintf("parameters.%s is never sent, as no operation or API key has that name", name))
 		}
@@ -110,7 +118,14 @@ func (d *deriver) operations(ctx context.Context, sites []site, budget, limit in
 
 func (d *deriver) sites(api *api) []site {
 	var sites []site
-	each(d.top["paths"], func(path string, value gjson.Result) {
+	paths := d.top["paths"]
+	if ref := paths.Get("$ref"); ref.Type == gjson.String {
+		var err error
+		if paths, err = d.at(ref.Str); err != nil {
+			api.Flaws = append(api.Flaws, fmt.Sprintf("paths: %v", err))
+		}
+	}
+	each(paths, func(path string, value gjson.Result) {
 		if strings.HasPrefix(path, "x-") {
 			return
 		}
@@ -123,6 +138,11 @@ func (d *deriver) sites(api *api) []site {
 				sites = append(sites, site{strings.ToUpper(method), path, item, value})
 			}
 		}
+		each(item["additionalOperations"], func(method string, value gjson.Result) {
+			if !strings.EqualFold(method, http.MethodTrace) && !strings.EqualFold(method, http.MethodConnect) {
+				sites = append(sites, site{method, path, item, value})
+			}
+		})
 	})
 	return sites
 }
@@ -139,21 +159,21 @@ func (d *deriver) operation(site site) (*operation, error) {
 	if err != nil || declared == nil {
 		return nil, cmp.Or(err, errors.New("the operation is not an object"))
 	}
+	if !isToken(site.method) {
+		return nil, errors.New("HTTP does not allow that method")
+	}
 	op := &operation{
 		Server: d.server(declared, site.item),
 		Tool: catalog.Tool{
 			Name:        strings.TrimSpace(declared["operationId"].String()),
 			Description: describe(site, declared),
-			ReadOnly:    site.method == http.MethodGet || site.method == http.MethodHead,
+			ReadOnly:    site.method == http.MethodGet || site.method == http.MethodHead || site.method == "QUERY",
 			Destructive: site.method == http.MethodDelete,
 			Operation:   &catalog.Operation{Method: site.method, Path: site.path, Tags: stringsOf(declared["tags"])},
 		},
 	}
-	if err := d.arguments(op, site, declared); err != nil {
-		return nil, err
-	}
-	d.answer(op, declared)
-	return op, nil
+	answers := d.answer(op, declared)
+	return op, d.arguments(op, site, declared, answers)
 }
 
 func describe(site site, declared object) string {
@@ -207,8 +227,8 @@ func first(values ...gjson.Result) gjson.Result {
 	return gjson.Result{}
 }
 
-// answer notes what a success looks like. A flaw here costs only the output schema.
-func (d *deriver) answer(op *operation, declared object) {
+// answer notes what a success looks like, and returns its media types. A flaw here costs only the output schema.
+func (d *deriver) answer(op *operation, declared object) (types []string) {
 	responses := d.members(declared["responses"])
 	var response object
 	for _, status := range []string{"200", "201", "202", "2XX", "2xx"} {
@@ -217,26 +237,21 @@ func (d *deriver) answer(op *operation, declared object) {
 			break
 		}
 	}
-	var types []string
 	schema := response["schema"]
 	if d.swagger {
 		types = stringsOf(first(declared["produces"], d.top["produces"]))
 	}
 	each(response["content"], func(mediaType string, media gjson.Result) {
 		types = append(types, mediaType)
-		if isJSON(mediaType) && !schema.Exists() {
-			schema = media.Get("schema")
+		if isJSON(mediaType) && (!schema.Exists() || mediaType == jsonType) {
+			members, _ := d.resolve(media)
+			schema = first(members["schema"], schema)
 		}
 	})
-	if i := slices.IndexFunc(types, isJSON); i >= 0 {
-		types = types[i : i+1]
-	}
-	if accept := strings.Join(types, ", "); isHeaderValue(accept) {
-		op.Accept = accept
-	}
-	if schema.IsObject() && op.Tool.Operation.Method != http.MethodHead && (len(types) == 0 || isJSON(types[0])) {
+	if schema.IsObject() && op.Tool.Operation.Method != http.MethodHead && (len(types) == 0 || slices.ContainsFunc(types, isJSON)) {
 		op.Tool.OutputSchema = d.outputs.standalone(schema)
 	}
+	return types
 }
 
 // nameOperations gives every operation a name of its own. The document's names come first.

@@ -129,7 +129,7 @@ func TestSchemasStayBounded(t *testing.T) {
 			}
 			total += len(tool.InputSchema) + len(tool.OutputSchema)
 		}
-		if total > 2*listingRoom(document) {
+		if total > 2*listingRoom(len(document)) {
 			t.Errorf("a document of %d bytes gave schemas of %d", len(document), total)
 		}
 		compile(t, tools[0].InputSchema)
@@ -142,14 +142,14 @@ func FuzzDocument(f *testing.F) {
 	}
 	c := New(downstream.Spec{BaseURL: "http://api.example/v1", Parameters: map[string]string{"token": "t"}}, downstream.Host{}).(*conn)
 	f.Fuzz(func(t *testing.T, document, args string) {
-		text, err := toJSON([]byte(document))
+		d, err := newDeriver([]byte(document), parts{}, c.supplied)
 		if err != nil {
 			return
 		}
-		if !json.Valid([]byte(text)) {
-			t.Fatalf("not JSON: %s", text)
+		if !json.Valid([]byte(d.root.Raw)) {
+			t.Fatalf("not JSON: %s", d.root.Raw)
 		}
-		api, err := derive(t.Context(), text, c.supplied)
+		api, err := d.derive(t.Context())
 		if err != nil {
 			return
 		}

@@ -20,17 +20,43 @@ const (
 // document reads parts of a document's JSON as they are needed. Nothing is decoded up front, so
 // examples and unused components cost nothing, and a flaw troubles only those who reach it.
 type document struct {
-	root gjson.Result
-	// indexes holds the members of each object that a reference has passed through, by pointer.
-	indexes map[string]object
+	root  gjson.Result
+	parts parts
+	// parsed holds the parts that a reference has reached, by name.
+	parsed map[string]parsedPart
+	// indexes holds the members of each object that a reference has passed through, by file and pointer.
+	indexes map[[2]string]object
 	// work is how many more bytes may be scanned.
 	work int
 }
 
 type object map[string]gjson.Result
 
-func newDocument(text string) *document {
-	return &document{root: gjson.Parse(text), indexes: map[string]object{}, work: len(text)*workFactor + workFloor}
+type parsedPart struct {
+	root gjson.Result
+	err  error
+}
+
+func newDocument(text string, parts parts) *document {
+	d := &document{root: gjson.Parse(text), parts: parts, parsed: map[string]parsedPart{}, indexes: map[[2]string]object{}}
+	d.work = d.size()*workFactor + workFloor
+	return d
+}
+
+func (d *document) size() int { return len(d.root.Raw) + d.parts.size }
+
+// file returns the document itself, or one of its parts.
+func (d *document) file(name string) (gjson.Result, error) {
+	if name == d.parts.root {
+		return d.root, nil
+	}
+	part, known := d.parsed[name]
+	if !known {
+		text, err := d.parts.text(name)
+		part = parsedPart{gjson.Parse(text), err}
+		d.parsed[name] = part
+	}
+	return part.root, part.err
 }
 
 // members is nil for a value that is not an object.
@@ -70,13 +96,19 @@ func stringsOf(value gjson.Result) []string {
 
 // at returns what a reference points to.
 func (d *document) at(ref string) (gjson.Result, error) {
-	pointer, local := strings.CutPrefix(ref, "#/")
-	if !local {
-		return gjson.Result{}, fmt.Errorf("$ref %q does not point into this document, and no other is fetched", ref)
+	name, pointer := locateRef(d.parts.root, ref)
+	value, err := d.file(name)
+	if err != nil {
+		return gjson.Result{}, fmt.Errorf("$ref %q is not followed: %w", strings.TrimSuffix(ref, "#"), err)
 	}
-	value, walked := d.root, 0
+	pointer = strings.TrimPrefix(pointer, "/")
+	if pointer == "" {
+		return value, nil
+	}
+	walked := 0
 	for token := range strings.SplitSeq(pointer, "/") {
-		index, known := d.indexes[pointer[:walked]]
+		key := [2]string{name, pointer[:walked]}
+		index, known := d.indexes[key]
 		if !known {
 			index = d.members(value)
 			if value.IsArray() {
@@ -85,7 +117,7 @@ func (d *document) at(ref string) (gjson.Result, error) {
 					index[fmt.Sprint(i)] = item
 				}
 			}
-			d.indexes[pointer[:walked]] = index
+			d.indexes[key] = index
 		}
 		walked = min(walked+len(token)+1, len(pointer))
 		value = index[unescapeToken(token)]

@@ -19,6 +19,11 @@ func appendTypes(out []byte, members object, nullable bool) []byte {
 		}
 		types = append(types, `"`+name+`"`)
 	}
+	if format := members["format"].Str; format == "int-or-string" || members["x-kubernetes-int-or-string"].Bool() {
+		types = []string{`"string"`, `"integer"`}
+	} else if format == "quantity" {
+		types = []string{`"string"`, `"number"`}
+	}
 	if nullable && len(types) > 0 {
 		types = append(types, `"null"`)
 	}
@@ -30,11 +35,7 @@ func appendTypes(out []byte, members object, nullable bool) []byte {
 	}
 	var choices []string
 	for _, choice := range items(members["enum"]) {
-		// YAML turns an unquoted 1.0 or true into what the type says it is not.
-		if members["type"].Str == "string" && (choice.Type == gjson.Number || choice.IsBool()) {
-			choice.Raw = `"` + choice.Raw + `"`
-		}
-		choices = append(choices, choice.Raw)
+		choices = append(choices, asDeclared(choice, members))
 	}
 	if len(choices) > 0 {
 		if nullable {
@@ -43,9 +44,31 @@ func appendTypes(out []byte, members object, nullable bool) []byte {
 		out = appendMember(out, "enum", "["+strings.Join(distinct(choices), ",")+"]")
 	}
 	if constant, ok := members["const"]; ok {
-		out = appendMember(out, "const", constant.Raw)
+		out = appendMember(out, "const", asDeclared(constant, members))
 	}
 	return out
+}
+
+// asDeclared gives a literal the type of its schema. YAML makes a number of an unquoted 1.0, and
+// some generators quote every value.
+func asDeclared(value gjson.Result, schema object) string {
+	switch kind, inner := schema["type"].Str, gjson.Parse(value.Str); {
+	case kind == "string" && (value.Type == gjson.Number || value.IsBool()):
+		return `"` + value.Raw + `"`
+	case (kind == "integer" || kind == "number") && inner.Type == gjson.Number && gjson.Valid(value.Str),
+		kind == "boolean" && (value.Str == "true" || value.Str == "false"):
+		return inner.Raw
+	}
+	return value.Raw
+}
+
+// takeItemEnum removes and returns an enum that stands on an array but lists its items.
+func takeItemEnum(members object) (enum gjson.Result) {
+	if members["type"].Str == "array" && !slices.ContainsFunc(items(members["enum"]), gjson.Result.IsArray) {
+		enum = members["enum"]
+		delete(members, "enum")
+	}
+	return enum
 }
 
 func distinct(list []string) []string {
@@ -70,7 +93,9 @@ func appendConstraints(out []byte, members object) []byte {
 		}
 	}
 	keep(func(v gjson.Result) bool { return v.Type == gjson.String }, "format", "pattern")
-	keep(func(v gjson.Result) bool { return v.Type != gjson.Null }, "default")
+	if value := members["default"]; !isAbsent(value) {
+		out = appendMember(out, "default", asDeclared(value, members))
+	}
 	keep(func(v gjson.Result) bool { return v.Type == gjson.True }, "uniqueItems", "deprecated")
 	keep(func(v gjson.Result) bool { return v.Type == gjson.Number && v.Num > 0 }, "multipleOf")
 	keep(func(v gjson.Result) bool { return strings.Trim(v.Raw, "0123456789") == "" },

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,15 +15,17 @@ import (
 type declaration struct {
 	name, in string
 	members  object
+	// slashes is set when the path lets the value span segments, and twice when one list names it twice.
+	slashes, twice bool
 }
 
 // arguments fills in an operation's parameters, its body and the schema of its arguments.
-func (d *deriver) arguments(op *operation, site site, declared object) error {
+func (d *deriver) arguments(op *operation, site site, declared object, answers []string) error {
 	declarations, err := d.declarations(site, declared)
 	if err != nil {
 		return err
 	}
-	content, err := d.content(declared, declarations)
+	content, err := d.content(site.method, declared, declarations)
 	if err != nil {
 		return err
 	}
@@ -34,8 +37,12 @@ func (d *deriver) arguments(op *operation, site site, declared object) error {
 	if content != nil {
 		taken[bodyArgument] = 1
 	}
+	var accept declaration
 	for _, declaration := range declarations {
-		if declaration.in == inBody || declaration.in == inForm {
+		if declaration.in == inHeader && strings.EqualFold(declaration.name, "Accept") {
+			accept = declaration
+		}
+		if declaration.in == inBody || declaration.in == inForm || declaration.in == inHeader && isReservedHeader(declaration.name) {
 			continue
 		}
 		p, value, err := d.parameter(declaration)
@@ -48,6 +55,10 @@ func (d *deriver) arguments(op *operation, site site, declared object) error {
 				p.Argument += "_" + p.In
 			}
 			p.Argument = unique(p.Argument, taken)
+			if d.repeats(declaration, value) {
+				p.Explode = true
+				value = gjson.Parse(`{"anyOf":[` + value.Raw + `,{"type":"array","items":` + value.Raw + `}]}`)
+			}
 			schema.add(p.Argument, p.Required, value, options{description: declaration.members["description"].Str})
 		}
 		op.Parameters = append(op.Parameters, p)
@@ -55,7 +66,9 @@ func (d *deriver) arguments(op *operation, site site, declared object) error {
 	op.Parameters = append(op.Parameters, d.apiKeys(op.Parameters)...)
 	if content != nil {
 		op.Body = d.body(content, op.Tool.ReadOnly, schema)
+		op.offerContentType(content, taken, schema)
 	}
+	d.offerAccept(op, answers, accept, taken, schema)
 	op.Tool.InputSchema, err = schema.finish()
 	return err
 }
@@ -70,6 +83,7 @@ func (d *deriver) declarations(site site, declared object) ([]declaration, error
 			key[1] = strings.ToLower(p.name)
 		}
 		if i, known := positions[key]; known {
+			p.slashes = list[i].slashes
 			list[i] = p
 		} else if p.in != inPath || !p.members["in"].Exists() {
 			positions[key] = len(list)
@@ -80,30 +94,49 @@ func (d *deriver) declarations(site site, declared object) ([]declaration, error
 	path, _ := splitTemplate(site.path)
 	for _, part := range strings.Split(path, "{")[1:] {
 		name, _, closed := strings.Cut(part, "}")
+		name, slashes := variable(name)
 		if !closed || name == "" {
 			return nil, errors.New("the path has a \"{\" with no name and \"}\"")
 		}
-		add(declaration{name, inPath, object{"type": gjson.Parse(`"string"`)}})
+		add(declaration{name: name, in: inPath, members: object{"type": gjson.Parse(`"string"`)}, slashes: slashes})
 	}
-	for _, value := range append(items(site.item["parameters"]), items(declared["parameters"])...) {
+	shared, own := items(site.item["parameters"]), map[[2]string]bool{}
+	for i, value := range append(shared, items(declared["parameters"])...) {
 		members, err := d.resolve(value)
 		if err != nil {
 			return nil, err
 		}
-		p := declaration{members["name"].String(), members["in"].Str, members}
+		p := declaration{name: members["name"].String(), in: members["in"].Str, members: members}
+		if p.in == inPath {
+			p.name, _ = variable(p.name)
+		}
+		p.twice = own[[2]string{p.in, p.name}]
+		own[[2]string{p.in, p.name}] = i >= len(shared)
 		switch {
 		case p.name == "":
 			return nil, errors.New("a parameter has no name")
-		case !slices.Contains([]string{inPath, inQuery, inHeader, inCookie, inForm, inBody}, p.in):
+		case !slices.Contains([]string{inPath, inQuery, inQueryString, inHeader, inCookie, inForm, inBody}, p.in):
 			return nil, fmt.Errorf("parameter %q is in %q, which is not path, query, header or cookie", p.name, p.in)
-		case p.in != inHeader || !isReservedHeader(p.name):
-			add(p)
 		}
+		add(p)
 	}
 	return list, nil
 }
 
-// isReservedHeader reports whether a header is for the configuration or the transport alone to set.
+var saysRepeated = regexp.MustCompile(`(?i)\b(can|may) be repeated|\brepeat (this|the) (query )?param|\b(multiple times|more than once|argv array)\b`)
+
+// repeats reports whether a query parameter that is declared as one value may be given several times.
+// It takes a sign from the document, as an API that expects one value drops the others in silence.
+func (d *deriver) repeats(p declaration, value gjson.Result) bool {
+	schema, _ := d.resolve(value)
+	if p.in != inQuery || !slices.Contains([]string{"string", "integer", "number"}, schema["type"].Str) {
+		return false
+	}
+	return p.twice || strings.HasSuffix(p.name, "[]") || p.members["collectionFormat"].Str == "multi" ||
+		p.members["repeated"].Bool() || saysRepeated.MatchString(p.members["description"].Str)
+}
+
+// isReservedHeader reports whether a header is never an ordinary parameter.
 func isReservedHeader(name string) bool {
 	return slices.Contains([]string{
 		"accept", "content-type", "authorization", "proxy-authorization", "cookie", "host",
@@ -117,18 +150,21 @@ func (d *deriver) parameter(declared declaration) (parameter, gjson.Result, erro
 	p := parameter{
 		Name: declared.name, In: declared.in,
 		Required: declared.in == inPath || m["required"].Bool(),
-		Slashes:  m["x-multi-segment"].Bool() || m["allowReserved"].Bool(),
+		Slashes:  declared.slashes || m["x-multi-segment"].Bool() || m["allowReserved"].Bool() || m["x-ms-skip-url-encoding"].Bool(),
 	}
 	schema := m["schema"]
 	if !schema.Exists() && m["type"].Exists() {
 		schema = inlineSchema(m)
 	}
 	each(m["content"], func(mediaType string, media gjson.Result) {
-		schema = media.Get("schema")
+		members, _ := d.resolve(media)
+		schema = members["schema"]
 		if isJSON(mediaType) {
 			p.ContentType = mediaType
 		}
 	})
+	// gRPC gateways say by a pattern that a name such as shelves/1/books/2 spans segments.
+	p.Slashes = p.Slashes || strings.Contains(schema.Get("pattern").Str, "/[^/]+")
 	if (p.In == inHeader || p.In == inCookie) && !isToken(p.Name) {
 		return p, schema, errors.New("HTTP does not allow that name")
 	}

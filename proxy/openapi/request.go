@@ -23,8 +23,10 @@ type draft struct {
 	supplied supplied
 	path     map[string]string
 	query    []pair
-	cookies  []pair
-	header   http.Header
+	// queryString is a query that is one escaped value, with no name.
+	queryString string
+	cookies     []pair
+	header      http.Header
 }
 
 func (c *conn) request(ctx context.Context, op *operation, args []byte) (*http.Request, error) {
@@ -63,9 +65,14 @@ func (c *conn) request(ctx context.Context, op *operation, args []byte) (*http.R
 	request.Header = d.header
 	request.Header.Set("Accept", cmp.Or(op.Accept, "application/json, */*;q=0.8"))
 	c.addHeaders(request)
-	// A configured Content-Type may name a JSON dialect, but cannot describe a form or a file.
-	if contentType != "" && (op.Body.Encoding != asJSON || !isJSON(request.Header.Get("Content-Type"))) {
+	if contentType != "" {
+		if op.Body.Encoding == asJSON {
+			contentType = op.Body.mediaType(arguments[bodyArgument], request.Header.Get("Content-Type"))
+		}
 		request.Header.Set("Content-Type", contentType)
+	}
+	if err := op.choose(arguments, request.Header); err != nil {
+		return nil, err
 	}
 	if len(d.cookies) > 0 {
 		request.Header.Set("Cookie", strings.TrimPrefix(request.Header.Get("Cookie")+"; "+joinPairs(d.cookies, "; "), "; "))
@@ -86,6 +93,10 @@ func (c *conn) addHeaders(request *http.Request) {
 	request.Header.Set("User-Agent", strings.TrimSuffix("codemode/"+c.host.Version, "/"))
 	for name, value := range c.spec.Headers {
 		request.Header.Set(name, value)
+	}
+	// net/http unpacks an answer only if it has asked for the packing itself.
+	if request.Header.Get("Accept-Encoding") != "identity" {
+		request.Header.Del("Accept-Encoding")
 	}
 	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 }
@@ -117,7 +128,8 @@ func (op *operation) parseArguments(args []byte) (object, error) {
 	arguments := gjson.ParseBytes(args).Map()
 	for name := range arguments {
 		isDeclared := func(p parameter) bool { return p.Argument == name && name != "" }
-		if (name != bodyArgument || op.Body == nil) && !slices.ContainsFunc(op.Parameters, isDeclared) {
+		isChoice := func(c choice) bool { return c.Argument == name }
+		if (name != bodyArgument || op.Body == nil) && !slices.ContainsFunc(op.Parameters, isDeclared) && !slices.ContainsFunc(op.Choices, isChoice) {
 			return nil, fmt.Errorf("%s takes no argument %q", op.Tool.Name, name)
 		}
 	}
@@ -141,6 +153,15 @@ func (d *draft) place(p parameter, value gjson.Result) error {
 		}
 		d.header.Set(p.Name, text)
 		return nil
+	case inQueryString:
+		if p.isWhole(value) {
+			if p.ContentType == "" && strings.Contains(value.Str, "=") {
+				return errors.New(`pass the query as an object, such as {a: "1"} for a=1`)
+			}
+			d.queryString = escape(p.whole(value))
+			return nil
+		}
+		p.Name, p.In = "", inQuery
 	}
 	pairs, err := p.pairs(value, escape)
 	// The keys of an exploded object become parameters of their own.
@@ -189,13 +210,6 @@ func (d *draft) placeInPath(p parameter, value gjson.Result) error {
 // escapeSegment leaves "@", which a path may hold and some routers do not decode.
 func escapeSegment(text string) string { return strings.ReplaceAll(escape(text), "%40", "@") }
 
-// splitTemplate takes off the query or fragment by which some documents tell two paths apart.
-func splitTemplate(template string) (path, query string) {
-	template, _, _ = strings.Cut(template, "#")
-	path, query, _ = strings.Cut(template, "?")
-	return "/" + strings.TrimPrefix(path, "/"), query
-}
-
 // locate adds the path and the query to the base address.
 func (d *draft) locate(address *url.URL) error {
 	template, fixedQuery := splitTemplate(d.op.Tool.Operation.Path)
@@ -203,6 +217,7 @@ func (d *draft) locate(address *url.URL) error {
 	for template != "" {
 		literal, rest, _ := strings.Cut(template, "{")
 		name, rest, _ := strings.Cut(rest, "}")
+		name, _ = variable(name)
 		if decoded, err := url.PathUnescape(literal); err == nil {
 			literal = decoded
 		}
@@ -222,5 +237,6 @@ func (d *draft) locate(address *url.URL) error {
 		}
 	}
 	address.RawQuery = strings.Trim(address.RawQuery+"&"+joinPairs(append(fixed, d.query...), "&"), "&")
+	address.RawQuery = strings.Trim(d.queryString+"&"+address.RawQuery, "&")
 	return err
 }

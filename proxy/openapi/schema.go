@@ -38,7 +38,9 @@ type options struct {
 	omit map[string]bool
 	// inline writes shared parts in place, so that omit reaches them.
 	inline bool
-	depth  int
+	// enum stands in when the schema has none.
+	enum  gjson.Result
+	depth int
 }
 
 // fragment is JSON Schema 2020-12 being written, with the shared definitions that it refers to.
@@ -60,12 +62,19 @@ func (f *fragment) schema(value gjson.Result, o options) {
 	if o.depth > maxSchemaDepth {
 		members = nil
 	}
+	if strings.HasSuffix(members["$ref"].Str, ".api.resource.Quantity") {
+		// Kubernetes declares a string, and reads a number as well.
+		members = object{"format": gjson.Parse(`"quantity"`), "description": members["description"]}
+	}
 	if ref := members["$ref"]; ref.Type == gjson.String {
 		target, err := f.at(ref.Str)
 		if o.inline || len(target.Raw) <= smallSchema && !strings.Contains(target.Raw, `"$ref"`) {
 			members, err = f.resolve(value)
 		}
 		f.err = cmp.Or(f.err, err)
+	}
+	if o.enum.Exists() && members != nil {
+		members["enum"] = first(members["enum"], o.enum)
 	}
 	description := strings.TrimSpace(cmp.Or(o.description, members["description"].Str))
 	if f.purpose == forUpload && isFile(members) {
@@ -99,15 +108,16 @@ func (f *fragment) keywords(members object, nullable bool, o options) {
 		f.refs = append(f.refs, definition)
 		f.out = appendMember(f.out, "$ref", `"#/$defs/`+definition.name+`"`)
 	}
+	itemEnum := takeItemEnum(members)
 	f.out = appendTypes(f.out, members, nullable)
 	if f.purpose != forOutput {
 		f.out = appendConstraints(f.out, members)
 	}
-	o.description = ""
+	o.description, o.enum = "", gjson.Result{}
 	o.omit = f.omitted(members, o.omit)
 	f.object(members, o)
-	if members["items"].IsObject() && !members["prefixItems"].Exists() {
-		f.child("items", members["items"], options{depth: o.depth})
+	if (members["items"].IsObject() || itemEnum.Exists()) && !members["prefixItems"].Exists() {
+		f.child("items", first(members["items"], gjson.Parse("{}")), options{depth: o.depth, enum: itemEnum})
 	}
 	f.list("prefixItems", members["prefixItems"], options{depth: o.depth})
 	f.list("allOf", members["allOf"], o)
@@ -152,11 +162,7 @@ func (f *fragment) object(members object, o options) {
 	slices.Sort(required)
 	required = slices.DeleteFunc(slices.Compact(required), func(name string) bool { return o.omit[name] })
 	if len(required) > 0 {
-		f.out = append(f.key("required"), '[')
-		for _, name := range required {
-			f.out = append(appendQuoted(f.out, name), ',')
-		}
-		f.out = append(closeWith(f.out, ']'), ',')
+		f.out = appendStrings(f.out, "required", required)
 	}
 	// An object that was read may be sent back with its read-only properties still in it.
 	open := dropped && !o.inline || members["patternProperties"].Exists()
@@ -176,7 +182,7 @@ func (f *fragment) omitted(members object, inherited map[string]bool) map[string
 	}
 	omit := map[string]bool{}
 	maps.Copy(omit, inherited)
-	f.parts(members, func(part object) {
+	f.eachPart(members, func(part object) {
 		each(part["properties"], func(name string, property gjson.Result) {
 			if f.isMarked(property, mark) {
 				omit[name] = true
@@ -186,8 +192,8 @@ func (f *fragment) omitted(members object, inherited map[string]bool) map[string
 	return omit
 }
 
-// parts visits a schema and those that its allOf adds to it.
-func (d *document) parts(schema object, visit func(part object)) {
+// eachPart visits a schema and those that its allOf adds to it.
+func (d *document) eachPart(schema object, visit func(part object)) {
 	queue := []object{schema}
 	for i := 0; i < len(queue); i++ {
 		visit(queue[i])
@@ -204,7 +210,7 @@ func (d *document) parts(schema object, visit func(part object)) {
 func (d *document) properties(value gjson.Result) (properties object, required []string) {
 	schema, _ := d.resolve(value)
 	properties = object{}
-	d.parts(schema, func(part object) {
+	d.eachPart(schema, func(part object) {
 		maps.Copy(properties, d.members(part["properties"]))
 		required = append(required, stringsOf(part["required"])...)
 	})

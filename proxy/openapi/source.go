@@ -28,7 +28,11 @@ func (c *conn) open(ctx context.Context) (*api, error) {
 	if err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256(data)
+	var parts parts
+	if c.documentURL() == nil {
+		parts = readParts(c.spec.OpenAPI, data, c.host.Private)
+	}
+	sum := parts.digest(data)
 	if current := c.api.Load(); current != nil && current.digest == sum {
 		return current, nil
 	}
@@ -36,11 +40,11 @@ func (c *conn) open(ctx context.Context) (*api, error) {
 	if api := cache.load(sum); api != nil {
 		return api, nil
 	}
-	text, err := toJSON(data)
+	deriver, err := newDeriver(data, parts, c.supplied)
 	if err != nil {
 		return nil, err
 	}
-	derived, err := derive(ctx, text, c.supplied)
+	derived, err := deriver.derive(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -74,12 +78,7 @@ func (c *conn) location() string {
 func (c *conn) read(ctx context.Context) ([]byte, error) {
 	address := c.documentURL()
 	if address == nil {
-		file, err := os.Open(c.spec.OpenAPI)
-		if err != nil {
-			return nil, errors.Unwrap(err)
-		}
-		defer file.Close()
-		return readDocument(file)
+		return readLocal(c.spec.OpenAPI)
 	}
 	// Documents are often hosted apart from their API, and that host has no claim to its headers.
 	base, _ := url.Parse(c.spec.BaseURL)
@@ -111,6 +110,15 @@ func (c *conn) fetch(ctx context.Context, address *url.URL, withHeaders bool) (d
 	return data, response.StatusCode, err
 }
 
+func readLocal(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	defer file.Close()
+	return readDocument(file)
+}
+
 func readDocument(r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxDocument+1))
 	if len(data) > maxDocument {
@@ -119,8 +127,10 @@ func readDocument(r io.Reader) ([]byte, error) {
 	return data, err
 }
 
+func isPacked(data []byte) bool { return bytes.HasPrefix(data, []byte("\x1f\x8b")) }
+
 func gunzip(data []byte) ([]byte, error) {
-	if !bytes.HasPrefix(data, []byte("\x1f\x8b")) {
+	if !isPacked(data) {
 		return data, nil
 	}
 	reader, err := gzip.NewReader(bytes.NewReader(data))

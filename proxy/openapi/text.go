@@ -22,7 +22,7 @@ func toJSON(data []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	data, err = toUTF8(data)
 	if err != nil {
 		return "", err
 	}
@@ -43,6 +43,11 @@ func toJSON(data []byte) (string, error) {
 	w := &yamlWriter{limit: min(len(data)*100+1<<20, maxDocument)}
 	err = w.value(root.Content[0], 0)
 	return string(w.out), err
+}
+
+func toUTF8(data []byte) ([]byte, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	return data, err
 }
 
 // yamlWriter writes YAML as JSON, keeping the order of keys and the digits of numbers.
@@ -137,6 +142,14 @@ func (w *yamlWriter) scalar(node *yaml.Node) {
 // closeWith ends an object or array whose every member was followed by a comma.
 func closeWith(out []byte, bracket byte) []byte {
 	return append(bytes.TrimSuffix(out, []byte(",")), bracket)
+}
+
+func appendStrings(out []byte, name string, list []string) []byte {
+	out = append(appendQuoted(out, name), ":["...)
+	for _, item := range list {
+		out = append(appendQuoted(out, item), ',')
+	}
+	return append(closeWith(out, ']'), ',')
 }
 
 func appendQuoted[T ~string | ~[]byte](out []byte, text T) []byte {

@@ -35,6 +35,10 @@ type Config struct {
 	DefaultBudgets []BudgetPattern
 	// Secrets are configured values that must never show in our own messages.
 	Secrets []string
+	// Private holds the files and folders, or globs of them, that no OpenAPI document may refer to.
+	Private []string
+	// Parts holds the other files of each OpenAPI file, by its path. See proxy.FindParts.
+	Parts map[string][]string
 	// Mark follows our version in each MCP handshake, so that this codemode can recognise its own.
 	Mark string
 }

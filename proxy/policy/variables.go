@@ -48,7 +48,7 @@ func (c Config) SecretParts() (parts []string) {
 	return parts
 }
 
-// Documents returns the paths of the OpenAPI files, in order. Apply the Config again when one changes.
+// Documents returns the paths of the OpenAPI files and their Parts, in order. Apply the Config again when one changes.
 func (c Config) Documents() (paths []string) {
 	add := func(servers []ServerConfig, tenant string) {
 		for _, server := range servers {
@@ -56,7 +56,8 @@ func (c Config) Documents() (paths []string) {
 				server = own
 			}
 			if path := DocumentOf(server.Spec); path != "" && !server.Disabled {
-				paths = append(paths, strings.ReplaceAll(path, TenantVariable, tenant))
+				path = strings.ReplaceAll(path, TenantVariable, tenant)
+				paths = append(append(paths, path), c.Parts[path]...)
 			}
 		}
 	}

@@ -42,7 +42,8 @@ func (s *Server) host() downstream.Host {
 	host := downstream.Host{
 		Logger:  s.log,
 		Version: s.common.Version,
-		Mark:    func() string { return *s.common.mark.Load() },
+		Mark:    func() string { return s.common.config.Load().Mark },
+		Private: s.common.config.Load().Private,
 		Tenant:  s.tenant,
 		Shared:  s.settings.Sharing == policy.AllTenants,
 		Changed: s.toolsChanged,

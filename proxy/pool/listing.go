@@ -13,6 +13,7 @@ import (
 
 	"codemode/catalog"
 	"codemode/proxy/downstream"
+	"codemode/proxy/openapi"
 	"codemode/proxy/policy"
 	"codemode/proxy/redact"
 	"codemode/proxy/validate"
@@ -34,12 +35,13 @@ type Listing struct {
 // Schema returns what the arguments of one of the tools are checked against. It compiles it once.
 func (l *Listing) Schema(tool *catalog.Tool) *validate.Schema {
 	compiled, _ := l.schemas.LoadOrStore(tool, sync.OnceValue(func() *validate.Schema {
-		original, ok := l.unredacted[tool.Name]
-		if !ok {
-			return validate.Compile(tool.InputSchema)
+		original := *tool
+		unredacted, hadSecret := l.unredacted[tool.Name]
+		if hadSecret {
+			original.InputSchema = unredacted
 		}
-		schema := validate.Compile(original)
-		if schema != nil {
+		schema := validate.Compile(openapi.Loosen(&original))
+		if hadSecret && schema != nil {
 			schema.Redact = l.redactor.Text
 		}
 		return schema

@@ -61,8 +61,8 @@ type common struct {
 	limits   limits
 	// spares counts the connections in the state spare.
 	spares atomic.Int32
-	// mark is the Mark of the configuration in force.
-	mark atomic.Pointer[string]
+	// config is the configuration in force.
+	config atomic.Pointer[policy.Config]
 }
 
 // key is the name of a Server. Its tenant is policy.TopLevel unless the connection is one tenant's own.
@@ -87,9 +87,9 @@ func (p *Pool) Apply(next *policy.Policy) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.policy = next
-	p.common.mark.Store(&next.Config.Mark)
+	p.common.config.Store(&next.Config)
 	for key, server := range p.servers {
-		if !p.inForce(key, server.settings) || server.stamp != documentStamp(server.spec) {
+		if !p.inForce(key, server.settings) || server.stamp != documentStamp(server.documents()) {
 			delete(p.servers, key)
 			server.retire()
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -24,7 +25,7 @@ type Server struct {
 	settings *policy.Server
 	// tenant is policy.TopLevel unless the connection is one tenant's own.
 	tenant string
-	// spec has the tenant's name filled in, and stamp is that of its OpenAPI file.
+	// spec has the tenant's name filled in, and stamp is that of its OpenAPI files.
 	spec  downstream.Spec
 	stamp string
 	// probe lists the tools in this Server's place. It may be nil.
@@ -47,7 +48,7 @@ type Server struct {
 func newServer(common *common, settings *policy.Server, tenant string, probe *Server) *Server {
 	s := &Server{common: common, settings: settings, tenant: tenant, probe: probe}
 	s.spec = settings.SpecFor(cmp.Or(tenant, policy.DefaultTenant))
-	s.stamp = documentStamp(s.spec)
+	s.stamp = documentStamp(s.documents())
 	s.log = common.Logger.With("server", settings.Name)
 	if tenant != policy.TopLevel {
 		s.log = s.log.With("tenant", tenant)
@@ -62,23 +63,34 @@ func newServer(common *common, settings *policy.Server, tenant string, probe *Se
 	s.readCache = sync.OnceFunc(s.takeCachedListing)
 	s.Fingerprint = sync.OnceValue(func() string {
 		// The file may name the service's address. Its stamp would differ from one replica to the next.
-		document, _ := os.ReadFile(policy.DocumentOf(s.spec))
+		var document []byte
+		for _, path := range s.documents() {
+			data, _ := os.ReadFile(path)
+			document = append(document, data...)
+		}
 		return policy.Hash(s.spec, document)
 	})
 	return s
 }
 
-// documentStamp changes when a server's OpenAPI file does. It is empty without one.
-func documentStamp(spec downstream.Spec) string {
-	path := policy.DocumentOf(spec)
+// documents returns the server's OpenAPI file with its parts, or nothing.
+func (s *Server) documents() []string {
+	path := policy.DocumentOf(s.spec)
 	if path == "" {
-		return ""
+		return nil
 	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return ""
+	return append([]string{path}, s.common.config.Load().Parts[path]...)
+}
+
+// documentStamp changes when one of the files does.
+func documentStamp(paths []string) string {
+	var stamps []string
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			stamps = append(stamps, fmt.Sprint(info.Size(), info.ModTime().UnixNano()))
+		}
 	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+	return strings.Join(stamps, ",")
 }
 
 func (s *Server) isProbe() bool { return s.settings.Sharing.Isolated() && s.tenant == policy.TopLevel }

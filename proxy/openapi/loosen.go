@@ -1,0 +1,134 @@
+package openapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"codemode/catalog"
+)
+
+type node = map[string]any
+
+// Loosen returns the schema that a tool's arguments are checked against. For an operation it leaves
+// out the demands that documents make and their APIs often do not, while the signature still shows them.
+func Loosen(tool *catalog.Tool) []byte {
+	var root node
+	decoder := json.NewDecoder(bytes.NewReader(tool.InputSchema))
+	decoder.UseNumber()
+	if tool.Operation == nil || decoder.Decode(&root) != nil {
+		return tool.InputSchema
+	}
+	definitions, _ := root["$defs"].(node)
+	arguments, _ := root["properties"].(node)
+	l := loosener{definitions: definitions, seen: map[string]bool{}}
+	// The arguments themselves come first, as a definition is loosened only once.
+	for _, name := range slices.Sorted(maps.Keys(arguments)) {
+		l.value(arguments[name], place{outermost: true, complete: tool.Operation.Method != http.MethodPatch})
+	}
+	for i := 0; i < len(l.inner); i++ {
+		l.value(l.inner[i], place{})
+	}
+	loose, _ := json.Marshal(root) // It has just been decoded.
+	return loose
+}
+
+type loosener struct {
+	definitions node
+	seen        map[string]bool
+	// inner holds the schemas of properties and items, which wait for their turn.
+	inner []any
+}
+
+// place is where a value stands.
+type place struct {
+	// outermost is set for an argument, and complete when its required properties surely are so.
+	outermost, complete bool
+	// besideScalar is set when the value may be a number or a boolean. Its text must then not pass as
+	// something else, since a gate on true would miss "true".
+	besideScalar bool
+}
+
+// value loosens a schema, and all others that apply to the same value.
+func (l *loosener) value(value any, at place) {
+	schema, _ := value.(node)
+	if schema == nil {
+		return
+	}
+	// One schema often serves requests and answers, and requires what only an answer has.
+	if !at.complete {
+		delete(schema, "required")
+	}
+	properties, _ := schema["properties"].(node)
+	others := schema["additionalProperties"]
+	parts := slices.Concat(listAt(schema, "allOf"), listAt(schema, "anyOf"))
+	switch {
+	case others == false && len(properties)+len(parts) > 0:
+		// Validation then refuses what no part of an allOf lists, and not what this one does not.
+		delete(schema, "additionalProperties")
+	case others == nil && properties != nil:
+		schema["additionalProperties"], schema["x-unlisted"] = true, true
+	}
+	// Generators write "any value" as an object, and leave out the short forms that an API takes for one.
+	if !at.outermost && mayBeObject(schema) {
+		schema["type"] = []any{"object", "array", "null"}
+		if !at.besideScalar {
+			delete(schema, "type")
+		}
+	}
+	at.besideScalar = at.besideScalar || slices.ContainsFunc(listAt(schema, "anyOf"), isNumberOrBoolean)
+	for name, property := range properties {
+		if !slices.Contains(listAt(schema, "required"), any(name)) {
+			l.allowNull(property)
+		}
+		l.inner = append(l.inner, property)
+	}
+	l.allowNull(others)
+	l.inner = append(append(l.inner, others, schema["items"]), listAt(schema, "prefixItems")...)
+	if name := definitionName(schema); !l.seen[name] {
+		l.seen[name] = true
+		parts = append(parts, l.definitions[name])
+	}
+	for _, part := range parts {
+		l.value(part, at)
+	}
+}
+
+// allowNull is for a value that may be left out: APIs read null as "clear this", and few documents say so.
+func (l *loosener) allowNull(value any) {
+	schema, _ := value.(node)
+	if schema == nil || schema["nullable"] == true {
+		return
+	}
+	schema["nullable"] = true
+	for key, null := range map[string]any{"type": "null", "enum": nil} {
+		if list := listAt(schema, key); list != nil && !slices.Contains(list, null) {
+			schema[key] = append(list, null)
+		}
+	}
+	for _, part := range slices.Concat(listAt(schema, "allOf"), listAt(schema, "anyOf"), []any{l.definitions[definitionName(schema)]}) {
+		l.allowNull(part)
+	}
+}
+
+func isNumberOrBoolean(value any) bool {
+	schema, _ := value.(node)
+	return schema["type"] == "number" || schema["type"] == "integer" || schema["type"] == "boolean"
+}
+
+func mayBeObject(schema node) bool {
+	return schema["type"] == "object" || slices.Contains(listAt(schema, "type"), "object")
+}
+
+func definitionName(schema node) string {
+	ref, _ := schema["$ref"].(string)
+	return strings.TrimPrefix(ref, "#/$defs/")
+}
+
+func listAt(schema node, key string) []any {
+	list, _ := schema[key].([]any)
+	return list
+}
