@@ -39,6 +39,8 @@ type Call struct {
 	// BeforeSend, if set, is called at most once, when the call has passed every check. It may
 	// block. An error stops the call.
 	BeforeSend func(context.Context, Outgoing) error
+	// Restarted, if set, is told when the call goes to another process or session than the caller's last one did.
+	Restarted func(server string)
 }
 
 // Outgoing is a call that is about to be sent.
@@ -61,6 +63,8 @@ type Reply struct {
 	Skill string
 	// Opens is set when the call succeeded and some gate's after names the tool. See Finished.
 	Opens bool
+	// Untyped is set on the first result of a tool whose type was neither declared nor learned.
+	Untyped bool
 	// Reserved is the memory that Result holds in the call's Account. The caller releases it.
 	Reserved int64
 }
@@ -115,6 +119,7 @@ func (s *scope) call(ctx context.Context, caller Caller, call Call) (*Reply, err
 		}
 	} else {
 		reply.Opens = r.opens
+		reply.Untyped = !r.used.Swap(true) && len(r.tool.OutputSchema) == 0 && s.observed(r.id) == nil
 		s.learn(ctx, r, call, result)
 	}
 	reply.Result, reply.Reserved = result, reserved
@@ -173,7 +178,8 @@ func (s *scope) send(ctx context.Context, caller Caller, r *route, call Call) (r
 		result = new(downstream.Result)
 		result.Raw, err = conn.Read(ctx, call.uri())
 	} else {
-		result, err = conn.Call(ctx, downstream.Call{Tool: r.tool.Name, Args: call.Args, Ask: call.Ask, Caller: caller.Tenant + "/" + caller.ID})
+		result, err = conn.Call(ctx, downstream.Call{Tool: r.tool.Name, Args: call.Args, Ask: call.Ask, Caller: caller.Tenant + "/" + caller.ID,
+			OnSession: s.watchRestarts(caller, r, call)})
 	}
 	reserved = reservation.Close()
 	if err != nil {

@@ -93,8 +93,9 @@ type generation struct {
 
 // tenant is what a Hub keeps of a tenant from one policy to the next.
 type tenant struct {
-	shapes *shapes
-	links  links
+	shapes   *shapes
+	links    links
+	sessions sessions
 	// waited is the longest wait for discovery that is over, and pinsWaited says the same of pinned tools.
 	waited     atomic.Int64
 	pinsWaited atomic.Bool

@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"codemode/catalog"
@@ -25,6 +26,8 @@ type route struct {
 	budget    Budget
 	budgetSet bool
 	order     Order
+	// used is set once a call has succeeded.
+	used atomic.Bool
 	// shape is nil for reads.
 	shape *shape
 }

@@ -187,6 +187,8 @@ func (r *run) finish(ending script.Ending) {
 	r.script.Close()
 	if ending.Failure != nil {
 		r.calls.AwaitInFlight()
+	} else if r.request.TellTypes {
+		r.calls.TellFirstResults(ending.Value)
 	}
 	r.calls.Stop()
 	journal := r.journal(ending.Failure != nil)

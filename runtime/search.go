@@ -25,6 +25,17 @@ func (rt *Runtime) Search(ctx context.Context, caller proxy.Caller, request Sear
 	}
 	s := rt.newSubject(durable.NewID(), Request{Caller: caller, MaxBytes: request.MaxBytes, MaxLines: request.MaxLines})
 	known, room := s.view.Catalog(ctx, proxy.DiscoveryWait), s.room(durable.Journal{})
+	patience, cancel := context.WithTimeout(ctx, proxy.LookAgainWait)
+	defer cancel()
+	// lookAgain reports whether the catalog has changed.
+	lookAgain := func(missed bool) bool {
+		before := known
+		if request.Skill == "" && s.view.LookAgain(patience, request.Server, proxy.Doubt{Since: started, Missed: missed}) {
+			known = s.view.Catalog(ctx, 0)
+		}
+		return known != before
+	}
+	lookAgain(false)
 	var given *Answer
 	miss := false
 	if strings.TrimSpace(request.Code) != "" {
@@ -38,6 +49,9 @@ func (rt *Runtime) Search(ctx context.Context, caller proxy.Caller, request Sear
 			rt.options.TailorQuery(ctx, caller, &query)
 		}
 		found := known.Search(query)
+		if found.Miss && lookAgain(true) {
+			found = known.Search(query)
+		}
 		given = &Answer{Content: []Content{answer.TextBlock(found.Text)}, IsError: found.Failed, Hits: found.Hits, Skills: found.Skills}
 		miss = found.Miss
 	}

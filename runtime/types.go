@@ -14,6 +14,8 @@ type Request struct {
 	Code string
 	// Wait ignores limits.reply, so that the answer is never "running".
 	Wait bool
+	// TellTypes adds a notice of what each tool of unknown type returned at its first use.
+	TellTypes bool
 	// CanAsk says that the client can put a question to its user, by elicitation.
 	CanAsk bool
 	// MaxBytes and MaxLines, if set, are the most text that the client passes on to its model. An

@@ -24,7 +24,7 @@ func (e *endpoint) running(start runHandler) mcpserver.ToolHandlerFunc {
 		if ask := e.roots.exchange(ctx, &call); ask != nil {
 			return ask, nil
 		}
-		request := runtime.Request{Caller: e.caller, CanAsk: capabilities(ctx).Elicitation != nil, Progress: e.progress(ctx, call)}
+		request := runtime.Request{Caller: e.caller, TellTypes: true, CanAsk: capabilities(ctx).Elicitation != nil, Progress: e.progress(ctx, call)}
 		request.MaxBytes, request.MaxLines = passesOn(ctx, call)
 		var answer *runtime.Answer
 		if handle := call.Params.RequestState; handle != "" {

@@ -3,6 +3,7 @@ package downstream
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -36,24 +37,22 @@ const textBlock = "text"
 
 // Data is what a call resolves to in a script, as valid JSON or else as plain text:
 //
-//   - with a block that is not text, an array with one item per block, so that none is dropped
-//   - else the structured content, if there is any
-//   - else null for no block, the text of one block, or an array for several
+//   - the structured content, if there is any
+//   - else null for no block, and the text of a single text block
+//   - else an array with one item per block, so that none is dropped
 //
 // A text that holds a JSON object or array counts as that value. The work is done once.
 func (r *Result) Data() (data []byte, isJSON bool) {
 	r.unwrap.Do(func() {
 		switch {
-		case r.hasMedia():
-			r.data, r.isJSON = r.blockArray(), true
 		case r.Structured != nil:
 			r.data, r.isJSON = r.Structured, true
 		case len(r.Blocks) == 0:
 			r.data, r.isJSON = []byte("null"), true
-		case len(r.Blocks) == 1:
+		case len(r.Blocks) == 1 && r.Blocks[0].Type == textBlock:
 			r.data, r.isJSON = r.Blocks[0].Text, holdsJSON(r.Blocks[0].Text)
 		default:
-			r.data, r.isJSON = r.blockArray(), true
+			r.data, r.isJSON = blockArray(r.Blocks), true
 		}
 	})
 	return r.data, r.isJSON
@@ -77,19 +76,23 @@ func (r *Result) Text() []byte {
 	return bytes.Join(texts, []byte("\n"))
 }
 
-// hasMedia reports whether a block is something other than text, such as an image or a resource.
-func (r *Result) hasMedia() bool {
-	for _, block := range r.Blocks {
-		if block.Type != textBlock {
-			return true
-		}
+// Attachments returns, as a JSON array, the blocks that Data leaves out and that are not text: the
+// images, links and resources beside structured content. It is nil if there are none.
+func (r *Result) Attachments() []byte {
+	isAttachment := func(block Block) bool { return block.Type != textBlock }
+	if r.Structured == nil || !slices.ContainsFunc(r.Blocks, isAttachment) {
+		return nil
 	}
-	return false
+	return blockArray(slices.DeleteFunc(slices.Clone(r.Blocks), func(block Block) bool { return !isAttachment(block) }))
 }
 
-func (r *Result) blockArray() []byte {
-	array := append(make([]byte, 0, len(r.Raw)), '[')
-	for i, block := range r.Blocks {
+func blockArray(blocks []Block) []byte {
+	size := 2
+	for _, block := range blocks {
+		size += len(block.Raw) + 1
+	}
+	array := append(make([]byte, 0, size), '[')
+	for i, block := range blocks {
 		if i > 0 {
 			array = append(array, ',')
 		}

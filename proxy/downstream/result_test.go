@@ -38,7 +38,7 @@ func TestData(t *testing.T) {
 		{"only structured", `{"structuredContent":{"a":1}}`, `{"a":1}`, true, `{"a":1}`},
 		{"null structured", `{"structuredContent":null,"content":[` + text(`"x"`) + `]}`, "x", false, "x"},
 		{"one image", `{"content":[ ` + image + `]}`, "[" + image + "]", true, ""},
-		{"an image outranks structure", `{"structuredContent":{},"content":[` + text(`"x"`) + `, ` + image + `]}`, `["x",` + image + "]", true, "x"},
+		{"structure beside an image", `{"structuredContent":{},"content":[` + text(`"x"`) + `, ` + image + `]}`, "{}", true, "x"},
 		{"content as a string", `{"content":"x"}`, "x", false, "x"},
 		{"malformed blocks", `{"content":[null,` + text("5") + `]}`, "[null," + text("5") + "]", true, ""},
 		{"broken Unicode", `{"content":[` + text("\"\\ud800|\xff\"") + `]}`, "\uFFFD|\uFFFD", false, "\uFFFD|\uFFFD"},

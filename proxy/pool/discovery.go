@@ -52,6 +52,8 @@ type discovery struct {
 
 	// firstWanted and lastWanted are when Discover was called.
 	firstWanted, lastWanted time.Time
+	// lookedAt is when a search last had the server asked again.
+	lookedAt time.Time
 	// attempt is the one under way, and plan begins the next.
 	attempt *attempt
 	plan    *time.Timer

@@ -77,6 +77,8 @@ const (
 type Value struct {
 	Data   []byte
 	IsJSON bool
+	// Attachments is nil, or a JSON array of the content blocks that came beside structured content.
+	Attachments []byte
 }
 
 // TextBlock wraps a text as content.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"codemode/catalog/texts"
 	"codemode/runtime/budget"
 )
 
@@ -49,7 +50,12 @@ func Compose(ending Ending, room Room) (answer *Answer, valueCut bool) {
 		out.Value = []byte("null")
 	case ending.Value.IsJSON:
 		out.IsJSON = true
-		out.Value, media = extractMedia(ending.Value.Data)
+		out.Value, media = extractMedia(ending.Value.Data, nil)
+		if ending.Value.Attachments != nil {
+			var rest []byte
+			rest, media = extractMedia(ending.Value.Attachments, media)
+			ending.Epilogue = append(slices.Clip(ending.Epilogue), "Beside the value: "+texts.Clip(string(rest), maxNoticeSize))
+		}
 	default:
 		out.Value = ending.Value.Data
 	}

@@ -29,20 +29,24 @@ type mediaObject struct {
 }
 
 // extractMedia takes the image and audio blocks out of a JSON value, wherever they are, and leaves
-// a short string in the place of each. It reads the value once.
-func extractMedia(data []byte) (rest []byte, media []Content) {
+// a short string in the place of each. It reads the value once, and appends to earlier.
+func extractMedia(data []byte, earlier []Content) (rest []byte, media []Content) {
 	if !bytes.Contains(data, []byte(`"mimeType"`)) {
-		return data, nil
+		return data, earlier
 	}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), downstream.Lenient())
 	var open []mediaObject
 	var name []byte
 	copied, mediaBytes := 0, 0
+	media = earlier
+	for _, block := range earlier {
+		mediaBytes += len(block.Data)
+	}
 	for {
 		if decoder.PeekKind() == '"' {
 			text, err := decoder.ReadValue()
 			if err != nil {
-				return data, nil
+				return data, earlier
 			}
 			end := int(decoder.InputOffset())
 			if container, length := decoder.StackIndex(decoder.StackDepth()); container == '{' && length%2 == 1 {

@@ -29,7 +29,7 @@ func TestMediaIsFoundAnywhere(t *testing.T) {
 	for range 500 {
 		images := 0
 		value := randomValue(random, 7, &images)
-		rest, media := extractMedia([]byte(value))
+		rest, media := extractMedia([]byte(value), nil)
 		if !json.Valid(rest) || len(media) != min(images, maxMedia) || strings.Contains(string(rest), imageBlock) {
 			t.Fatalf("%s gave %d of %d images and %s", value, len(media), images, rest)
 		}
@@ -42,7 +42,7 @@ func TestMediaIsFoundAnywhere(t *testing.T) {
 func FuzzExtractMedia(f *testing.F) {
 	f.Add(`{"a":[` + imageBlock + `,{"blob":"AAAA","mimeType":"audio/wav"}]}`)
 	f.Fuzz(func(t *testing.T, value string) {
-		if rest, _ := extractMedia([]byte(value)); json.Valid([]byte(value)) && !json.Valid(rest) {
+		if rest, _ := extractMedia([]byte(value), nil); json.Valid([]byte(value)) && !json.Valid(rest) {
 			t.Fatalf("%s became %s", value, rest)
 		}
 	})

@@ -79,6 +79,8 @@ type Queue struct {
 	argBytes    int64
 	resultBytes int
 
+	remarks remarks
+
 	work    chan Call
 	results chan *Result
 }
@@ -261,6 +263,7 @@ func (q *Queue) Settle(result *Result, deliver func(*Call, *Result)) {
 	for _, notice := range result.notices {
 		q.options.Notices.Add(notice)
 	}
+	q.remarks.add(c, result.remark, q.options.Notices)
 	if deliver != nil {
 		deliver(c, result)
 	}

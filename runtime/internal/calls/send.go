@@ -42,6 +42,7 @@ type Result struct {
 	needs *proxy.NeedsApproval
 	// notices are for the agent even if the script catches the rejection.
 	notices []string
+	remark  remark
 	// Value waits for the script in memory that is either reserved or charged.
 	reserved, charged int64
 
@@ -73,7 +74,7 @@ func (q *Queue) send(c *Call) *Result {
 	if err != nil {
 		result.failWith(err)
 	}
-	switch size := int64(len(result.Value.Data)); {
+	switch size := int64(len(result.Value.Data) + len(result.Value.Attachments)); {
 	case result.reserved > 0:
 	case q.options.Account.Grow(size):
 		result.charged = size
@@ -103,6 +104,7 @@ func (q *Queue) callTool(c *Call, result *Result) error {
 		Run: o.Run, Started: o.Started, Server: c.Server, Tool: c.Name, Args: c.Args, Read: c.Form == Read,
 		Unchecked: c.Unchecked, Approvals: q.approvals, Ask: o.Ask, Account: o.Account,
 		BeforeSend: func(_ context.Context, outgoing proxy.Outgoing) error { return q.beforeSend(*c, outgoing, result) },
+		Restarted:  func(server string) { result.notices = append(result.notices, restartNotice(server)) },
 	}
 	if c.approval != nil {
 		request.Approvals = append(slices.Clip(request.Approvals), *c.approval)
@@ -161,9 +163,9 @@ func (q *Queue) takeValue(reply *proxy.Reply, form Form, result *Result) {
 	case form == Raw:
 		*value = answer.Value{Data: reply.Result.Raw, IsJSON: true}
 	case form == Text:
-		value.Data = reply.Result.Text()
+		result.takeText(reply.Result)
 	case !reply.Result.IsError:
-		value.Data, value.IsJSON = reply.Result.Data()
+		result.takeData(reply)
 	}
 	if form == Read {
 		result.resultWeight = q.weigh(metrics.Part{Bytes: value.Data})
@@ -176,6 +178,22 @@ func (q *Queue) takeValue(reply *proxy.Reply, form Form, result *Result) {
 		result.budget.Extra = len(value.Data) / 3 // A guess keeps the tokenizer unloaded.
 	default:
 		result.budget.Extra = q.options.Tokenizer.Estimate(value.Data)
+	}
+}
+
+func (r *Result) takeText(given *downstream.Result) {
+	var err error
+	if r.Value.Data, err = given.Document(); err != nil && !given.IsError {
+		r.Rejected, r.Problem = true, "The call succeeded, but "+err.Error()+". Use .raw(args), which has it as resource.blob, in base64."
+	}
+}
+
+func (r *Result) takeData(reply *proxy.Reply) {
+	r.Value.Data, r.Value.IsJSON = reply.Result.Data()
+	r.Value.Attachments = reply.Result.Attachments()
+	r.remark.leftOut = leftOut(reply.Result.HiddenText(), r.Value.Attachments)
+	if reply.Untyped {
+		r.remark.shape = shapeOfValue(r.Value)
 	}
 }
 

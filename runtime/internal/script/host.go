@@ -77,6 +77,9 @@ func (s *Script) takeValue(args []jsengine.Value) (accepted any, err error) {
 			return false, err
 		}
 		s.value.Data, s.value.IsJSON = data, true
+		if s.value.Attachments, err = args[2].JSON(); err != nil {
+			return false, err
+		}
 	}
 	if count := s.options.Calls.Unsettled(); count > 0 {
 		s.options.Notices.Add("The script returned with " + english.Plural(count, "call", "") + " pending. If the value lacks something, an await is missing.")

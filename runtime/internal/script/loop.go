@@ -109,7 +109,11 @@ func (s *Script) deliver(c *calls.Call, result *calls.Result) {
 	if result.Value.IsJSON {
 		value = jsengine.JSON(result.Value.Data)
 	}
-	_, err := s.enter("resolve", c.ID, value)
+	var attachments any
+	if result.Value.Attachments != nil {
+		attachments = jsengine.JSON(result.Value.Attachments)
+	}
+	_, err := s.enter("resolve", c.ID, value, attachments)
 	if unreadable, ok := errors.AsType[*jsengine.Exception](err); ok {
 		s.options.Calls.Unreadable(c)
 		problem := "The call succeeded, but its result cannot be read (" + unreadable.Message + "). Use .text(args) to get it as a string."

@@ -5,7 +5,7 @@
 (function (/** @type {EngineServices} */ engine, /** @type {Record<string, number>} */ op) {
   "use strict";
   const { host, serialize } = engine;
-  const { AggregateError, Date, Error, Map, Number, Promise, Proxy, Reflect, Set, String } = globalThis;
+  const { AggregateError, Date, Error, Map, Number, Promise, Proxy, Reflect, Set, String, WeakMap } = globalThis;
   const { assign, create, defineProperty, defineProperties, keys } = Object;
   const { then } = Promise.prototype;
 
@@ -23,6 +23,8 @@
   const pending = create(null);
   /** The call that each error came from. @type {WeakMap<object, number>} */
   const origins = new WeakMap();
+  /** The images and links that came beside each structured result. @type {WeakMap<object, unknown[]> | undefined} */
+  let attachments;
 
   /** Each text, such as "[object Object]", that an object has become. The host keeps them out of arguments. */
   let objectsAsText = "";
@@ -243,15 +245,29 @@
 
   const fail = (/** @type {unknown} */ thrown) => report(op.throw, thrown);
 
+  /** A getter is not read again, since it may make a call each time. @param {object} value @returns {any[][]} */
+  const membersOf = (value) =>
+    (value instanceof Map ? [...value] : keys(value).map((key) => [key, Reflect.getOwnPropertyDescriptor(value, key)?.value]));
+
+  /** The attachments of the results that a value holds whole. @param {unknown} value */
+  function attachmentsWithin(value) {
+    if (!attachments) return undefined;
+    const found = [], objects = new Set([value]);
+    for (const object of objects) {
+      if (typeof object !== "object" || object === null) continue;
+      found.push(...(attachments.get(object) ?? []));
+      for (const [, member] of membersOf(object)) if (typeof member === "object") objects.add(member);
+    }
+    return found.length ? found : undefined;
+  }
+
   /** Awaits the promises inside a value, in place. @param {any} value @param {Set<unknown>} seen @returns {Promise<unknown>} */
   async function awaitWithin(value, seen) {
     value = await value;
     if (typeof value !== "object" || value === null || seen.has(value)) return value;
     seen.add(value);
     const isMap = value instanceof Map;
-    // A getter is not read again, since it may make a call each time.
-    const members = isMap ? [...value] : keys(value).map((key) => [key, Reflect.getOwnPropertyDescriptor(value, key)?.value]);
-    await Promise.all(members.filter(([, member]) => typeof member === "object").map(async ([key, member]) => {
+    await Promise.all(membersOf(value).filter(([, member]) => typeof member === "object").map(async ([key, member]) => {
       member = await awaitWithin(member, seen);
       return isMap ? value.set(key, member) : Reflect.set(value, key, member);
     }));
@@ -262,7 +278,7 @@
   function finish(value, last) {
     try {
       // The host hands back a value that holds promises, as `return ids.map(id => srv.get({id}))` does.
-      if (!host(op.return, value, last)) awaitWithin(value, new Set()).then((whole) => finish(whole, true), fail);
+      if (!host(op.return, value, last, attachmentsWithin(value))) awaitWithin(value, new Set()).then((whole) => finish(whole, true), fail);
     } catch (error) {
       fail(error);
     }
@@ -279,10 +295,11 @@
       expose("tools", listTools(own));
       then.call(main(), finish, fail);
     },
-    /** @param {number} id @param {unknown} value */
-    resolve(id, value) {
+    /** @param {number} id @param {unknown} value @param {unknown[]} [beside] */
+    resolve(id, value, beside) {
       const call = pending[id];
       delete pending[id];
+      if (beside && typeof value === "object" && value !== null) (attachments ??= new WeakMap()).set(value, beside);
       call.resolve(value);
     },
     /** @param {number} id @param {string} message @param {object} details @param {unknown} data Empty if there is none. */
