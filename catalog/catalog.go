@@ -62,6 +62,9 @@ type serverTools struct {
 	// words are the most frequent in the names of its tools.
 	wordsOnce sync.Once
 	words     []string
+
+	resourcesOnce    sync.Once
+	wordsOfResources []map[string]bool
 }
 
 func (s *serverTools) load() *serverTools {

@@ -28,6 +28,8 @@ type findings struct {
 	before, after []string
 	hits          []hit
 	skills        []*Skill
+	// resources lists those that match.
+	resources string
 	// size is the size at which signatures are tried first.
 	size int
 	miss bool
@@ -75,7 +77,9 @@ func (c *Catalog) find(q Query, only *Server, b budget) Answer {
 		return failure("The search index failed: %v. Exact names and search({code}) work without it.", err)
 	}
 	f.before = names.notes
+	f.resources = c.resourceHits(text, only)
 	f.merge(needs, results)
+	f.after = append(f.after, f.resources)
 	if f.miss {
 		f.after = append(f.after, c.serverLine())
 	}
@@ -124,6 +128,8 @@ func (f *findings) merge(needs []string, results []findings) {
 	}
 	f.after, f.miss = results[0].after, len(missed) > 0
 	switch {
+	case len(f.hits)+len(f.skills) == 0 && f.resources != "":
+		f.before = append(f.before, "No tool matches.")
 	case len(f.hits)+len(f.skills) == 0:
 		f.before = append(f.before, "Nothing matches "+strings.Join(missed, " or ")+". Try "+wayOut)
 	case f.miss && len(needs) == 1:

@@ -36,6 +36,9 @@ type Server struct {
 	Description  string
 	Instructions string
 	Tools        []*Tool
+	// Resources are some that the caller may read. ResourceCount counts all, without the templates.
+	Resources     []Resource
+	ResourceCount int
 	// Unavailable says why the tools are not known, such as "still starting". Empty when they are.
 	Unavailable string
 }

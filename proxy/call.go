@@ -170,6 +170,8 @@ func (s *scope) send(ctx context.Context, caller Caller, r *route, call Call) (r
 		}
 	}
 
+	ctx, cancel := r.server.withTimeout(ctx)
+	defer cancel()
 	var reservation *downstream.Reservation
 	if call.Account != nil {
 		ctx, reservation = downstream.WithReservation(ctx, call.Account)
@@ -184,7 +186,7 @@ func (s *scope) send(ctx context.Context, caller Caller, r *route, call Call) (r
 	reserved = reservation.Close()
 	if err != nil {
 		call.release(reserved)
-		return nil, 0, s.callFailure(r.server, err)
+		return nil, 0, s.callFailure(r.server, explainTimeout(ctx, err))
 	}
 	return result, reserved, nil
 }

@@ -132,7 +132,11 @@ func (srv *server) catalogEntry(from ingredient) *catalog.Server {
 		return nil
 	}
 	description := cmp.Or(srv.Description, from.listing.Description)
-	return &catalog.Server{Name: srv.Name, Description: description, Instructions: from.listing.Instructions, Tools: tools.Tools}
+	entry := &catalog.Server{Name: srv.Name, Description: description, Instructions: from.listing.Instructions, Tools: tools.Tools}
+	if len(from.listing.SomeResources) > 0 && srv.ReadsAnyResource() && srv.RefuseReads(from.listing.Tools) == nil {
+		entry.Resources, entry.ResourceCount = from.listing.SomeResources, from.listing.Resources
+	}
+	return entry
 }
 
 func (s *scope) observed(toolID string) *catalog.Shape {

@@ -55,7 +55,7 @@ func TestClientScenarios(t *testing.T) {
 			auth/resource-mismatch auth/offline-access-scope auth/offline-access-not-supported
 			auth/authorization-server-migration auth/metadata-issuer-mismatch
 			auth/iss-supported auth/iss-not-advertised auth/iss-supported-missing auth/iss-wrong-issuer
-			auth/iss-unexpected auth/iss-normalized`,
+			auth/iss-unexpected auth/iss-normalized auth/client-credentials-basic`,
 	} {
 		for scenario := range strings.FieldsSeq(scenarios) {
 			t.Run(revision+"/"+scenario, func(t *testing.T) {

@@ -103,7 +103,7 @@ func (s secretSet) addServer(spec downstream.Spec) {
 	for _, address := range []string{spec.URL, spec.BaseURL, spec.OpenAPI} {
 		s.addNamed("", address)
 	}
-	for _, table := range []map[string]string{spec.Env, spec.Parameters} {
+	for _, table := range []map[string]string{spec.Env, spec.Parameters, spec.OAuth.Parameters} {
 		for name, text := range table {
 			s.addNamed(name, text)
 		}

@@ -6,16 +6,18 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"codemode/internal/config/document"
 	"codemode/proxy"
+	"codemode/proxy/downstream"
 )
 
 // A server's keys in folded spelling: those of clients, and ours that belong at the top level.
 const (
-	clientServerKeys = "name timeout autoapprove alwaysallow trust dev gallery version icon source id " +
+	clientServerKeys = "name timeoutms autoapprove alwaysallow trust dev gallery version icon source id " +
 		"watchpaths alwaysload required startuptimeoutsec tooltimeoutsec note comment //"
 	misplacedInServer = "gates limits pinned skills tenants mcpservers defaultbudgets"
 )
@@ -115,6 +117,7 @@ func (r *reader) entry(name string, v value, tenant string) *entry {
 		r.note(v, "ignored keys that are not codemode's: %s", strings.Join(ignored, ", "))
 	}
 	e.Dir = r.path(e.Dir)
+	e.TLS = downstream.TLS{CA: r.path(e.TLS.CA), Cert: r.path(e.TLS.Cert), Key: r.path(e.TLS.Key)}
 	e.Command = expandHome(e.Command)
 	if !isURL(e.OpenAPI) {
 		e.OpenAPI = r.path(e.OpenAPI)
@@ -190,6 +193,9 @@ func (r *reader) serverFields(e *entry) fields {
 		"type":    text(&e.transport),
 		"headers": table(&e.Headers, strings.TrimSpace),
 		"oauth":   func(v value) { r.oauth(v, e, text) },
+		"tlsCa":   text(&e.TLS.CA),
+		"tlsCert": text(&e.TLS.Cert),
+		"tlsKey":  text(&e.TLS.Key),
 
 		"openapi":    text(&e.OpenAPI),
 		"baseUrl":    text(&e.BaseURL),
@@ -204,6 +210,7 @@ func (r *reader) serverFields(e *entry) fields {
 		"shared":        r.parsed(setBool(&e.Shared)),
 		"parallel":      r.parsed(setCount(&e.Parallel)),
 		"idle":          r.parsed(setDuration(&e.Idle)),
+		"timeout":       func(v value) { r.timeout(v, e) },
 		"budgets": func(v value) {
 			e.Budgets = map[string]proxy.Budget{}
 			r.budgets(v, func(tool string, budget proxy.Budget) { e.Budgets[tool] = budget })
@@ -220,22 +227,13 @@ func (r *reader) serverFields(e *entry) fields {
 	}
 }
 
-func (r *reader) oauth(v value, e *entry, text func(*string) func(value)) {
-	if document.Entries(v.Node) == nil {
-		return // Some clients write oauth: true, which is what happens anyway.
+// timeout leaves a bare number alone: it is a client's key, in seconds for some and milliseconds for others.
+func (r *reader) timeout(v value, e *entry) {
+	if _, err := strconv.ParseFloat(v.Value, 64); err == nil {
+		r.note(v, "ignored, since clients differ on the unit of a bare number; write one, as in 30s")
+		return
 	}
-	r.sharedSection(v, r.oauthFields(e, text), "", "")
-}
-
-func (r *reader) oauthFields(e *entry, text func(*string) func(value)) fields {
-	return fields{
-		"clientId":     text(&e.OAuth.ClientID),
-		"clientSecret": text(&e.OAuth.ClientSecret),
-		"scopes": func(v value) {
-			scopes, _ := expansion{reader: r, server: e}.expand(strings.Join(r.names(v), " ")) // e has the errors
-			e.OAuth.Scopes = strings.Fields(scopes)
-		},
-	}
+	r.parsed(setDuration(&e.Timeout))(v)
 }
 
 // flag records what makes this server unusable while the others go on.
@@ -281,10 +279,16 @@ func (e *entry) checkForm() error {
 		return errors.New("a server needs exactly one of command, url and openapi")
 	case e.OpenAPI == "" && (e.BaseURL != "" || len(e.Parameters) > 0):
 		return errors.New("baseUrl and parameters go with openapi; an MCP server's address is its url")
+	case e.Command != "" && e.TLS != downstream.TLS{}:
+		return errors.New("tlsCa, tlsCert and tlsKey go with url or openapi; give a command its certificates in env")
+	case e.TLS.Key != "" && e.TLS.Cert == "":
+		return errors.New("tlsKey needs tlsCert, the certificate that it belongs to")
 	case e.Problem != "" || e.unresolved:
 		return nil
+	case e.OAuth.ClientCredentials && (e.URL == "" || e.OAuth.ClientID == "" || e.OAuth.ClientSecret == ""):
+		return errors.New("the grant client_credentials needs a url, an oauth.clientId and an oauth.clientSecret")
 	}
-	addresses := [][2]string{{"url", e.URL}, {"baseUrl", e.BaseURL}}
+	addresses := [][2]string{{"url", e.URL}, {"baseUrl", e.BaseURL}, {"oauth.issuer", e.OAuth.Issuer}, {"oauth.redirectUrl", e.OAuth.RedirectURL}}
 	if isURL(e.OpenAPI) {
 		addresses = append(addresses, [2]string{"openapi", e.OpenAPI})
 	}

@@ -67,6 +67,15 @@ func (s *Source) translate(server *Server) *yaml.Node {
 	return server.written
 }
 
+// redirectFromPort turns a callbackPort into the redirect URL that a client makes of it, where that
+// is not the one that codemode would make.
+func redirectFromPort(oauth *yaml.Node, path string) {
+	port := take(oauth, "callbackPort")
+	if port != nil && textAt(oauth, "redirectUrl")+textAt(oauth, "redirectUri") == "" {
+		set(oauth, "redirectUrl", text("http://127.0.0.1:"+port.Value+path))
+	}
+}
+
 // literally copies an entry of a client that has no variables.
 func literally(entry *yaml.Node) *yaml.Node {
 	return rewrite(entry, func(value string) string {
@@ -78,7 +87,7 @@ func (s *Source) anchorPaths(node *yaml.Node, project string) {
 	if textAt(node, "cwd") == "." && project == "" && s.isUserFile() {
 		set(node, "cwd", nil)
 	}
-	for _, key := range []string{"cwd", "envFile", "openapi"} {
+	for _, key := range []string{"cwd", "envFile", "openapi", "tlsCa", "tlsCert", "tlsKey"} {
 		if path := textAt(node, key); path != "" && !filepath.IsAbs(path) && !strings.ContainsAny(path[:1], "~$/") && !strings.Contains(path, ":") {
 			set(node, key, text(filepath.Join(cmp.Or(project, config.Workspace(s.Path)), path)))
 		}

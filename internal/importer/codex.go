@@ -38,9 +38,14 @@ func codexEntry(written *yaml.Node) *yaml.Node {
 	if len(headers) > 0 {
 		set(node, "headers", table(headers))
 	}
-	oauth := mapping()
-	set(oauth, "clientId", document.Get(take(rest, "oauth"), "client_id"))
+	oauth, client := mapping(), take(rest, "oauth")
+	set(oauth, "clientId", document.Get(client, "client_id"))
+	set(oauth, "clientSecret", document.Get(client, "client_secret"))
+	set(oauth, "redirectUrl", document.Get(client, "callback_url"))
+	set(oauth, "callbackPort", document.Get(client, "callback_port"))
+	redirectFromPort(oauth, "/callback")
 	set(oauth, "scopes", take(rest, "scopes"))
+	set(oauth, "resource", take(rest, "oauth_resource"))
 	if len(oauth.Content) > 0 {
 		set(node, "oauth", oauth)
 	}

@@ -20,6 +20,10 @@ func geminiEntry(written *yaml.Node) *yaml.Node {
 	if address := take(node, "httpUrl"); address != nil {
 		set(node, "url", address)
 	}
+	oauth := document.Get(node, "oauth")
+	if audiences := textsAt(take(oauth, "audiences")); audiences != nil {
+		set(oauth, "parameters", table(map[string]string{"audience": strings.Join(audiences, " ")}))
+	}
 	return node
 }
 

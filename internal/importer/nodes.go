@@ -114,7 +114,7 @@ func plain(node *yaml.Node) any {
 
 // sameTarget reports whether two entries start the same program, or reach the same account.
 func sameTarget(a, b *yaml.Node) bool {
-	for _, key := range []string{"command", "args", "env", "envFile", "cwd", "headers", "openapi", "baseUrl"} {
+	for _, key := range []string{"command", "args", "env", "envFile", "cwd", "headers", "openapi", "baseUrl", "tlsCert"} {
 		if !reflect.DeepEqual(plain(document.Get(a, key)), plain(document.Get(b, key))) {
 			return false
 		}

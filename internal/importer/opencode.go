@@ -28,6 +28,7 @@ func openCodeEntry(server *Server) *yaml.Node {
 	set(node, "env", take(node, "environment"))
 	oauth := document.Get(node, "oauth")
 	set(oauth, "scopes", take(oauth, "scope"))
+	redirectFromPort(oauth, "/mcp/oauth/callback")
 	if document.Entries(oauth) == nil {
 		take(node, "oauth")
 	}

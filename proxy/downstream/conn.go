@@ -67,6 +67,8 @@ type Listing struct {
 	Instructions string          `json:"instructions,omitempty"`
 	Tools        []*catalog.Tool `json:"tools"`
 	Resources    int             `json:"resources,omitempty"`
+	// SomeResources are the first of the resources that Resources counts, and the templates.
+	SomeResources []catalog.Resource `json:"someResources,omitempty"`
 	// TTLMs is how long the server says that the tools stay as they are. It is nil if it does not say.
 	TTLMs *int64 `json:"ttlMs,omitempty"`
 	// Protocol is the MCP revision that the server spoke, which spares the next start a probe.
@@ -116,6 +118,9 @@ type Host struct {
 	Tenant string
 	// Shared says that several tenants use the source, so its errors must not quote what a child printed.
 	Shared bool
+	// ListsForOthers says that tenants will see this connection's listing. It then names no
+	// resources, since those are an account's own data.
+	ListsForOthers bool
 	// Protocol is Listing.Protocol from an earlier start, as a hint.
 	Protocol string
 	// CacheDir is a private folder for data derived from the source.

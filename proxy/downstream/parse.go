@@ -71,13 +71,17 @@ func (r *Reader) End() error {
 }
 
 // Result reads the next value as a tool result. Members that it does not know are left in Raw, so
-// the result of any other method reads without error, and null counts as an empty result.
+// the result of any other method reads without error, and null or [] counts as an empty result.
 func (r *Reader) Result() (*Result, error) {
 	result := new(Result)
 	var err error
 	if r.decoder.PeekKind() == 'n' {
 		result.Raw, err = r.Value()
 		return result, err
+	}
+	if r.decoder.PeekKind() == '[' { // PHP writes an empty object so
+		result.Raw = []byte("{}")
+		return result, r.each('[', "an array", func() error { return errors.New("expected an object, found [") })
 	}
 	result.Raw, err = r.span(func(name string) error {
 		if name == "content" && r.decoder.PeekKind() == '[' {

@@ -54,7 +54,7 @@ func TestData(t *testing.T) {
 }
 
 func TestParseResultRefuses(t *testing.T) {
-	for _, raw := range []string{"", "[]", "{} {}", `{"content":[{]}`, `{"a":` + strings.Repeat("[", 1e6)} {
+	for _, raw := range []string{"", "[1]", "{} {}", `{"content":[{]}`, `{"a":` + strings.Repeat("[", 1e6)} {
 		if _, err := downstream.ParseResult([]byte(raw)); err == nil {
 			t.Errorf("accepted %.20q", raw)
 		}

@@ -1,6 +1,7 @@
 package downstream
 
 // Spec says how to reach a source. Exactly one of Command, URL and OpenAPI is set.
+// The store holds hashes of its JSON, so a new field must be left out of that while it is empty.
 type Spec struct {
 	Name string
 
@@ -20,11 +21,35 @@ type Spec struct {
 	BaseURL string
 	// Parameters are supplied to each operation that declares them, and hidden from scripts.
 	Parameters map[string]string
+
+	TLS TLS `json:",omitzero"`
 }
 
-// OAuth holds a client that was registered by hand. Without one, codemode registers itself.
+// TLS holds the paths of PEM files for one source.
+type TLS struct {
+	// CA holds authorities that are trusted beside the system's.
+	CA string
+	// Cert is a client certificate. Key is empty if that file holds the key too.
+	Cert, Key string
+}
+
+// OAuth holds what a sign-in cannot find out by itself. All of it is optional.
 type OAuth struct {
+	// ClientID names a client that was registered by hand. Without one, codemode registers itself.
 	ClientID     string
 	ClientSecret string
 	Scopes       []string
+	// Issuer is the authorisation server to trust, whichever the server names.
+	Issuer string `json:",omitempty"`
+	// RedirectURL is where the browser must come back to.
+	RedirectURL string `json:",omitempty"`
+	// Resource replaces the resource indicator. NoResource leaves it out.
+	Resource string `json:",omitempty"`
+	// Parameters are added to the sign-in URL, or to a request with client credentials.
+	Parameters map[string]string `json:",omitempty"`
+	// ClientCredentials gets tokens for the client itself, with no person.
+	ClientCredentials bool `json:",omitzero"`
 }
+
+// NoResource as OAuth.Resource sends no resource indicator.
+const NoResource = "none"

@@ -1,12 +1,16 @@
 package mcpconn
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 
+	"codemode/proxy/downstream"
+
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
 )
 
 // adapter presents a link to mcp-go's client as its transport. Only the handshake goes this way.
@@ -19,6 +23,7 @@ type adapter struct {
 	// probeFailure is that for server/discover, and discovered says that the server knew the method.
 	probeFailure error
 	discovered   bool
+	greeting     greeting
 }
 
 var _ transport.HTTPConnection = (*adapter)(nil)
@@ -29,6 +34,9 @@ func (a *adapter) SendRequest(ctx context.Context, sent transport.JSONRPCRequest
 		return nil, err
 	}
 	result, err := a.ask(ctx, &request{method: sent.Method, params: params, header: sent.Header})
+	if sent.Method == string(mcp.MethodInitialize) && err != nil {
+		result, err = a.offerOlder(ctx, params, err)
+	}
 	a.failure = err
 	if sent.Method == string(mcp.MethodServerDiscover) {
 		a.discovered, a.probeFailure = a.discovered || err == nil, err
@@ -42,7 +50,25 @@ func (a *adapter) SendRequest(ctx context.Context, sent transport.JSONRPCRequest
 	if err != nil {
 		return nil, err
 	}
-	return transport.NewJSONRPCResultResponse(sent.ID, result.Raw), nil
+	answer := gjson.ParseBytes(result.Raw)
+	a.greeting = parseGreeting(answer)
+	return transport.NewJSONRPCResultResponse(sent.ID, revisionsOnly(sent.Method, answer)), nil
+}
+
+// offerOlder repeats an initialize that failed, for a server that refuses a revision which it does
+// not know instead of answering with its own.
+func (a *adapter) offerOlder(ctx context.Context, params []byte, err error) (result *downstream.Result, _ error) {
+	offered := mcp.LATEST_LEGACY_PROTOCOL_VERSION
+	for isRefusal(err) {
+		older := olderRevision(offered, err)
+		if older == "" {
+			break
+		}
+		params = bytes.Replace(params, quote(offered), quote(older), 1)
+		offered = older
+		result, err = a.ask(ctx, &request{method: string(mcp.MethodInitialize), params: params})
+	}
+	return result, err
 }
 
 func (a *adapter) SendNotification(ctx context.Context, sent mcp.JSONRPCNotification) error {

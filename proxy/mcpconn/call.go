@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -31,13 +32,23 @@ func (c *Conn) Call(ctx context.Context, call downstream.Call) (*downstream.Resu
 	}
 	params := appendMember(append(make([]byte, 0, len(args)+len(call.Tool)+300), '{'), "name", quote(call.Tool))
 	params = appendMember(params, "arguments", args)
-	mirrored := c.mirroredArguments(call.Tool, params)
-	result, err := c.converse(ctx, mcp.MethodToolsCall, call.Tool, params, mirrored, &call)
-	if fault, ok := errors.AsType[*rpcError](err); ok && fault.code == mcp.HEADER_MISMATCH {
+	e := exchange{method: mcp.MethodToolsCall, name: call.Tool, params: params, call: &call}
+	e.headers = c.mirroredArguments(call.Tool, params)
+	e.asTask = c.demands.Load().tasks[call.Tool]
+	result, err := c.converse(ctx, e)
+	fault, refused := errors.AsType[*rpcError](err)
+	switch {
+	case !refused:
+	case fault.code == mcp.MISSING_REQUIRED_CLIENT_CAPABILITY && strings.Contains(fault.data, "tasks") && !e.asTask:
+		// The server turned the call away unrun. Tasks are not offered unasked, as polling is slower.
+		e.asTask = true
+		return c.converse(ctx, e)
+	case fault.code == mcp.HEADER_MISMATCH:
 		// The server turned the call away unrun. Its schema may ask for other headers by now.
 		if _, failure := c.List(ctx); failure == nil {
-			if current := c.mirroredArguments(call.Tool, params); !maps.Equal(current, mirrored) {
-				return c.converse(ctx, mcp.MethodToolsCall, call.Tool, params, current, &call)
+			if current := c.mirroredArguments(call.Tool, params); !maps.Equal(current, e.headers) {
+				e.headers = current
+				return c.converse(ctx, e)
 			}
 		}
 	}
@@ -46,7 +57,7 @@ func (c *Conn) Call(ctx context.Context, call downstream.Call) (*downstream.Resu
 
 // Read returns a resource as the JSON of an MCP resources/read result.
 func (c *Conn) Read(ctx context.Context, uri string) (json.RawMessage, error) {
-	result, err := c.converse(ctx, mcp.MethodResourcesRead, uri, appendMember([]byte("{"), "uri", quote(uri)), nil, nil)
+	result, err := c.converse(ctx, exchange{method: mcp.MethodResourcesRead, name: uri, params: appendMember([]byte("{"), "uri", quote(uri))})
 	if err != nil {
 		return nil, err
 	}
@@ -55,39 +66,43 @@ func (c *Conn) Read(ctx context.Context, uri string) (json.RawMessage, error) {
 
 // mirroredArguments gives the Mcp-Param headers that the tool's schema asks for.
 func (c *Conn) mirroredArguments(tool string, params []byte) map[string]string {
-	if tools := c.mirroring.Load(); tools != nil && (*tools)[tool] != nil {
-		return mcp.GenerateParamHeaders((*tools)[tool], append(slices.Clip(params), '}'))
+	if annotated := c.demands.Load().mirroring[tool]; annotated != nil {
+		return mcp.GenerateParamHeaders(annotated, append(slices.Clip(params), '}'))
 	}
 	return nil
 }
 
-// converse makes a request about a named thing, and repeats it with the input that the server asks
-// for. Params is an object that is still open. Call is nil for a request that changes nothing.
-func (c *Conn) converse(ctx context.Context, method mcp.MCPMethod, name string, params []byte,
-	headers map[string]string, call *downstream.Call,
-) (*downstream.Result, error) {
-	var ask downstream.Asker
-	if call != nil {
-		ask = call.Ask
+// exchange is a request about a tool, a resource or a task, which may be sent more than once.
+type exchange struct {
+	method mcp.MCPMethod
+	name   string
+	// params is an object that is still open.
+	params  []byte
+	headers map[string]string
+	// call is nil for a request that changes nothing.
+	call *downstream.Call
+	// asTask lets the server answer with a task.
+	asTask bool
+}
+
+func (e exchange) asker() downstream.Asker {
+	if e.call == nil {
+		return nil
 	}
-	sent := params
+	return e.call.Ask
+}
+
+// converse makes a request, and repeats it with the input that the server asks for.
+func (c *Conn) converse(ctx context.Context, e exchange) (*downstream.Result, error) {
+	params := e.params
 	for round := range maxRounds {
 		var result *downstream.Result
 		var last *session
-		err := c.with(ctx, call != nil, true, func(s *session) (err error) {
-			if call != nil && call.OnSession != nil && s.holdsState() {
-				call.OnSession(s.number)
+		err := c.with(ctx, e.call != nil, true, func(s *session) (err error) {
+			if e.call != nil && e.call.OnSession != nil && s.holdsState() {
+				e.call.OnSession(s.number)
 			}
-			req := s.newRequest(method, sent, call)
-			if req.header != nil {
-				encoded, _ := mcp.EncodeHeaderValue(name)
-				req.header.Set(mcp.HeaderName, encoded)
-				for header, value := range headers {
-					req.header.Set(header, value)
-				}
-			}
-			result, err = s.ask(ctx, req)
-			result, err = s.explain(req, result, err)
+			result, err = s.exchange(ctx, e)
 			last = s
 			return err
 		})
@@ -99,30 +114,54 @@ func (c *Conn) converse(ctx context.Context, method mcp.MCPMethod, name string, 
 			return nil, err
 		}
 		last.used.Store(true)
+		if t := last.taskIn(result, e); t != nil {
+			return t.await(ctx)
+		}
 		if !result.Incomplete {
 			return result, nil
 		}
-		responses, state, err := last.supply(ctx, result.Raw, ask)
+		responses, state, err := last.supply(ctx, result.Raw, e.asker())
 		if err != nil {
 			return nil, err
 		}
 		if responses == nil { // the server only wants us to come back later
 			_ = remote.Pause(ctx, time.Duration(round)*50*time.Millisecond)
 		}
-		sent = appendMember(appendMember(slices.Clip(params), "inputResponses", responses), "requestState", state)
+		e.params = appendMember(appendMember(slices.Clip(params), "inputResponses", responses), "requestState", state)
 	}
 	return nil, fmt.Errorf("the server asked for more input %d times and never finished", maxRounds)
 }
 
-// newRequest closes params, after adding what 2026-07-28 wants with every request.
-func (l *link) newRequest(method mcp.MCPMethod, params []byte, call *downstream.Call) *request {
-	req := &request{method: string(method), call: call}
+// exchange sends the request once.
+func (s *session) exchange(ctx context.Context, e exchange) (*downstream.Result, error) {
+	if e.asTask && e.method == mcp.MethodToolsCall && !s.modern() && s.server.takesTasks {
+		e.params = appendMember(e.params, "task", []byte("{}"))
+	}
+	req := s.newRequest(e)
+	result, err := s.ask(ctx, req)
+	return s.explain(req, result, err)
+}
+
+// newRequest closes the params, after adding what 2026-07-28 wants with every request.
+func (l *link) newRequest(e exchange) *request {
+	req := &request{method: string(e.method), call: e.call}
+	params := e.params
+	if params == nil {
+		params = []byte("{")
+	}
 	if l.modern() {
 		meta := appendMember([]byte("{"), mcp.MetaKeyProtocolVersion, quote(l.version()))
 		meta = appendMember(meta, mcp.MetaKeyClientInfo, fmt.Appendf(nil, `{"name":"codemode","version":%s}`, quote(clientVersion(l.host))))
-		meta = appendMember(meta, mcp.MetaKeyClientCapabilities, l.capabilities(call != nil && call.Ask != nil))
+		meta = appendMember(meta, mcp.MetaKeyClientCapabilities, l.capabilities(e.asker() != nil, e.asTask))
 		params = appendMember(params, "_meta", append(meta, '}'))
 		req.header = http.Header{mcp.HeaderMethod: {req.method}}
+		if e.name != "" {
+			encoded, _ := mcp.EncodeHeaderValue(e.name)
+			req.header.Set(mcp.HeaderName, encoded)
+		}
+		for header, value := range e.headers {
+			req.header.Set(header, value)
+		}
 	}
 	req.params = append(params, '}')
 	return req

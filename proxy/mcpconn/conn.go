@@ -43,8 +43,9 @@ type Conn struct {
 	cancel     context.CancelCauseFunc
 	background sync.WaitGroup
 
-	output    atomic.Pointer[tail]
-	mirroring atomic.Pointer[map[string]*mcp.Tool]
+	output atomic.Pointer[tail]
+	// demands are those of the last List.
+	demands atomic.Pointer[demands]
 
 	// What worked last time. Only the one start in progress uses these.
 	protocol string
@@ -53,8 +54,12 @@ type Conn struct {
 	mu       sync.Mutex
 	session  *session
 	starting *start
-	tried    bool
-	failure  error
+	// doubted is a session that may be lost. It comes back if the start in progress fails.
+	doubted *session
+	tried   bool
+	failure error
+	// stopCallback frees the port on which the last sign-in waits for the browser.
+	stopCallback func()
 	// strikes counts the failed starts and early deaths in a row, and lastStrike dates the last.
 	strikes    int
 	lastStrike time.Time
@@ -76,6 +81,7 @@ func New(spec downstream.Spec, host downstream.Host) *Conn {
 		host.Changed = func() {}
 	}
 	c := &Conn{spec: spec, host: host, timing: defaultTiming(), protocol: host.Protocol, sse: spec.SSE}
+	c.demands.Store(new(demands))
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	if spec.Command == "" {
 		c.host.Roots = nil // local paths are no business of a remote server
@@ -94,10 +100,15 @@ func (c *Conn) with(ctx context.Context, effects, announce bool, use func(*sessi
 			return notSent(err)
 		}
 		err = use(s)
-		if errors.Is(err, errGone) {
+		repeatable := !effects && errors.Is(err, errDropped)
+		switch {
+		case errors.Is(err, errGone):
 			c.retire(s)
+			repeatable = true
+		case err != nil && again && c.renewIfLost(ctx, s, err):
+			repeatable = !effects || errors.Is(err, downstream.ErrNotSent)
+			err = fmt.Errorf("%w; the server had lost its session, and the next call uses a new one", err)
 		}
-		repeatable := errors.Is(err, errGone) || !effects && errors.Is(err, errDropped)
 		if !again || !repeatable {
 			c.record(s, err)
 			return err
@@ -176,6 +187,12 @@ func (c *Conn) finish(attempt *start) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.starting, c.session, c.failure = nil, attempt.session, attempt.err
+	if c.doubted != nil && attempt.err != nil {
+		c.session = c.doubted
+	} else if c.doubted != nil {
+		c.doubted.retire()
+	}
+	c.doubted = nil
 	if attempt.err != nil {
 		c.strikes, c.lastStrike = c.strikes+1, time.Now()
 		return

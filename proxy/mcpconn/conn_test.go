@@ -158,7 +158,7 @@ func TestOnlyChildrenGetRoots(t *testing.T) {
 		c := dial(t, spec, downstream.Host{Roots: func(context.Context) (json.RawMessage, error) { return []byte(roots), nil }})
 		got := call(t, c, "ask", `{"method":"roots/list"}`)
 		if spec.Command == "" {
-			expect.Equal(t, strings.Contains(got, "does not offer"), true)
+			expect.Equal(t, got, `{"roots":[]}`)
 			return
 		}
 		expect.Equal(t, got, roots)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -24,6 +25,7 @@ type endpoint struct {
 	url    *url.URL
 	header http.Header
 	client *http.Client
+	jar    *jar
 	// auth is nil when the configuration brings its own Authorization.
 	auth *oauth.Client
 	// advice names the command that signs in.
@@ -44,7 +46,13 @@ func newEndpoint(spec downstream.Spec, host downstream.Host, signedIn func()) (*
 			e.header.Set(name, strings.TrimSpace(value))
 		}
 	}
-	e.client = &http.Client{CheckRedirect: followWithinOrigin, Transport: &http.Transport{
+	certificates, err := remote.TLSConfig(spec.TLS)
+	if err != nil {
+		return nil, err
+	}
+	e.jar = newJar(e.header)
+	e.client = &http.Client{CheckRedirect: followWithinOrigin, Jar: e.jar, Transport: &http.Transport{
+		TLSClientConfig:     certificates,
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 10 * time.Second,
@@ -98,17 +106,19 @@ func (e *endpoint) do(ctx context.Context, method string, target *url.URL, heade
 		if err != nil || resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden {
 			return resp, err
 		}
+		if deniesSession(resp) {
+			return resp, nil
+		}
 		token, err = e.auth.Refused(ctx, resp, token, retry)
 		if token == "" && err == nil {
 			return resp, nil
 		}
 		r := e.refuse(resp)
 		if errors.Is(err, downstream.ErrLogin) {
-			return nil, notSent(fmt.Errorf("%w: %s (%s)", err, e.advice, r.text))
+			return nil, notSent(fmt.Errorf("%w: %s (%w)", err, e.advice, r))
 		} else if err != nil {
-			return nil, notSent(err, errUnreachable)
+			return nil, notSent(fmt.Errorf("%w (%w)", err, r), errUnreachable)
 		}
-		header = header.Clone() // net/http may still be reading the last one
 	}
 }
 
@@ -122,14 +132,15 @@ func (e *endpoint) roundTrip(ctx context.Context, method string, target *url.URL
 	if err != nil {
 		return nil, notSent(err)
 	}
-	req.Header, req.Host = header, cmp.Or(header.Get("Host"), req.Host)
+	req.Header = maps.Clone(header) // net/http adds the cookies, and header may serve again
+	req.Host = cmp.Or(header.Get("Host"), req.Host)
 	resp, err := e.client.Do(req)
 	if err == nil {
 		return resp, nil
 	}
-	err = remote.WithoutURL(err)
+	err = remote.Explain(err)
 	switch {
-	case connected.Load():
+	case connected.Load() && !remote.RefusedHandshake(err):
 		return nil, e.dropped(err)
 	case ctx.Err() != nil:
 		return nil, notSent(context.Cause(ctx))

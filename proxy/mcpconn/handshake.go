@@ -19,7 +19,7 @@ import (
 // session is a link whose handshake is done.
 type session struct {
 	*link
-	server *mcp.InitializeResult
+	server greeting
 	began  time.Time
 	number uint64
 	// used is set once a tool has answered, which tells a crash from a crash loop.
@@ -160,13 +160,13 @@ func (c *Conn) greet(a *adapter, option client.ClientOption) (*session, error) {
 	defer cancel()
 	var hello mcp.InitializeRequest
 	hello.Params.ClientInfo = mcp.Implementation{Name: "codemode", Version: clientVersion(c.host)}
-	if err := json.Unmarshal(a.capabilities(true), &hello.Params.Capabilities); err != nil {
+	if err := json.Unmarshal(a.capabilities(true, false), &hello.Params.Capabilities); err != nil {
 		return nil, err
 	}
-	server, err := client.NewClient(a, option).Initialize(ctx, hello)
+	_, err := client.NewClient(a, option).Initialize(ctx, hello)
 	switch {
 	case err == nil:
-		return &session{link: a.link, server: server, began: time.Now(), number: sessionCount.Add(1)}, nil
+		return &session{link: a.link, server: a.greeting, began: time.Now(), number: sessionCount.Add(1)}, nil
 	case errors.Is(a.probeFailure, downstream.ErrLogin):
 		return nil, a.probeFailure
 	case errors.Is(a.failure, silent):
@@ -180,7 +180,7 @@ func (c *Conn) greet(a *adapter, option client.ClientOption) (*session, error) {
 }
 
 // capabilities says what a server may ask of us, as JSON.
-func (l *link) capabilities(canAsk bool) []byte {
+func (l *link) capabilities(canAsk, takesTask bool) []byte {
 	offered := []byte("{")
 	if canAsk {
 		// Empty means forms in every revision, and servers of 2025-06-18 may reject a "form" member.
@@ -188,6 +188,11 @@ func (l *link) capabilities(canAsk bool) []byte {
 	}
 	if l.host.Roots != nil {
 		offered = appendMember(offered, "roots", []byte(`{"listChanged":true}`))
+	} else if l.modern() { // else a tool that asks for them would refuse to run
+		offered = appendMember(offered, "roots", []byte("{}"))
+	}
+	if takesTask {
+		offered = appendMember(offered, "extensions", []byte(`{"`+tasksExtension+`":{}}`))
 	}
 	return append(offered, '}')
 }

@@ -35,7 +35,7 @@ type request struct {
 	method string
 	params []byte
 	header http.Header
-	// call is set for tools/call, during which a server may ask questions.
+	// call is set for tools/call and its task, during which a server may ask questions.
 	call *downstream.Call
 
 	id  int64

@@ -7,8 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
@@ -25,8 +25,6 @@ const (
 	maxTools     = 100_000
 	maxListBytes = 4 * downstream.MaxMessage
 	maxFlaws     = 100
-	// resourceWait is all that the count of resources may add to a listing.
-	resourceWait = time.Second / 2
 )
 
 var errEndless = errors.New("the server's pages do not end, so the rest of its tools was left out")
@@ -35,6 +33,7 @@ var errEndless = errors.New("the server's pages do not end, so the rest of its t
 func (c *Conn) List(ctx context.Context) (listing *downstream.Listing, err error) {
 	err = c.with(ctx, false, false, func(s *session) error {
 		tools := &toolList{server: c.spec.Name, seen: map[string]bool{}}
+		tools.tasks = map[string]bool{}
 		if s.modern() && c.spec.Command == "" {
 			tools.mirroring = map[string]*mcp.Tool{}
 		}
@@ -43,34 +42,20 @@ func (c *Conn) List(ctx context.Context) (listing *downstream.Listing, err error
 		switch {
 		case errors.Is(err, errEndless):
 			tools.flaws = append(tools.flaws, err.Error())
-		case fault != nil && s.server.Capabilities.Tools == nil && fault.code == mcp.METHOD_NOT_FOUND:
+		case fault != nil && !s.server.hasTools && fault.code == mcp.METHOD_NOT_FOUND:
 			// It offers only resources or prompts.
 		case err != nil:
 			return fmt.Errorf("cannot list the tools: %w", err)
 		}
-		c.mirroring.Store(&tools.mirroring)
-		info := s.server.ServerInfo
+		c.demands.Store(new(tools.demands))
 		listing = &downstream.Listing{
-			Version: info.Version, Description: cmp.Or(info.Description, info.Title), Instructions: s.server.Instructions,
-			Tools: tools.tools, Flaws: tools.flaws, TTLMs: ttlMs, Protocol: s.version(), Resources: s.countResources(ctx),
+			Version: s.server.version, Description: s.server.description, Instructions: s.server.instructions,
+			Tools: tools.tools, Flaws: tools.flaws, TTLMs: ttlMs, Protocol: s.version(),
 		}
+		s.listResources(ctx, listing)
 		return nil
 	})
 	return listing, err
-}
-
-// countResources counts as far as it gets in a short time: the number is only shown to people.
-func (s *session) countResources(ctx context.Context) (count int) {
-	if s.server.Capabilities.Resources == nil {
-		return 0
-	}
-	ctx, cancel := context.WithTimeout(ctx, resourceWait)
-	defer cancel()
-	_, _ = s.paginate(ctx, mcp.MethodResourcesList, "resources", func(gjson.Result) bool {
-		count++
-		return true
-	})
-	return count
 }
 
 // paginate gives each item of a list to add, which reports whether it took it. It returns the
@@ -80,7 +65,7 @@ func (s *session) paginate(ctx context.Context, method mcp.MCPMethod, member str
 	seen := map[string]bool{}
 	for size, idle := 0, 0; len(seen) < maxPages && size < maxListBytes && idle < maxIdlePages; idle++ {
 		var page gjson.Result
-		result, err := s.ask(ctx, s.newRequest(method, appendMember([]byte("{"), "cursor", []byte(cursor)), nil))
+		result, err := s.exchange(ctx, exchange{method: method, params: appendMember([]byte("{"), "cursor", []byte(cursor))})
 		if flawed, ok := errors.AsType[*unreadableError](err); ok {
 			// One tool with NaN in its schema spoils the page's JSON, but need not cost the others.
 			page = gjson.GetBytes(flawed.data, "result")
@@ -119,12 +104,22 @@ type toolList struct {
 	tools  []*catalog.Tool
 	flaws  []string
 	seen   map[string]bool
-	// mirroring collects the tools that want arguments copied into headers. It is nil where the
+	demands
+}
+
+// demands are what tools ask of a call to them, by their names.
+type demands struct {
+	// mirroring holds the tools that want arguments copied into headers. It is nil where the
 	// transport or the era has no such headers.
 	mirroring map[string]*mcp.Tool
+	// tasks holds the tools that run only as a task.
+	tasks map[string]bool
 }
 
 func (l *toolList) add(item gjson.Result) bool {
+	if forAppsOnly(item.Get("_meta")) {
+		return true
+	}
 	tool, err := l.parse(item)
 	if err != nil {
 		if len(l.flaws) < maxFlaws {
@@ -139,6 +134,7 @@ func (l *toolList) add(item gjson.Result) bool {
 
 func (l *toolList) parse(item gjson.Result) (*catalog.Tool, error) {
 	tool := &catalog.Tool{Server: l.server, InputSchema: json.RawMessage(`{"type":"object"}`)}
+	needsTask := false
 	for key, value := range item.ForEach {
 		switch key.Str {
 		case "name":
@@ -160,6 +156,8 @@ func (l *toolList) parse(item gjson.Result) (*catalog.Tool, error) {
 			tool.ReadOnly = value.Get("readOnlyHint").Type == gjson.True
 			tool.Writes = value.Get("readOnlyHint").Type == gjson.False
 			tool.Destructive = value.Get("destructiveHint").Type == gjson.True
+		case "execution":
+			needsTask = value.Get("taskSupport").Str == "required"
 		}
 	}
 	switch {
@@ -179,7 +177,19 @@ func (l *toolList) parse(item gjson.Result) (*catalog.Tool, error) {
 		}
 		l.mirroring[tool.Name] = annotated
 	}
+	if needsTask {
+		l.tasks[tool.Name] = true
+	}
 	return tool, nil
+}
+
+// forAppsOnly reports whether a tool's _meta keeps it for the server's own user interface. Such a
+// tool often stands for a person's click, so no model may call it.
+func forAppsOnly(meta gjson.Result) bool {
+	if audience := meta.Get("ui.visibility"); audience.IsArray() {
+		return !slices.ContainsFunc(audience.Array(), func(who gjson.Result) bool { return who.Str == "model" })
+	}
+	return meta.Get("openai/visibility").Str == "private"
 }
 
 // text copies a string, so that it does not keep the whole page alive. Any other value gives "".

@@ -16,7 +16,7 @@ const listenWait = 100 * time.Millisecond
 
 // listen keeps a stream of notifications open for the life of a session that needs one.
 func (c *Conn) listen(s *session) {
-	announces := s.server.Capabilities.Tools != nil && s.server.Capabilities.Tools.ListChanged
+	announces := s.server.announces
 	var once func() error
 	if wire, ok := s.wire.(*streamable); ok && !s.modern() {
 		events := new(eventReader)
@@ -24,7 +24,7 @@ func (c *Conn) listen(s *session) {
 	} else if s.modern() && announces {
 		once = func() error {
 			filter := []byte(`{"notifications":{"toolsListChanged":true}`)
-			_, err := s.ask(s.ctx, s.newRequest(mcp.MethodSubscriptionsListen, filter, nil))
+			_, err := s.ask(s.ctx, s.newRequest(exchange{method: mcp.MethodSubscriptionsListen, params: filter}))
 			return err
 		}
 	} else {

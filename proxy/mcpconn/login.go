@@ -1,24 +1,16 @@
 package mcpconn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
-	"time"
 
 	"codemode/proxy/downstream"
 	"codemode/proxy/mcpconn/oauth"
 )
-
-// callbackAddress is tried first, because a client that is registered by hand needs a redirect URL
-// that is known beforehand.
-const callbackAddress = "127.0.0.1:19731"
 
 func (c *Conn) oauth() (*oauth.Client, error) {
 	switch {
@@ -46,7 +38,7 @@ func loginAdvice(server, tenant string) string {
 	return "a person must run `" + command + "`, or use Sign in on the console"
 }
 
-// signedIn drops a session from before the sign-in, which the server ties to another identity.
+// signedIn drops the session and the cookies from before the sign-in, which the server ties to another identity.
 func (c *Conn) signedIn() {
 	c.mu.Lock()
 	s := c.session
@@ -57,6 +49,7 @@ func (c *Conn) signedIn() {
 	if s != nil {
 		c.retire(s)
 	}
+	c.endpoint.jar.empty()
 	c.host.Changed()
 }
 
@@ -64,7 +57,31 @@ func (c *Conn) signedIn() {
 // server then sends the browser to redirectURL, whose handler passes its query to FinishLogin.
 // The URL's state parameter is label, a dot and a random text, so that one handler can serve many
 // connections. What is needed to finish is kept in the Vault: any process may do it.
+//
+// A configured redirect URL takes the place of redirectURL. If it is on another port of this
+// machine, the connection itself waits there for the browser.
 func (c *Conn) StartLogin(ctx context.Context, redirectURL, label string) (string, error) {
+	configured := c.spec.OAuth.RedirectURL
+	if port := loopbackPort(configured); port == "" || port == loopbackPort(redirectURL) {
+		return c.startLogin(ctx, cmp.Or(configured, redirectURL), label)
+	}
+	waiting, cancel := context.WithTimeout(c.ctx, oauth.Patience)
+	own, outcome, err := c.awaitBrowser(waiting)
+	if err != nil {
+		cancel()
+		return "", err
+	}
+	go func() {
+		defer cancel()
+		select {
+		case <-outcome:
+		case <-waiting.Done():
+		}
+	}()
+	return c.startLogin(ctx, own, label)
+}
+
+func (c *Conn) startLogin(ctx context.Context, redirectURL, label string) (string, error) {
 	auth, err := c.oauth()
 	if err != nil {
 		return "", err
@@ -89,18 +106,12 @@ func (c *Conn) FinishLogin(ctx context.Context, query url.Values) error {
 func (c *Conn) Login(ctx context.Context, visit func(url string)) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, oauth.Patience, fmt.Errorf("nobody signed in within %v", oauth.Patience))
 	defer cancel()
-	listener, err := net.Listen("tcp", callbackAddress)
+	redirectURL, outcome, err := c.awaitBrowser(ctx)
 	if err != nil {
-		listener, err = net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return fmt.Errorf("cannot listen for the browser's return: %w", err)
-		}
+		return err
 	}
-	outcome := make(chan error, 1)
-	server := &http.Server{Handler: c.callback(ctx, outcome), ReadHeaderTimeout: 10 * time.Second}
-	defer server.Close()
-	go func() { _ = server.Serve(listener) }()
-	address, err := c.StartLogin(ctx, "http://"+listener.Addr().String()+"/callback", "cli")
+	defer c.freeCallbackPort()
+	address, err := c.startLogin(ctx, redirectURL, "cli")
 	if err != nil {
 		return err
 	}
@@ -110,28 +121,5 @@ func (c *Conn) Login(ctx context.Context, visit func(url string)) error {
 		return err
 	case <-ctx.Done():
 		return context.Cause(ctx)
-	}
-}
-
-func (c *Conn) callback(ctx context.Context, outcome chan<- error) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		err := c.FinishLogin(ctx, r.URL.Query())
-		status, page := http.StatusOK, fmt.Sprintf("Signed in to %s. You can close this page.\n", c.spec.Name)
-		if err != nil {
-			status, page = http.StatusBadRequest, fmt.Sprintf("The sign-in to %s failed: %v\n", c.spec.Name, err)
-		}
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Content-Length", strconv.Itoa(len(page)))
-		w.WriteHeader(status)
-		_, _ = io.WriteString(w, page)
-		_ = http.NewResponseController(w).Flush() // the outcome closes the server
-		if errors.Is(err, oauth.ErrUnknownState) {
-			return // a stray request, such as for the favicon, does not end the wait
-		}
-		select {
-		case outcome <- err:
-		default:
-		}
 	}
 }

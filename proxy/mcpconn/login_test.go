@@ -141,3 +141,22 @@ func TestServersWithNoSignInSaySo(t *testing.T) {
 		expectFailure(t, login(t, dial(t, spec, downstream.Host{})), true, words)
 	}
 }
+
+func TestTheBrowserComesBackToTheConfiguredAddress(t *testing.T) {
+	mock := testkit.NewOAuthMock(t)
+	redirect := "http://" + strings.Replace(testkit.FreeAddress(t), "127.0.0.1", "localhost", 1) + "/done"
+	c := dial(t, downstream.Spec{URL: mock.URL, OAuth: downstream.OAuth{RedirectURL: redirect}}, downstream.Host{})
+	expect.NoError(t, login(t, c))
+
+	var address string
+	for range 2 { // the console's button, pressed twice
+		var err error
+		address, err = c.StartLogin(t.Context(), "http://127.0.0.1:1/oauth/callback", "label")
+		expect.NoError(t, err)
+	}
+	expect.Contains(t, address, url.QueryEscape(redirect))
+	expect.Contains(t, testkit.Visit(t, address), "Signed in")
+
+	elsewhere := downstream.OAuth{RedirectURL: "https://console.example/oauth/callback"}
+	expectFailure(t, login(t, dial(t, downstream.Spec{URL: mock.URL, OAuth: elsewhere}, downstream.Host{})), true, "oauth.redirectUrl")
+}

@@ -101,7 +101,7 @@ func FuzzReceive(f *testing.F) {
 				t.Errorf("accepted %q", out.result.Raw)
 			}
 		}
-		tools := &toolList{seen: map[string]bool{}, mirroring: map[string]*mcp.Tool{}}
+		tools := &toolList{seen: map[string]bool{}, demands: demands{mirroring: map[string]*mcp.Tool{}, tasks: map[string]bool{}}}
 		for _, item := range gjson.GetBytes(data, "result.tools").Array() {
 			tools.add(item)
 		}

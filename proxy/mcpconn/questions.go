@@ -108,11 +108,8 @@ func (l *link) respond(ctx context.Context, method string, params []byte, ask do
 	switch {
 	case method == string(mcp.MethodPing):
 		return []byte("{}"), nil
-	case method == string(mcp.MethodListRoots) && l.host.Roots != nil:
-		result, err = l.host.Roots(ctx)
-		if err == nil && len(result) == 0 {
-			result = []byte(`{"roots":[]}`)
-		}
+	case method == string(mcp.MethodListRoots):
+		return l.roots(ctx), nil
 	case method == string(mcp.MethodElicitationCreate) && ask != nil:
 		result, err = ask(ctx, params)
 	case method == string(mcp.MethodElicitationCreate):
@@ -127,27 +124,52 @@ func (l *link) respond(ctx context.Context, method string, params []byte, ask do
 	return result, err
 }
 
+// roots returns the client's roots. Where there are none to give, that is the answer, since a tool
+// that asks usually works without them but fails on an error.
+func (l *link) roots(ctx context.Context) []byte {
+	if l.host.Roots != nil {
+		roots, err := l.host.Roots(ctx)
+		if err == nil && json.Valid(roots) {
+			return roots
+		}
+		l.host.Logger.Debug("the client gave no roots", "error", err)
+	}
+	return []byte(`{"roots":[]}`)
+}
+
 // supply answers an input_required result, and returns the members to repeat the request with.
 func (l *link) supply(ctx context.Context, result []byte, ask downstream.Asker) (responses, state []byte, err error) {
 	fields := gjson.ParseBytes(result)
 	if kind := fields.Get("resultType").String(); kind != "input_required" {
 		return nil, nil, fmt.Errorf("the server answered with a result of type %q, which codemode did not ask for", excerpt(kind, 100))
 	}
-	for key, wanted := range fields.Get("inputRequests").ForEach {
-		answer, err := l.respond(ctx, wanted.Get("method").String(), []byte(wanted.Get("params").Raw), ask)
-		if err != nil {
-			return nil, nil, mark(err, downstream.ErrRejected)
-		}
-		if responses == nil {
-			responses = []byte("{")
-		}
-		responses = appendMember(responses, key.String(), answer)
-	}
-	if responses != nil {
-		responses = append(responses, '}')
+	responses, err = l.respondToAll(ctx, fields, ask, map[string]bool{})
+	if err != nil {
+		return nil, nil, mark(err, downstream.ErrRejected)
 	}
 	if held := fields.Get("requestState"); held.Type != gjson.Null {
 		state = []byte(held.Raw)
 	}
 	return responses, state, nil
+}
+
+// respondToAll answers those inputRequests of a result that are not among the answered, and adds
+// their keys there. It returns nil if there are none.
+func (l *link) respondToAll(ctx context.Context, result gjson.Result, ask downstream.Asker, answered map[string]bool) ([]byte, error) {
+	responses := []byte("{")
+	for key, wanted := range result.Get("inputRequests").ForEach {
+		if answered[key.String()] {
+			continue
+		}
+		answer, err := l.respond(ctx, wanted.Get("method").String(), []byte(wanted.Get("params").Raw), ask)
+		if err != nil {
+			return nil, err
+		}
+		answered[key.String()] = true
+		responses = appendMember(responses, key.String(), answer)
+	}
+	if len(responses) == 1 {
+		return nil, nil
+	}
+	return append(responses, '}'), nil
 }

@@ -14,6 +14,9 @@ import (
 	"codemode/proxy/downstream"
 )
 
+// maxRefusalBytes is how much of a failure's body is read.
+const maxRefusalBytes = 64 << 10
+
 // refusal is an HTTP response that reports a failure.
 type refusal struct {
 	status int
@@ -32,7 +35,7 @@ func (r *refusal) answers(req *request) bool {
 // refuse reads and closes a response that is not a success.
 func (e *endpoint) refuse(resp *http.Response) *refusal {
 	defer resp.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxRefusalBytes))
 	if _, token, _ := strings.Cut(resp.Request.Header.Get("Authorization"), " "); e.auth != nil && token != "" {
 		body = bytes.ReplaceAll(body, []byte(token), []byte("[token]")) // nobody else knows to hide it
 	}

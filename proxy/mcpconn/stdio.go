@@ -222,7 +222,7 @@ func (c *child) abandon(req *request) {
 	}
 	defer c.probing.Store(false)
 	// Not ping, which 2026-07-28 dropped and some older servers ignore.
-	probe, answered := c.link.newRequest(mcp.MethodToolsList, []byte("{"), nil), make(chan struct{})
+	probe, answered := c.link.newRequest(exchange{method: mcp.MethodToolsList}), make(chan struct{})
 	defer close(answered)
 	defer time.AfterFunc(c.timing.hung, func() { c.endIfStuck(probe, answered, "no longer answers") }).Stop()
 	_, _ = c.link.ask(c.link.ctx, probe) // an error is an answer too

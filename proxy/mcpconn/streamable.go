@@ -91,6 +91,8 @@ func (s *streamable) classify(r *refusal, req *request) error {
 			r.status == http.StatusNotFound && s.session.Load() != nil && mentions("session")
 	case r.status == http.StatusNotFound || r.status == http.StatusGone:
 		gone = s.session.Load() != nil
+	case r.status == http.StatusUnauthorized || r.status == http.StatusForbidden:
+		gone = s.session.Load() != nil && unknownSession.MatchString(r.text)
 	case r.status == http.StatusBadRequest:
 		gone = mentions("session") || mentions("protocol version") || mentions("not initialized")
 	}
@@ -179,7 +181,7 @@ func (e *endpoint) openStream(ctx context.Context, header http.Header) (*http.Re
 func (s *streamable) listen(events *eventReader) error {
 	resp, err := s.openStream(s.link.ctx, events.lastID)
 	if err != nil {
-		if r, ok := errors.AsType[*refusal](err); ok {
+		if r, ok := errors.AsType[*refusal](err); ok && !errors.Is(err, downstream.ErrLogin) {
 			events.lastID = "" // it may be the point of resumption that the server objects to
 			return s.classify(r, nil)
 		}

@@ -42,7 +42,7 @@ func New(spec downstream.Spec, host downstream.Host) downstream.Conn {
 		host.Logger = slog.New(slog.DiscardHandler)
 	}
 	c := &conn{spec: spec, host: host, supplied: newSupplied(spec)}
-	c.client = newClient(c.supplied)
+	c.client = newClient(c.supplied, spec.TLS)
 	c.life, c.end = context.WithCancel(context.Background())
 	return c
 }

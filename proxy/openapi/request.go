@@ -60,7 +60,7 @@ func (c *conn) request(ctx context.Context, op *operation, args []byte) (*http.R
 	}
 	request, err := http.NewRequestWithContext(ctx, op.Tool.Operation.Method, address.String(), bytes.NewReader(payload))
 	if err != nil {
-		return nil, remote.WithoutURL(err)
+		return nil, remote.Explain(err)
 	}
 	request.Header = d.header
 	request.Header.Set("Accept", cmp.Or(op.Accept, "application/json, */*;q=0.8"))

@@ -92,7 +92,7 @@ func (c *conn) read(ctx context.Context) ([]byte, error) {
 func (c *conn) fetch(ctx context.Context, address *url.URL, withHeaders bool) (data []byte, status int, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
-		return nil, 0, remote.WithoutURL(err)
+		return nil, 0, remote.Explain(err)
 	}
 	if withHeaders {
 		c.addHeaders(request)
@@ -100,7 +100,7 @@ func (c *conn) fetch(ctx context.Context, address *url.URL, withHeaders bool) (d
 	request.Header.Set("Accept", "application/json, application/yaml, */*;q=0.8")
 	response, err := c.client.Do(request)
 	if err != nil {
-		return nil, 0, remote.WithoutURL(err)
+		return nil, 0, remote.Explain(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

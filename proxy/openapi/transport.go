@@ -22,13 +22,25 @@ const (
 	idleConnections = 64
 )
 
-func newClient(supplied supplied) *http.Client {
+func newClient(supplied supplied, files downstream.TLS) *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
+	certificates, err := remote.TLSConfig(files)
+	if err != nil {
+		return &http.Client{Transport: unusable{err}}
+	}
+	if certificates != nil {
+		transport.TLSClientConfig = certificates
+	}
 	transport.MaxIdleConnsPerHost = idleConnections
 	transport.MaxResponseHeaderBytes = 1 << 20
 	transport.HTTP2 = &http.HTTP2Config{MaxReceiveBufferPerStream: remote.StreamBuffer}
 	return &http.Client{Transport: transport, CheckRedirect: supplied.redirect}
 }
+
+// unusable fails every request, for a source whose certificate files cannot be read.
+type unusable struct{ reason error }
+
+func (u unusable) RoundTrip(*http.Request) (*http.Response, error) { return nil, u.reason }
 
 // send makes the request once.
 func (c *conn) send(request *http.Request) (*http.Response, error) {
@@ -45,10 +57,10 @@ func (c *conn) send(request *http.Request) (*http.Response, error) {
 	switch {
 	case err == nil:
 		return response, nil
-	case !connected.Load():
-		return nil, fmt.Errorf("%w: cannot reach %s: %w", downstream.ErrNotSent, request.URL.Host, remote.WithoutURL(err))
+	case !connected.Load() || remote.RefusedHandshake(err):
+		return nil, fmt.Errorf("%w: cannot reach %s: %w", downstream.ErrNotSent, request.URL.Host, remote.Explain(err))
 	}
-	return nil, fmt.Errorf("no answer from %s: %w", request.URL.Host, remote.WithoutURL(err))
+	return nil, fmt.Errorf("no answer from %s: %w", request.URL.Host, remote.Explain(err))
 }
 
 // redirect decides whether to follow. One that is not followed is the call's answer.

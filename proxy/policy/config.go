@@ -64,6 +64,8 @@ type ServerConfig struct {
 	Shared bool
 	// Idle is how long a tenant's own process or session may go unused. Zero means the default.
 	Idle time.Duration
+	// Timeout bounds one call. Zero leaves that to the run's limits.
+	Timeout time.Duration
 	// PerTenant holds the server as each tenant has it, DefaultTenant included, where the names of its
 	// variables or of its env file depend on the tenant. Each of those has ForTenant set.
 	PerTenant map[string]ServerConfig

@@ -15,7 +15,8 @@ const TenantVariable = "${TENANT}"
 func (s ServerConfig) SpecFor(tenant string) downstream.Spec {
 	spec := s.Spec
 	expand := func(text string) string { return strings.ReplaceAll(text, TenantVariable, tenant) }
-	for _, field := range []*string{&spec.Command, &spec.Dir, &spec.URL, &spec.OpenAPI, &spec.BaseURL, &spec.OAuth.ClientID, &spec.OAuth.ClientSecret} {
+	for _, field := range []*string{&spec.Command, &spec.Dir, &spec.URL, &spec.OpenAPI, &spec.BaseURL, &spec.OAuth.ClientID, &spec.OAuth.ClientSecret,
+		&spec.OAuth.Issuer, &spec.OAuth.RedirectURL, &spec.OAuth.Resource, &spec.TLS.CA, &spec.TLS.Cert, &spec.TLS.Key} {
 		*field = expand(*field)
 	}
 	for _, list := range []*[]string{&spec.Args, &spec.OAuth.Scopes} {
@@ -25,7 +26,7 @@ func (s ServerConfig) SpecFor(tenant string) downstream.Spec {
 		}
 		*list = expanded
 	}
-	for _, values := range []*map[string]string{&spec.Env, &spec.Headers, &spec.Parameters} {
+	for _, values := range []*map[string]string{&spec.Env, &spec.Headers, &spec.Parameters, &spec.OAuth.Parameters} {
 		expanded := make(map[string]string, len(*values))
 		for name, value := range *values {
 			expanded[name] = expand(value)

@@ -49,6 +49,7 @@ func (s *Server) host() downstream.Host {
 		Changed: s.toolsChanged,
 		Vault:   &vault{store: s.common.Store, log: s.log, tenant: s.tenant, identity: s.settings.Identity},
 	}
+	host.ListsForOthers = s.isProbe()
 	if known := cmp.Or(s.known().Listing, s.probe.known().Listing); known != nil {
 		host.Protocol = known.Protocol
 	}

@@ -32,6 +32,7 @@ func run(ctx context.Context, url string) error {
 	if os.Getenv("MCP_CONFORMANCE_SCENARIO") == "auth/basic-cimd" {
 		spec.OAuth.ClientID = "https://conformance-test.local/client-metadata.json"
 	}
+	spec.OAuth.ClientCredentials = os.Getenv("MCP_CONFORMANCE_SCENARIO") == "auth/client-credentials-basic"
 	conn := mcpconn.New(spec, downstream.Host{})
 	defer conn.Close()
 

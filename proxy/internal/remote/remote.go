@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
 	"net/url"
 	"strings"
 	"time"
@@ -12,6 +13,11 @@ import (
 
 // IsHTTP reports whether u is an absolute http or https URL.
 func IsHTTP(u *url.URL) bool { return u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") }
+
+// IsLoopback reports whether u leads to this machine.
+func IsLoopback(u *url.URL) bool {
+	return strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback()
+}
 
 // SameOrigin reports whether credentials for from may go to to: the same scheme, host and port, or
 // the step up from HTTP to HTTPS on the standard ports.
@@ -23,12 +29,12 @@ func SameOrigin(from, to *url.URL) bool {
 		(service(from) == service(to) || service(from) == "http:80" && service(to) == "https:443")
 }
 
-// WithoutURL drops the address that net/http puts in its errors, since a path or query may be a secret.
-func WithoutURL(err error) error {
+// Explain rewords an error of net/http. It drops the address, since a path or query may be a secret.
+func Explain(err error) error {
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
+		err = failure.Err
 	}
-	return err
+	return withTLSAdvice(err)
 }
 
 // Pause waits before the next try. It returns the cause if ctx ends first.

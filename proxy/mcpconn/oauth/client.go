@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -23,6 +24,8 @@ const (
 	requestTimeout = 15 * time.Second
 	// claimTime is how long other processes leave a renewal to the one that began it.
 	claimTime = requestTimeout + 5*time.Second
+	// saveTimeout bounds one late attempt to store a renewal.
+	saveTimeout = 5 * time.Second
 	// While a sign-in is missing, the vault is read at intervals that grow, as tenants may be many.
 	firstPoll, lastPoll = time.Second / 2, 5 * time.Second
 	// reloadAfter is how long a sign-in is used without a look for a newer one.
@@ -31,8 +34,7 @@ const (
 
 // Options describe one server.
 type Options struct {
-	Server *url.URL
-	// Settings may name a client that was registered by hand.
+	Server   *url.URL
 	Settings downstream.OAuth
 	// Vault is a MemoryVault when nil.
 	Vault     downstream.Vault
@@ -48,12 +50,16 @@ type Client struct {
 	cancel     context.CancelFunc
 	renewals   singleflight.Group
 	background sync.WaitGroup
+	// renewed is this process's last renewal. It counts even while the vault cannot take it.
+	renewed atomic.Pointer[renewal]
 
 	mu      sync.Mutex
 	grant   *grant
 	loaded  time.Time
 	missing bool
 	polling bool
+	// demand is the server's last challenge, under client credentials.
+	demand challenge
 }
 
 // New does no work. The Client must be closed.
@@ -90,6 +96,9 @@ func (c *Client) Status() downstream.Authorization {
 // Token returns the access token to send, or "" when there is none. It does not fail: whether a
 // missing or old token matters is for the server to say.
 func (c *Client) Token(ctx context.Context) string {
+	if c.Settings.ClientCredentials {
+		return c.serviceToken(ctx)
+	}
 	c.mu.Lock()
 	held, stale := c.grant, c.loaded.IsZero() || c.grant != nil && time.Since(c.loaded) > reloadAfter
 	c.mu.Unlock()
@@ -114,6 +123,9 @@ func (c *Client) Refused(ctx context.Context, resp *http.Response, sent string, 
 	if resp.StatusCode != http.StatusUnauthorized && !demand.StepUp {
 		return "", nil
 	}
+	if c.Settings.ClientCredentials {
+		return c.serviceRefused(ctx, demand, sent, retry)
+	}
 	if retry && !demand.StepUp {
 		if token, err := c.renew(ctx, sent); token != "" || err != nil {
 			return token, err
@@ -133,10 +145,24 @@ func (c *Client) Refused(ctx context.Context, resp *http.Response, sent string, 
 		return token, nil
 	}
 	c.markMissing()
-	if demand.StepUp {
-		return "", fmt.Errorf("%w, with wider permissions (%.200q)", downstream.ErrLogin, demand.Scopes)
+	return "", whyLogin(demand, r.Grant)
+}
+
+// whyLogin is downstream.ErrLogin, with what became of the last sign-in.
+func whyLogin(demand challenge, last *grant) error {
+	switch {
+	case demand.StepUp:
+		return fmt.Errorf("%w, with wider permissions (%.200q)", downstream.ErrLogin, demand.Scopes)
+	case last == nil:
+		return downstream.ErrLogin
+	case last.Ended != "":
+		return fmt.Errorf("%w (the last one could not be renewed, as %s)", downstream.ErrLogin, last.Ended)
+	case last.Refresh == "" && (last.RenewAt.IsZero() || time.Now().After(last.RenewAt)):
+		return fmt.Errorf("%w (the last one came with no refresh token; a provider may give one for offline_access in the "+
+			"server's oauth.scopes, or for access_type: offline in its oauth.parameters)", downstream.ErrLogin)
 	}
-	return "", downstream.ErrLogin
+	return fmt.Errorf("%w (the server refuses a token that has not expired; if a new sign-in does not help, "+
+		"check its oauth.scopes and oauth.resource)", downstream.ErrLogin)
 }
 
 // Accepted takes note that the server has let us in, so that no sign-in is missing after all.

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"codemode/proxy/internal/remote"
 )
 
 // record is what the vault holds: all that another process needs to use, renew or finish a sign-in.
@@ -16,6 +18,21 @@ type record struct {
 	// Challenge is the server's last demand, so that a sign-in elsewhere asks for the right thing.
 	Challenge challenge `json:"challenge,omitzero"`
 	Pending   []pending `json:"pending,omitempty"`
+	// Service is the client whose credentials have got a token, with the issuer that took them.
+	Service registration `json:"service,omitzero"`
+
+	// unsaved is set when Grant is a renewal that the vault does not hold yet.
+	unsaved bool
+}
+
+// renewal is a change to the stored grant that has happened at the authorisation server.
+type renewal struct{ from, to grant }
+
+// applyTo makes the change, if the record is still as the renewal found it.
+func (n *renewal) applyTo(r *record) {
+	if n != nil && r.Grant.id() == n.from.ID && r.Grant.Access == n.from.Access && r.Grant.Claimed.Equal(n.from.Claimed) {
+		r.Grant, r.unsaved = new(n.to), true
+	}
 }
 
 // registration is our identity at one authorisation server, for one resource.
@@ -41,6 +58,8 @@ type grant struct {
 	RenewAt time.Time `json:"renewAt,omitzero"`
 	// Claimed is set while a process renews the tokens, and says when others may take over.
 	Claimed time.Time `json:"claimed,omitzero"`
+	// Ended says why the tokens could not be renewed.
+	Ended string `json:"ended,omitempty"`
 }
 
 func (g *grant) token() string {
@@ -73,8 +92,11 @@ type pending struct {
 	Expires     time.Time `json:"expires"`
 }
 
-// update applies change to the stored record, again if another process came between.
+// update applies change to the stored record. It does so again if another process came between, and
+// a few times if the write fails.
 func (c *Client) update(ctx context.Context, change func(*record) error) (*record, error) {
+	const maxFailures, pause = 3, 100 * time.Millisecond
+	failures := 0
 	for range 100 {
 		r, before, err := c.load(ctx)
 		if err != nil {
@@ -85,11 +107,15 @@ func (c *Client) update(ctx context.Context, change func(*record) error) (*recor
 			return nil, err
 		}
 		after, _ := json.Marshal(r)
-		if bytes.Equal(unchanged, after) {
+		if bytes.Equal(unchanged, after) && !r.unsaved {
 			return r, nil
 		}
-		if swapped, err := c.Vault.Swap(ctx, before, after); err != nil {
-			return nil, fmt.Errorf("cannot store the sign-in: %w", err)
+		swapped, err := c.Vault.Swap(ctx, before, after)
+		if err != nil {
+			failures++
+			if failures == maxFailures || remote.Pause(ctx, pause) != nil {
+				return nil, fmt.Errorf("cannot store the sign-in: %w", err)
+			}
 		} else if swapped {
 			return r, nil
 		}
@@ -107,6 +133,7 @@ func (c *Client) load(ctx context.Context) (*record, []byte, error) {
 	if json.Unmarshal(stored, r) != nil {
 		r = new(record)
 	}
+	c.renewed.Load().applyTo(r)
 	return r, stored, nil
 }
 

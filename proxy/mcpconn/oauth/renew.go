@@ -17,6 +17,20 @@ import (
 
 // renew replaces the token old, once for all callers. It returns "" if only a sign-in can do that.
 func (c *Client) renew(ctx context.Context, old string) (string, error) {
+	return c.once(ctx, old, func() (string, error) {
+		g, err := c.renewStored(old)
+		if err != nil {
+			return "", fmt.Errorf("cannot renew the sign-in: %w", err)
+		}
+		if token := c.adopt(g).token(); token != old {
+			return token, nil
+		}
+		return "", nil
+	})
+}
+
+// once runs replace for all who wait with the same old token. It goes on if they stop waiting.
+func (c *Client) once(ctx context.Context, old string, replace func() (string, error)) (string, error) {
 	done := c.renewals.DoChan(old, func() (any, error) {
 		c.mu.Lock()
 		if c.ctx.Err() != nil {
@@ -26,14 +40,7 @@ func (c *Client) renew(ctx context.Context, old string) (string, error) {
 		c.background.Add(1)
 		c.mu.Unlock()
 		defer c.background.Done()
-		g, err := c.renewStored(old)
-		if err != nil {
-			return "", fmt.Errorf("cannot renew the sign-in: %w", err)
-		}
-		if token := c.adopt(g).token(); token != old {
-			return token, nil
-		}
-		return "", nil
+		return replace()
 	})
 	select {
 	case result := <-done:
@@ -73,30 +80,51 @@ func (c *Client) renewStored(old string) (*grant, error) {
 	}
 }
 
-func (c *Client) refresh(ctx context.Context, g grant) (*grant, error) {
+// refresh uses the refresh token of a grant whose renewal this process has claimed.
+func (c *Client) refresh(ctx context.Context, claimed grant) (*grant, error) {
+	g := claimed
+	g.Claimed = time.Time{}
 	failure := c.redeem(ctx, &g, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.Refresh}})
 	if errors.Is(failure, errDenied) {
-		g.Access, g.Refresh, failure = "", "", nil
+		g.Access, g.Refresh, g.Ended = "", "", failure.Error()
+		failure = nil
 	}
-	g.Claimed = time.Time{}
-	r, err := c.update(ctx, func(r *record) error {
-		if r.Grant.id() == g.ID { // else somebody has signed in meanwhile
-			r.Grant = &g
+	// The stored refresh token is spent, so from here on this process goes by the new one.
+	c.renewed.Store(&renewal{from: claimed, to: g})
+	r, err := c.save(ctx)
+	if err != nil {
+		c.background.Go(c.saveLater)
+		return &g, failure
+	}
+	return r.Grant, failure
+}
+
+// save writes the last renewal to the vault, unless it is there or somebody has signed in meanwhile.
+func (c *Client) save(ctx context.Context) (*record, error) {
+	return c.update(ctx, func(*record) error { return nil })
+}
+
+// saveLater tries until the vault takes the renewal, and a last time when the Client closes.
+func (c *Client) saveLater() {
+	for closed := false; !closed; {
+		closed = remote.Pause(c.ctx, firstPoll) != nil
+		ctx, cancel := context.WithTimeout(context.Background(), saveTimeout)
+		_, err := c.save(ctx)
+		cancel()
+		if err == nil {
+			return
 		}
-		return nil
-	})
-	if err = cmp.Or(err, failure); err != nil {
-		return nil, err
 	}
-	return r.Grant, nil
 }
 
 // errDenied is a refusal that trying again will not cure.
 var errDenied = errors.New("the authorisation server refused")
 
-// redeem exchanges a code or a refresh token, and puts the new tokens in g.
+// redeem exchanges a code, a refresh token or the client's credentials, and puts the new tokens in g.
 func (c *Client) redeem(ctx context.Context, g *grant, form url.Values) error {
-	form.Set("resource", g.Client.Resource)
+	if g.Client.Resource != "" {
+		form.Set("resource", g.Client.Resource)
+	}
 	// Of the library's flows, only this one takes extra parameters with any grant type.
 	flow := clientcredentials.Config{
 		ClientID: g.Client.ID, ClientSecret: g.Client.Secret, TokenURL: g.Client.TokenURL,
@@ -119,19 +147,11 @@ func (c *Client) redeem(ctx context.Context, g *grant, form url.Values) error {
 		return fmt.Errorf("the authorisation server answered HTTP %d: %s", status, reason)
 	}
 	if err != nil {
-		return err
+		return remote.Explain(err)
 	}
 	g.Access, g.Refresh, g.RenewAt = token.AccessToken, cmp.Or(token.RefreshToken, g.Refresh), time.Time{}
 	if !token.Expiry.IsZero() {
 		g.RenewAt = token.Expiry.Add(-min(time.Minute, time.Until(token.Expiry)/4))
 	}
 	return nil
-}
-
-// describe quotes an OAuth error.
-func describe(code, description string) string {
-	if description == "" {
-		return fmt.Sprintf("%.100q", code)
-	}
-	return fmt.Sprintf("%.100q, %.300q", code, description)
 }

@@ -8,12 +8,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
+
+	"codemode/proxy/internal/remote"
 
 	"golang.org/x/oauth2"
 )
@@ -22,6 +24,9 @@ const (
 	// Patience is how long a user has to finish a sign-in.
 	Patience   = 10 * time.Minute
 	maxPending = 8
+
+	// offlineAccess is the scope without which some servers give no refresh token.
+	offlineAccess = "offline_access"
 )
 
 // ErrUnknownState is Finish's answer to a callback that belongs to no sign-in under way.
@@ -30,67 +35,112 @@ var ErrUnknownState = errors.New("this sign-in is unknown, has expired or was al
 // Start begins a sign-in, and returns the URL for the user to visit. Its state parameter is label,
 // a dot and a random text.
 func (c *Client) Start(ctx context.Context, redirect, label string) (string, error) {
+	if c.Settings.ClientCredentials {
+		return "", errors.New("nobody needs to sign in, since the server's oauth.grant is client_credentials")
+	}
 	stored, _, err := c.load(ctx)
 	if err != nil {
 		return "", err
 	}
-	resource, server, err := c.discover(ctx, stored.Challenge.Metadata)
+	t, err := c.discover(ctx, stored.Challenge.Metadata)
 	if err != nil {
 		return "", err
 	}
+	server := t.authority
+	if len(server.ChallengeMethods) > 0 && !slices.Contains(server.ChallengeMethods, "S256") {
+		return "", errors.New("the authorisation server does not support PKCE with S256, which MCP requires")
+	}
+	if err := c.checkURL(server.AuthorizeURL); err != nil {
+		return "", fmt.Errorf("%w; if no person can sign in there, set the server's oauth.grant to client_credentials", err)
+	}
 	attempt := pending{
 		State: label + "." + rand.Text(), Verifier: oauth2.GenerateVerifier(), Redirect: redirect,
-		Scopes: c.scopes(stored, resource, server), NamesItself: server.NamesItself, Expires: time.Now().Add(Patience),
+		Scopes: c.signInScopes(stored, t), NamesItself: server.NamesItself, Expires: time.Now().Add(Patience),
 	}
 	attempt.Client, err = c.identify(ctx, server, stored.Grant, attempt)
 	if err != nil {
 		return "", err
 	}
-	attempt.Client.Issuer, attempt.Client.TokenURL, attempt.Client.Resource = server.Issuer, server.TokenURL, resource.Resource
+	attempt.Client.Issuer, attempt.Client.TokenURL, attempt.Client.Resource = server.Issuer, server.TokenURL, t.resource
 	if _, err := c.update(ctx, func(r *record) error {
 		r.Pending = append(r.Pending[max(0, len(r.Pending)-maxPending+1):], attempt)
 		return nil
 	}); err != nil {
 		return "", err
 	}
+	return c.signInURL(server, attempt), nil
+}
+
+func (c *Client) signInURL(server *authority, attempt pending) string {
+	parameters := server.parameters(attempt.Scopes)
+	maps.Copy(parameters, c.Settings.Parameters)
+	parameters["resource"] = attempt.Client.Resource
+	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(attempt.Verifier)}
+	for name, value := range parameters {
+		if value != "" {
+			options = append(options, oauth2.SetAuthURLParam(name, value))
+		}
+	}
 	flow := oauth2.Config{
-		ClientID: attempt.Client.ID, RedirectURL: redirect, Scopes: attempt.Scopes,
+		ClientID: attempt.Client.ID, RedirectURL: attempt.Redirect, Scopes: attempt.Scopes,
 		Endpoint: oauth2.Endpoint{AuthURL: server.AuthorizeURL},
 	}
-	return flow.AuthCodeURL(attempt.State, oauth2.S256ChallengeOption(attempt.Verifier),
-		oauth2.SetAuthURLParam("resource", resource.Resource)), nil
+	return flow.AuthCodeURL(attempt.State, options...)
 }
 
 // scopes asks for what is configured, or else demanded, or else offered. A demand for more keeps
 // what was granted before.
-func (c *Client) scopes(stored *record, resource *resourceMetadata, server *authority) []string {
+func (c *Client) scopes(t *target, demand challenge, last *grant) []string {
 	scopes := c.Settings.Scopes
-	for _, fallback := range [][]string{stored.Challenge.Scopes, resource.Scopes} {
+	for _, fallback := range [][]string{demand.Scopes, t.scopes} {
 		if len(scopes) == 0 {
 			scopes = fallback
 		}
 	}
-	if stored.Challenge.StepUp && stored.Grant != nil {
-		scopes = union(stored.Grant.Scopes, scopes, stored.Challenge.Scopes)
+	if demand.StepUp && last != nil {
+		scopes = union(last.Scopes, scopes, demand.Scopes)
 	}
-	if len(scopes) > 0 && len(c.Settings.Scopes) == 0 && slices.Contains(server.Scopes, "offline_access") {
-		scopes = union(scopes, []string{"offline_access"}) // without it, such servers give no refresh token
+	if len(scopes) == 0 && t.authority.isEntra() && t.resource != "" {
+		return []string{t.resource + "/.default"} // Entra refuses a request with no scope
 	}
 	return scopes
+}
+
+// signInScopes also asks for a refresh token. Configured scopes stay as they are, since a client
+// may not be allowed that scope; at Entra every client is.
+func (c *Client) signInScopes(stored *record, t *target) []string {
+	scopes := c.scopes(t, stored.Challenge, stored.Grant)
+	offered := len(c.Settings.Scopes) == 0 && slices.Contains(t.authority.Scopes, offlineAccess)
+	if len(scopes) > 0 && (offered || t.authority.isEntra()) {
+		return union(scopes, []string{offlineAccess})
+	}
+	return scopes
+}
+
+// supports reports whether a client may prove itself to the token endpoint in this way.
+func (a *authority) supports(method string) bool {
+	return len(a.AuthMethods) == 0 || slices.Contains(a.AuthMethods, method)
+}
+
+// checkSecretsOwner keeps the configured secret from an issuer other than the one that has had it.
+func (c *Client) checkSecretsOwner(last registration, server *authority) error {
+	if c.Settings.ClientSecret == "" || c.Settings.Issuer != "" || last.ID != c.Settings.ClientID || last.Issuer == server.Issuer {
+		return nil
+	}
+	return fmt.Errorf("the configured OAuth client belongs to %.200q, but the server now names %.200q; "+
+		"register a client there, or set the server's oauth.issuer to the one that is right", last.Issuer, server.Issuer)
 }
 
 // identify uses the configured client, or registers one. It registers for each sign-in: a client
 // that the authorisation server has forgotten fails in the browser, where we never hear of it.
 func (c *Client) identify(ctx context.Context, server *authority, last *grant, attempt pending) (registration, error) {
-	supports := func(method string) bool {
-		return len(server.AuthMethods) == 0 || slices.Contains(server.AuthMethods, method)
-	}
+	supports := server.supports
 	if id := c.Settings.ClientID; id != "" {
-		if last != nil && last.Client.ID == id && last.Client.Issuer != server.Issuer && c.Settings.ClientSecret != "" {
-			return registration{}, fmt.Errorf("the configured OAuth client belongs to %.200q, but the server now names %.200q; "+
-				"register a client there", last.Client.Issuer, server.Issuer)
+		var err error
+		if last != nil {
+			err = c.checkSecretsOwner(last.Client, server)
 		}
-		return registration{ID: id, Basic: supports("client_secret_basic")}, nil
+		return registration{ID: id, Basic: supports("client_secret_basic")}, err
 	}
 	byHand := fmt.Sprintf("register a client with the redirect URL %s, and set the server's oauth.clientId", attempt.Redirect)
 	if server.RegisterURL == "" {
@@ -136,7 +186,7 @@ func (c *Client) identify(ctx context.Context, server *authority, last *grant, a
 }
 
 func applicationType(redirect string) string {
-	if u, err := url.Parse(redirect); err == nil && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()) {
+	if u, err := url.Parse(redirect); err == nil && remote.IsLoopback(u) {
 		return "native"
 	}
 	return "web"
@@ -161,8 +211,11 @@ func (c *Client) Finish(ctx context.Context, query url.Values) error {
 	}
 	c.adopt(stored.Grant)
 	// The issuer comes first (RFC 9207): not even an error from another server is to be believed.
-	if (query.Has("iss") || attempt.NamesItself) && query.Get("iss") != attempt.Client.Issuer {
-		return fmt.Errorf("the answer came from the issuer %.200q, not from %.200q", query.Get("iss"), attempt.Client.Issuer)
+	iss := query.Get("iss")
+	trusted := issuedBy(iss, attempt.Client.Issuer) || iss != "" && iss == c.Settings.Issuer
+	if (query.Has("iss") || attempt.NamesItself) && !trusted {
+		return fmt.Errorf("the answer came from the issuer %.200q, not from %.200q; if you trust it, make it the server's oauth.issuer",
+			iss, attempt.Client.Issuer)
 	}
 	if query.Get("code") == "" {
 		return fmt.Errorf("%w: %s", errDenied, describe(cmp.Or(query.Get("error"), "no code"), query.Get("error_description")))
