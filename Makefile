@@ -2,6 +2,7 @@ export CGO_ENABLED = 0
 
 NODE_MODULES = e2e/node_modules/.package-lock.json
 CLIENT_MODULES = e2e/clients/node_modules/.package-lock.json
+PYTHON_SERVERS = e2e/python/.venv/installed
 PEER_MODULES = bench/peers/node_modules/.package-lock.json
 
 .PHONY: build test test-model race soak lint typecheck engine bench bench-peers dist test-install test-clients bench-clients vuln
@@ -10,7 +11,7 @@ build:
 	go build -o bin/ ./cmd/codemode
 
 # The tests that drive the binary share this one build.
-test: build $(NODE_MODULES)
+test: build $(NODE_MODULES) $(PYTHON_SERVERS)
 	CODEMODE_BIN=$(CURDIR)/bin/codemode go test -timeout 30m ./...
 
 # Downloads the search model into a new folder, and runs the tests that need it.
@@ -19,7 +20,7 @@ test-model: build
 	CODEMODE_SEARCH_MODEL=$$dir bin/codemode model fetch && \
 	CODEMODE_TEST_MODEL=$$dir CODEMODE_BIN=$(CURDIR)/bin/codemode go test -count 1 -run RealModel ./catalog/... ./e2e
 
-race: $(NODE_MODULES)
+race: $(NODE_MODULES) $(PYTHON_SERVERS)
 	CGO_ENABLED=1 go build -race -o bin/codemode-race ./cmd/codemode
 	CGO_ENABLED=1 CODEMODE_BIN=$(CURDIR)/bin/codemode-race go test -race -timeout 60m ./...
 
@@ -62,6 +63,11 @@ test-install: dist $(NODE_MODULES)
 # Needs to reach the Go vulnerability database.
 vuln:
 	go run golang.org/x/vuln/cmd/govulncheck@latest ./...
+
+$(PYTHON_SERVERS): e2e/python/requirements.txt
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --no-compile --no-deps --only-binary :all: -r $<
+	touch $@
 
 # The install scripts of these two put their programs in place.
 $(CLIENT_MODULES): e2e/clients/package-lock.json
