@@ -31,5 +31,5 @@
 // structuredClone, queueMicrotask, performance.now, crypto.randomUUID and crypto.getRandomValues.
 // JSON.parse reads an integer beyond 2^53 as a BigInt and JSON.stringify writes one as its digits.
 // JSON.parse of a plain object or an array, which is parsed already, returns it.
-// The time zone is UTC. Console, timers and everything else are the prelude's to give.
+// Console, timers and everything else are the prelude's to give.
 package jsengine

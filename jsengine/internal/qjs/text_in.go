@@ -184,7 +184,8 @@ func (in *Instance) transcode(chars, text []byte, wide, quoted bool) {
 			in.Spend(pos - spent)
 			spent = pos
 		}
-		r, size := rune(text[pos]), 1
+		var size int
+		r := rune(text[pos])
 		switch {
 		case r >= utf8.RuneSelf:
 			r, size = decodeRune(text[pos:])

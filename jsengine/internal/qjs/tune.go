@@ -1,6 +1,7 @@
 package qjs
 
 import (
+	"cmp"
 	_ "embed"
 
 	"codemode/jsengine/internal/rewrite"
@@ -31,7 +32,7 @@ func Tune(m *rewrite.Module) error {
 	if err := m.Define(shortcuts, rewrite.Names{Functions: privateFunctions, Constants: shortcutConstants()}); err != nil {
 		return err
 	}
-	return m.Inline()
+	return cmp.Or(m.Inline(), m.SpillBeforeDispatch())
 }
 
 func shortcutConstants() map[string]int64 {

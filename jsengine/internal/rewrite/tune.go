@@ -83,3 +83,31 @@ func (m *Module) directJump(r *reader, table uint32) []byte {
 	}
 	return jump
 }
+
+// SpillBeforeDispatch calls an empty function just before the interpreter's loop. wazero then has no
+// values in the registers that calls destroy, and need not reload them after each opcode. It comes
+// after Inline, which would remove the call.
+func (m *Module) SpillBeforeDispatch() error {
+	call := instruction(opCall, m.addFunction(signature{}, append(appendLocals(nil, nil), opEnd)))
+	f := m.interpreter()
+	// loops has, for each open block, the start of the innermost loop around it.
+	loops, dispatch := []int{0}, 0
+	e := editBody(f.body)
+	_, err := e.edit(func(op byte, _ uint32, start int) {
+		switch {
+		case op == opLoop:
+			loops = append(loops, start)
+		case nesting(op) > 0:
+			loops = append(loops, loops[len(loops)-1])
+		case op == opEnd:
+			loops = loops[:len(loops)-1]
+		case op == opBrTable && e.pos-start > opcodes:
+			dispatch = loops[len(loops)-1]
+		}
+	})
+	if dispatch == 0 {
+		return errors.New("the interpreter has no loop around its jump table")
+	}
+	f.body = slices.Concat(f.body[:dispatch], call, f.body[dispatch:])
+	return err
+}
