@@ -26,12 +26,7 @@ const (
 	maxSkillBytes       = 1 << 20
 )
 
-type frontMatter struct {
-	Name          string    `yaml:"name"`
-	Description   string    `yaml:"description"`
-	Compatibility yaml.Node `yaml:"compatibility"`
-	Metadata      yaml.Node `yaml:"metadata"`
-}
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // parse fills a skill, which comes named after its folder, from its SKILL.md. An error means that
 // it cannot be used; with problems it can.
@@ -43,62 +38,58 @@ func parse(skill *catalog.Skill, data []byte) ([]Problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	text := lineEnds.Replace(string(data))
 	header, body, err := split(text)
 	if err != nil {
 		return nil, err
 	}
-	var problems []Problem
-	report := func(format string, args ...any) {
-		problems = append(problems, Problem{Message: fmt.Sprintf(format, args...)})
+	front, problems, err := readHeader(header)
+	if err != nil {
+		return nil, fmt.Errorf("front matter: %w", err)
 	}
-	var front frontMatter
-	if err := yaml.Unmarshal([]byte(header), &front); err != nil {
-		if front = (frontMatter{}); yaml.Unmarshal([]byte(quoteDescription(header)), &front) != nil {
-			return nil, fmt.Errorf("front matter: %w", err)
-		}
-		report("the description is not valid YAML, and other clients may refuse it; put it in quotes")
+	report := func(key, format string, args ...any) {
+		problems = append(problems, Problem{Line: front[key].line, Message: fmt.Sprintf(format, args...)})
 	}
-	skill.Description, skill.Body = strings.TrimSpace(front.Description), body
+	skill.Description, skill.Body = front["description"].text(), body
 	skill.BodyLine = strings.Count(text[:len(text)-len(body)], "\n")
 	if skill.Description == "" {
 		return nil, errors.New("the front matter has no description; say what the skill does and when to use it")
 	}
 
-	folder, name := skill.Name, strings.TrimSpace(front.Name)
+	folder, name := skill.Name, front["name"].text()
 	switch {
 	case name == "":
-		report("the front matter has no name; add `name: %s`", folder)
+		report("name", "the front matter has no name; add `name: %s`", folder)
 	case !isAddressable(name):
-		report("the name %q is not lower-case letters, digits and hyphens; the folder's name is used instead", name)
+		report("name", "the name %q is not lower-case letters, digits and hyphens; the folder's name is used instead", name)
 	default:
 		if skill.Name = name; name != folder {
-			report("the name %q differs from its folder, %q; make them the same", name, folder)
+			report("name", "the name %q differs from its folder, %q; make them the same", name, folder)
 		}
 	}
 	if !isAddressable(skill.Name) {
 		return nil, fmt.Errorf("%q cannot be a skill's name; use lower-case letters, digits and hyphens", skill.Name)
 	}
 	if !isWellFormed(skill.Name) {
-		report("the name %q should be lower-case letters and digits, with single hyphens between them", skill.Name)
+		report("name", "the name %q should be lower-case letters and digits, with single hyphens between them", skill.Name)
 	}
 	for _, field := range []struct {
 		name, value string
 		limit       int
-	}{{"name", skill.Name, maxName}, {"description", skill.Description, maxDescription}, {"compatibility", front.Compatibility.Value, maxCompatibility}} {
+	}{{"name", skill.Name, maxName}, {"description", skill.Description, maxDescription}, {"compatibility", front["compatibility"].text(), maxCompatibility}} {
 		if length := utf8.RuneCountInString(field.value); length > field.limit {
-			report("the %s has %d characters, and the format allows %d", field.name, length, field.limit)
+			report(field.name, "the %s has %d characters, and the format allows %d", field.name, length, field.limit)
 		}
 	}
-	if skill.Requires, err = requires(&front.Metadata); err != nil {
-		report("metadata should be a map, and its requires the names of skills: %v", err)
+	if skill.Requires, err = requires(front["metadata"].value); err != nil {
+		report("metadata", "metadata should be a map, and its requires the names of skills: %v", err)
 	}
 	return problems, nil
 }
 
 // FrontMatter returns every field of a SKILL.md's front matter as it is written, mending nothing.
 func FrontMatter(data []byte) (fields map[string]any, err error) {
-	header, _, err := split(strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n"))
+	header, _, err := split(lineEnds.Replace(strings.TrimPrefix(string(data), "\ufeff")))
 	if err != nil {
 		return nil, err
 	}
@@ -120,52 +111,51 @@ func keepDatesAsText(node *yaml.Node) {
 	}
 }
 
-// split cuts a file at the lines of dashes. The header keeps its place, so that YAML's line numbers
-// are the file's.
+// split cuts a file at the lines of dashes, before which only comments may stand. The header keeps
+// its place, so that YAML's line numbers are the file's.
 func split(text string) (header, body string, err error) {
-	opened, offset := false, 0
+	start, offset, inComment := -1, 0, false
 	for line := range strings.Lines(text) {
+		trimmed := strings.TrimSpace(line)
 		isFence := strings.TrimRight(line, " \t\n") == "---"
 		switch {
 		case offset > maxFrontMatterBytes:
 			return "", "", fmt.Errorf("the front matter is not closed by a line of --- within %d bytes", maxFrontMatterBytes)
-		case isFence && opened:
-			return text[:offset], text[offset+len(line):], nil
+		case start >= 0 && isFence:
+			return strings.Repeat("\n", strings.Count(text[:start], "\n")) + text[start:offset], text[offset+len(line):], nil
+		case start >= 0:
+		case inComment || strings.HasPrefix(trimmed, "<!--"):
+			inComment = !strings.Contains(line, "-->")
 		case isFence:
-			opened = true
-		case !opened && strings.TrimSpace(line) != "":
-			return "", "", errors.New("it has no front matter; start it with ---, name, description and ---")
+			start = offset + len(line)
+		case trimmed != "" && trimmed[0] != '#':
+			return "", "", errNoFrontMatter
 		}
 		offset += len(line)
+	}
+	if start < 0 {
+		return "", "", errNoFrontMatter
 	}
 	return "", "", errors.New("it needs front matter between two lines of ---, with a name and a description")
 }
 
-// quoteDescription mends the commonest slip in front matter: "description: Use when: …".
-func quoteDescription(header string) string {
-	before, value, found := strings.Cut(header, "\ndescription: ")
-	if !found || strings.IndexAny(value, `"'[{`) == 0 {
-		return header
-	}
-	return before + "\ndescription: >-\n " + value
-}
+var errNoFrontMatter = errors.New("it has no front matter; start it with ---, name, description and ---")
 
 // requires reads metadata.requires: a list, or names in one string, as the format has only strings there.
 func requires(metadata *yaml.Node) ([]string, error) {
-	if metadata.IsZero() {
+	if metadata == nil {
 		return nil, nil
 	}
-	var fields struct {
-		Requires yaml.Node `yaml:"requires"`
-	}
-	if err := metadata.Decode(&fields); err != nil || fields.Requires.IsZero() || fields.Requires.Tag == "!!null" {
+	fields, _, err := fieldsOf(metadata)
+	listed := fields["requires"]
+	if listed.value == nil {
 		return nil, err
 	}
-	if fields.Requires.Kind == yaml.ScalarNode {
-		return strings.FieldsFunc(fields.Requires.Value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }), nil
+	if listed.value.Kind == yaml.ScalarNode {
+		return strings.FieldsFunc(listed.text(), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }), nil
 	}
 	var names []string
-	err := fields.Requires.Decode(&names)
+	err = listed.value.Decode(&names)
 	return names, err
 }
 

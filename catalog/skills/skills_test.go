@@ -57,10 +57,48 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestFrontMatterAsPeopleWriteIt(t *testing.T) {
+	const name, plain = "---\nname: a\n", "description: Ship it.\n"
+	for _, c := range []struct{ header, description, requires, advice string }{
+		{name + plain + "argument-hint: [version] [channel]\n", "Ship it.", "", ":4: advice: the value of argument-hint"},
+		{name + "when: Use it: often\n" + plain, "Ship it.", "", ":3: advice"},
+		{name + plain + "allowed-tools: *\n", "Ship it.", "", ":4: advice"},
+		{name + "description: Use when: asked,\n  or: told\n", "Use when: asked, or: told", "", ":3: advice"},
+		{name + "description: [beta] Ship it\n", "[beta] Ship it", "", ":3: advice"},
+		{name + "description: [beta]\n", "[beta]", "", ":3: advice"},
+		{name + "description: `ship` it\n", "`ship` it", "", ":3: advice"},
+		{name + "description: \"Say \"go\" first\"\n", `Say "go" first`, "", ":3: advice"},
+		{name + "description:Ship it.\n", "Ship it.", "", ":3: advice"},
+		{name + "description: Fix issue #123 first\n", "Fix issue #123 first", "", ":3: advice"},
+		{name + "description: Write C# code # reword this\n#version: 2\n", "Write C# code", "", ""},
+		{name + "description: 'Fix #123'\n", "Fix #123", "", ""},
+		{name + "description: |\n  Fix #123\n  now: yes\n", "Fix #123\nnow: yes", "", ""},
+		{name + plain + "metadata:\n\trequires: b\n", "Ship it.", "b", ":5: advice: YAML allows no tabs"},
+		{name + plain + "metadata:\n  note: a: b\n  requires: [b]\n", "Ship it.", "b", ":5: advice"},
+		{"---\nName: a\nDESCRIPTION:\tShip it.\nMetadata: {Requires: b}\n", "Ship it.", "b", ""},
+		{name + "description: Old.\n" + plain, "Ship it.", "", ":4: advice: description is also set on line 3"},
+		{"<!-- made by\n---\na tool -->\n# lint: off\n" + name + plain + "x: a: b\n", "Ship it.", "", ":8: advice"},
+		{"---\n{\"name\": \"a\", \"description\": \"Ship it.\"}\n", "Ship it.", "", ""},
+	} {
+		for _, end := range []string{"\n", "\r"} {
+			loaded, problems := load(t, map[string]string{"a/SKILL.md": strings.ReplaceAll(c.header+"---\nBody\n", "\n", end)})
+			if len(loaded) != 1 {
+				t.Errorf("%q: %v", c.header, problems)
+				continue
+			}
+			skill := loaded[0]
+			if skill.Description != c.description || strings.Join(skill.Requires, " ") != c.requires || skill.BodyLine != strings.Count(c.header, "\n")+1 {
+				t.Errorf("%q: %+v", c.header, skill)
+			}
+			expect(t, problems, slices.DeleteFunc([]string{c.advice}, func(text string) bool { return text == "" })...)
+		}
+	}
+}
+
 func TestBrokenSkillCostsOnlyItself(t *testing.T) {
 	loaded, problems := load(t, map[string]string{
 		"good/SKILL.md": file("good", "", ""), "README.md": "", ".trash/SKILL.md": "",
-		"bare/SKILL.md": "# Title", "open/SKILL.md": "---\nname: open\n", "yaml/SKILL.md": file("yaml", "a: [\n", ""),
+		"bare/SKILL.md": "# Title", "open/SKILL.md": "---\nname: open\n", "yaml/SKILL.md": "---\n[\nname: yaml\n---\n",
 		"silent/SKILL.md": "---\nname: silent\n---\n", "huge/SKILL.md": file("huge", "", strings.Repeat("x", 1<<20)),
 		"colon/SKILL.md":   "---\nname: colon\ndescription: Use when: asked\n---\n",
 		"long/SKILL.md":    "---\nname: long\ndescription: " + strings.Repeat("я", 1025) + "\n---\n",
@@ -76,7 +114,7 @@ func TestBrokenSkillCostsOnlyItself(t *testing.T) {
 		t.Errorf("loaded %q, want %q", names, want)
 	}
 	expect(t, problems, "bare/SKILL.md: not loaded: it has no front matter", "open/SKILL.md: not loaded", "yaml/SKILL.md: not loaded: front matter: yaml: line",
-		"no description", "the limit is 1048576", "put it in quotes", "1025 characters", "differs from its folder", "single hyphens",
+		"no description", "the limit is 1048576", "put it in quotes", ":3: the description has 1025 characters", `:2: the name "Other_Name" differs from its folder`, "single hyphens",
 		"the folder's name is used", "has no name", "metadata should be a map")
 }
 
