@@ -19,6 +19,8 @@ type Shape struct {
 	// An object has Fields or, when its keys are data, the shape of its Values.
 	Fields []Field `json:"fields,omitempty"`
 	Values *Shape  `json:"values,omitempty"`
+	// Seen counts, in the outermost shape, the results that it was learned from, up to shapeSure.
+	Seen int `json:"seen,omitempty"`
 }
 
 // Field is one key of an observed object.
@@ -49,20 +51,34 @@ const (
 	shapeMaxFields   = 150
 	// shapeMaxSize stops a shape from growing for ever.
 	shapeMaxSize = 2000
+	// shapeSure is the count of results from which a shape is no longer called a guess.
+	shapeSure = 3
 )
 
 // Learn widens a shape, which may be nil, by one result in JSON; for a plain text result pass `""`.
 // It returns old and false when the result teaches nothing new. It reads only the first 256 KiB.
 func Learn(old *Shape, result []byte) (shape *Shape, changed bool) {
+	return widen(old, observe(result))
+}
+
+// observe returns the shape of one result, or nil if it is not JSON.
+func observe(result []byte) *Shape {
 	sample := gjson.ParseBytes(result[:min(len(result), shapeSampleBytes)])
 	if !sample.Exists() {
-		return old, false
+		return nil
 	}
 	l := learner{left: shapeMaxValues}
 	if len(result) > shapeSampleBytes {
 		l.cutAt = sample.Index + len(sample.Raw)
 	}
-	shape = mergeShapes(old, l.observe(sample, 0))
+	return l.observe(sample, 0)
+}
+
+func widen(old, observed *Shape) (shape *Shape, changed bool) {
+	shape = mergeShapes(old, observed)
+	if old != nil && shape != old {
+		shape.Seen = old.Seen
+	}
 	if reflect.DeepEqual(shape, old) || old != nil && shape.size() > max(shapeMaxSize, old.size()) {
 		return old, false
 	}

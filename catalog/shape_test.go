@@ -81,3 +81,40 @@ func FuzzLearn(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyWhatGeneralisesIsLearned(t *testing.T) {
+	for _, c := range []struct{ tool, args, result, want string }{
+		{"get_repo", `{}`, `{"message": "Not Found", "documentation_url": "x"}`, "unknown"},
+		{"get_repo", `{}`, `{"statusCode": 404, "body": "x"}`, "unknown"},
+		{"get_repo", `{}`, `{"ok": false, "error": "channel_not_found"}`, "unknown"},
+		{"get_repo", `{}`, `{"errors": [{"message": "x"}], "data": null}`, "unknown"},
+		{"get_repo", `{}`, `{"status": 200, "error": null}`, "{status: number; error: null}"},
+		{"get_job", `{}`, `{"id": 1, "error": "x"}`, "{id: number; error: string}"},
+		{"read_file", `{"path": "package.json"}`, `{"name": "x"}`, "unknown"},
+		{"fetch", `{"url": "x"}`, `{"name": "x"}`, "unknown"},
+		{"get_file_info", `{"path": "x"}`, `{"size": 1}`, "{size: number}"},
+		{"query", `{"sql": "select * from t"}`, `[{"id": 1, "name": "x"}]`, "Record<string, unknown>[]"},
+		{"read_query", `{"query": "SELECT 1"}`, `{"rows": [{"id": 1}], "rowCount": 1}`, "{rows: Record<string, unknown>[]; rowCount: number}"},
+		{"query", `{"sql": "select count(*) from t"}`, `{"count": 1}`, "Record<string, unknown>"},
+		{"graphql", `{"query": "{ viewer { id } }"}`, `{"data": {"viewer": {"id": 1}}}`, "{data: Record<string, unknown>}"},
+		{"search", `{"query": "open bugs"}`, `[{"id": 1}]`, "{id: number}[]"},
+	} {
+		shape, _ := catalog.LearnFromCall(nil, &catalog.Tool{Name: c.tool}, []byte(c.args), []byte(c.result))
+		if got := shape.String(); got != c.want {
+			t.Errorf("%s %s: got %s, want %s", c.tool, c.result, got, c.want)
+		}
+	}
+}
+
+func TestASignatureSaysHowSureItsResultTypeIs(t *testing.T) {
+	var shape *catalog.Shape
+	tool := &catalog.Tool{Server: "s", Name: "get"}
+	c := catalog.New(catalog.Source{Observed: func(string) *catalog.Shape { return shape }})
+	for i, want := range []string{"one call only", "two calls only", "earlier calls", "earlier calls"} {
+		var changed bool
+		shape, changed = catalog.LearnFromCall(shape, tool, nil, []byte(`{"id": 1}`))
+		if got := c.Signature(tool); !strings.Contains(got, want) || changed != (i < 3) {
+			t.Errorf("after %d results, changed is %v: %s", i+1, changed, got)
+		}
+	}
+}

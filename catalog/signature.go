@@ -54,7 +54,7 @@ func (c *Catalog) signature(tool *Tool, s style) string {
 		var whole bool
 		types.Result, whole = shape.within(size / 2)
 		folded = folded || !whole
-		remarks = append(remarks, "Result type observed in earlier calls, not declared.")
+		remarks = append(remarks, shape.provenance())
 	}
 	if !s.inSkill {
 		remarks = append(remarks, c.skillsRemark(tool))
@@ -98,6 +98,9 @@ func (c *Catalog) line(tool *Tool) string {
 	}
 	if tool.Destructive && !tool.ReadOnly {
 		remarks = append(remarks, "(destructive)")
+	}
+	if shape := c.shapeOf(tool); shape != nil && shape.Seen == 1 && len(tool.OutputSchema) == 0 {
+		remarks = append(remarks, "(result type from one call)")
 	}
 	remarks = append(remarks, c.skillsRemark(tool))
 	if comment := typescript.OneLine(strings.Join(remarks, " ")); comment != "" {

@@ -219,7 +219,7 @@ func (s *scope) learn(ctx context.Context, r *route, call Call, result *downstre
 			s.tenant.links.note(r.server.Identity, result)
 		}
 		if study {
-			s.tenant.shapes.study(r.shape, result)
+			s.tenant.shapes.study(r.shape, r.tool, call.Args, result)
 		}
 		return nil
 	})

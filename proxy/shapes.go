@@ -1,8 +1,10 @@
 package proxy
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -138,15 +140,18 @@ func (sh *shape) wantsResult() bool {
 	return true
 }
 
-// study widens a shape by a result.
-func (s *shapes) study(sh *shape, result *downstream.Result) {
+// study widens a shape by a call's result.
+func (s *shapes) study(sh *shape, tool *catalog.Tool, args []byte, result *downstream.Result) {
 	data, isJSON := result.Data()
 	if !isJSON {
+		if isErrorText(result.Text()) {
+			return
+		}
 		data = []byte(`""`)
 	}
 	for {
 		old := sh.learned.Load()
-		wider, changed := catalog.Learn(old, data)
+		wider, changed := catalog.LearnFromCall(old, tool, args, data)
 		if !changed {
 			return
 		}
@@ -162,6 +167,12 @@ func (s *shapes) study(sh *shape, result *downstream.Result) {
 		s.tasks.Go(s.saveAll)
 	}
 	s.unsaved[sh] = true
+}
+
+// isErrorText recognises the usual words of a server that does not set isError.
+func isErrorText(text []byte) bool {
+	start := bytes.ToLower(text[:min(len(text), 16)])
+	return slices.ContainsFunc([]string{"error", "failed", "not found", "404 "}, func(words string) bool { return bytes.HasPrefix(start, []byte(words)) })
 }
 
 // saveAll finishes even while the Hub closes.
