@@ -102,3 +102,32 @@ func TestAnEditThatListsCodemodeItselfDoesNotRecurse(t *testing.T) {
 		return strings.Contains(agent.Execute(t, "return self.search({})").Text(), "leads back to codemode")
 	})
 }
+
+func TestCheckIsNeverContentWithNothing(t *testing.T) {
+	empty := testkit.NewHome(t, "mcpServers: {api: {openapi: api.json, baseUrl: 'http://127.0.0.1:1'}}")
+	testkit.WriteFiles(t, empty.Dir, map[string]string{"api.json": `{"openapi": "3.0.3", "info": {}, "paths": {}}`})
+	expect.Contains(t, failure(t, empty, "check"), "FAIL  api")
+	const elsewhere = "context_servers: {git: {command: git-mcp}}"
+	expect.Contains(t, failure(t, testkit.NewHome(t, elsewhere), "check"), "context_servers (line 1)")
+	expect.Contains(t, mockHome(t, elsewhere).Output("check"), "context_servers (line 2)", "No errors, but 1 warning")
+	expect.Lacks(t, testkit.NewHome(t, "{}").Output("check"), "All is well")
+}
+
+func TestCheckOfflineNeedsNoSecrets(t *testing.T) {
+	const file = `store: "${DATABASE}"
+http: {publicUrl: "${PUBLIC}"}
+oidc: {issuer: "https://login.test"}
+tenants: {acme: {tools: ["*"]}}
+mcpServers:
+  web: {url: "${WEB}", headers: {Authorization: "${TOKEN_${TENANT}}"}}
+  child: {command: no-such-program, envFile: absent.env}
+`
+	expect.Contains(t, testkit.NewHome(t, file).Output("check", "--offline"), "no mistakes")
+	for more, want := range map[string]string{
+		"gates: [{tools: [wbe/push]}]":                  "did you mean web",
+		"gates: [{tools: [web/push], when: 'args.(('}]": "not valid CEL",
+		"  odd: {url: 'https://a.test', type: grpc}":    "grpc",
+	} {
+		expect.Contains(t, failure(t, testkit.NewHome(t, file+more), "check", "--offline"), want)
+	}
+}

@@ -39,7 +39,10 @@ func (a *App) logProblems() {
 	for _, note := range a.Config().Notes {
 		a.Logger.Info(note)
 	}
+	for _, unread := range a.Config().Unread {
+		a.Logger.Warn(unread)
+	}
 	for _, problem := range a.SkillProblems() {
-		a.Logger.Warn("skill has a problem", "path", problem.Path, "problem", problem.Message)
+		a.Logger.Warn("skill has a problem", "path", problem.Path, "line", problem.Line, "problem", problem.Message)
 	}
 }

@@ -1,51 +1,136 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"codemode/catalog/skills"
 	"codemode/internal/app"
+	"codemode/internal/config"
 	"codemode/proxy"
 )
 
 func checkCommand(g *globals) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Validate the configuration and connect to each server",
 		Long: `Read the configuration and the skills, connect to each enabled server, and say
 what is wrong. It exits with 1 if anything is. It also refreshes the cached catalogs,
 and embeds their tools for search.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return g.withApp(cmd, func(a *app.App) error {
-				out := cmd.OutOrStdout()
-				fmt.Fprintf(out, "Configuration: %s\nData folder:   %s\n\n", a.Config().Path, a.Config().DataDir)
-				report := a.Hub.Check(cmd.Context())
-				faults := printServers(out, report.Servers) + len(report.Problems) + len(a.SkillProblems())
-				printEach(out, "note", a.Config().Notes)
-				printEach(out, "warning", report.Warnings)
-				printEach(out, "error", report.Problems)
-				printEach(out, "error", a.SkillProblems())
-				checkModel(cmd.Context(), out, a)
-				if faults > 0 {
-					return fmt.Errorf("found %s", english.Plural(faults, "problem", ""))
-				}
-				fmt.Fprintln(out, "\nAll is well.")
-				return nil
-			})
-		},
 	}
+	offline := cmd.Flags().Bool("offline", false, "check the file and the skills alone, with no variables, store or servers")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *offline {
+			return checkOffline(cmd.OutOrStdout(), g.places())
+		}
+		return g.withApp(cmd, func(a *app.App) error { return checkAll(cmd.Context(), cmd.OutOrStdout(), a) })
+	}
+	return cmd
+}
+
+func checkAll(ctx context.Context, out io.Writer, a *app.App) error {
+	c := a.Config()
+	fmt.Fprintf(out, "Configuration: %s\nData folder:   %s\n\n", c.Path, c.DataDir)
+	report := a.Hub.Check(ctx)
+	found := findings{failed: printServers(out, report.Servers), warnings: report.Warnings, problems: report.Problems}
+	for _, server := range report.Servers {
+		enabled := slices.ContainsFunc(server.Tools, func(tool proxy.ToolState) bool { return !tool.Disabled })
+		if !server.Disabled && failure(server) == "" && !enabled {
+			found.warnings = append(found.warnings, server.Name+" gives the agent no tools")
+		}
+	}
+	found.add(c, a.SkillProblems())
+	found.print(out, c)
+	checkModel(ctx, out, a)
+	return found.conclude(out, "All is well.")
+}
+
+func checkOffline(out io.Writer, options config.Options) error {
+	options.Offline = true
+	c, err := config.Load(options)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "Configuration: %s\n", c.Path)
+	var found findings
+	for _, server := range allServers(c) {
+		if server.Problem != "" && !server.Disabled {
+			found.problems = append(found.problems, server.Name+": "+server.Problem)
+		}
+	}
+	_, skillProblems := skills.Load(c.SkillDirs)
+	found.add(c, skillProblems)
+	found.print(out, c)
+	return found.conclude(out, "The file has no mistakes. Its variables, servers and tools' names were not checked.")
+}
+
+func allServers(c *config.Config) []proxy.Server {
+	servers := slices.Clone(c.Proxy.Servers)
+	for _, tenant := range c.TenantNames() {
+		servers = append(servers, c.Proxy.Tenants[tenant].Servers...)
+	}
+	return servers
+}
+
+// findings are what a check has to say. Problems and failed servers fail it.
+type findings struct {
+	failed             int
+	warnings, problems []string
+}
+
+func (f *findings) add(c *config.Config, skillProblems []skills.Problem) {
+	switch hasServers := len(allServers(c)) > 0; {
+	case hasServers:
+		f.warnings = append(f.warnings, c.Unread...)
+	case len(c.Unread) > 0:
+		f.problems = append(f.problems, c.Unread...)
+	default:
+		f.warnings = append(f.warnings, "no servers are configured; codemode import takes over those of your MCP client")
+	}
+	for _, problem := range skillProblems {
+		if problem.Advice {
+			f.warnings = append(f.warnings, problem.String())
+		} else {
+			f.problems = append(f.problems, problem.String())
+		}
+	}
+}
+
+func (f *findings) print(out io.Writer, c *config.Config) {
+	printEach(out, "note", c.Notes)
+	printEach(out, "warning", f.warnings)
+	printEach(out, "error", f.problems)
+}
+
+// conclude prints the verdict only if there was nothing to say.
+func (f *findings) conclude(out io.Writer, verdict string) error {
+	if faults := f.failed + len(f.problems); faults > 0 {
+		return fmt.Errorf("found %s", english.Plural(faults, "problem", ""))
+	}
+	if len(f.warnings) > 0 {
+		verdict = fmt.Sprintf("No errors, but %s.", english.Plural(len(f.warnings), "warning", ""))
+	}
+	fmt.Fprintf(out, "\n%s\n", verdict)
+	return nil
+}
+
+// failure says why a server is of no use, or is empty.
+func failure(server proxy.ServerState) string {
+	if listing := server.Listing; server.Status.Error == "" && listing != nil && len(listing.Tools) == 0 && listing.Resources == 0 {
+		return "it has no tools; check its settings, or disable it"
+	}
+	return server.Status.Error
 }
 
 // printServers returns how many do not work.
 func printServers(out io.Writer, servers []proxy.ServerState) (failed int) {
-	if len(servers) == 0 {
-		fmt.Fprintln(out, "No servers are configured. codemode import takes over those of your MCP client.")
-	}
 	for _, server := range servers {
 		name := server.Name
 		if server.Tenant != "" && server.Tenant != proxy.DefaultTenant {
@@ -54,9 +139,9 @@ func printServers(out io.Writer, servers []proxy.ServerState) (failed int) {
 		switch {
 		case server.Disabled:
 			fmt.Fprintf(out, "off   %s\n", name)
-		case server.Status.Error != "":
+		case failure(server) != "":
 			failed++
-			fmt.Fprintf(out, "FAIL  %s: %s\n", name, server.Status.Error)
+			fmt.Fprintf(out, "FAIL  %s: %s\n", name, failure(server))
 			if stderr := strings.TrimSpace(server.Status.Stderr); !strings.Contains(server.Status.Error, stderr) {
 				for line := range strings.Lines(stderr + "\n") {
 					fmt.Fprint(out, "      | ", line)
