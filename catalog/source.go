@@ -16,6 +16,8 @@ type Tool struct {
 	ReadOnly    bool `json:"readOnly,omitempty"`
 	Writes      bool `json:"writes,omitzero"`
 	Destructive bool `json:"destructive,omitempty"`
+	// HasLookalike is set when another tool of the server differs only in separators or letter case.
+	HasLookalike bool `json:"-"`
 	// Operation is set for a tool that comes from an OpenAPI document.
 	Operation *Operation `json:"operation,omitempty"`
 }

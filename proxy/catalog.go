@@ -106,7 +106,7 @@ func (s *scope) buildContents(from []ingredient) *contents {
 		}
 	}
 	for _, pin := range s.generation.policy.Config.Pinned {
-		for tool := range policy.Matching(servers, pin) {
+		for tool := range policy.Allowing.Matching(servers, pin) {
 			if !slices.Contains(built.pinned, tool) {
 				built.pinned = append(built.pinned, tool)
 			}

@@ -52,7 +52,7 @@ func TestCachedCatalogServesSearchOnly(t *testing.T) {
 		t.Fatalf("got %s, %v", stored, err)
 	}
 	stored.Listed = time.Now().Add(-25 * time.Hour)
-	expect.NoError(t, kept.SaveListing(t.Context(), "", server.Key(), *stored))
+	expect.NoError(t, kept.SaveListing(t.Context(), "", server.Identity(), *stored))
 	hub, _ = start("fresh")
 	testkit.Eventually(t, "a day-old catalog is refreshed", func() bool { return ids(discovered(t, hub.View(local)).Tools()) == "s/fresh" })
 }

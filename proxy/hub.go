@@ -157,9 +157,13 @@ func (h *Hub) generation() *generation {
 
 // Discover starts to list the top-level servers that have no fresh cached catalog, now and after
 // each Apply. Those that differ by tenant are listed when that tenant first asks for its catalog.
+// From then on the log reports each setting that matches no tool.
 func (h *Hub) Discover() {
 	h.applying.Lock()
 	defer h.applying.Unlock()
+	if !h.discovering {
+		h.tasks.Go(h.logUnmatched)
+	}
 	h.discovering = true
 	h.discoverTopLevel()
 }

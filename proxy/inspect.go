@@ -17,8 +17,6 @@ type ServerState struct {
 	// Tenant is the tenant that was asked about. Own is set for a server that it brought.
 	Tenant string
 	Own    bool
-	// Key is Server.Key.
-	Key string
 	// Kind is "stdio", "http" or "openapi".
 	Kind        string
 	Description string
@@ -60,7 +58,7 @@ func (h *Hub) Inspect(tenant string) (states []ServerState) {
 
 func (h *Hub) describe(g *generation, server *policy.Access, tenant string) ServerState {
 	state := ServerState{
-		Name: server.Name, Tenant: tenant, Own: server.Own, Key: server.Key, Kind: kindOf(server.Spec),
+		Name: server.Name, Tenant: tenant, Own: server.Own, Kind: kindOf(server.Spec),
 		Description: server.Description, Disabled: server.Disabled,
 		ByTenant: server.Sharing == policy.ByTenant, Isolated: server.Sharing.Isolated(),
 	}
@@ -107,10 +105,10 @@ func (g *generation) describeTools(server *policy.Access, listing *pool.Listing)
 	if last, ok := g.toolStates.Load(key); ok && last.(*toolStates).listing == listing {
 		return last.(*toolStates)
 	}
-	states := &toolStates{listing: listing, unlisted: server.Unlisted(listing.All.Names())}
+	states := &toolStates{listing: listing, unlisted: server.Unlisted(listing.Tools)}
 	for _, tool := range listing.Tools {
 		if server.Covers(tool) {
-			state := ToolState{Tool: tool, Disabled: !server.Enables(tool.Name), Excluded: server.Excludes(tool.Name)}
+			state := ToolState{Tool: tool, Disabled: !server.Enables(tool), Excluded: server.Excludes(tool)}
 			state.Budget, state.BudgetSet = g.policy.Budget(server.Server, tool)
 			state.DefaultBudget = state.Budget
 			if state.BudgetSet {

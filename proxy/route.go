@@ -100,7 +100,7 @@ func (s *scope) readRoute(srv *server, tools *allowedTools) *route {
 
 func (s *scope) newRoute(srv *server, tool *catalog.Tool) *route {
 	r := &route{server: srv, tool: tool, id: tool.ID(), order: srv.OrderOf(tool)}
-	r.gates, r.opens = s.generation.policy.GatesOn(r.id)
+	r.gates, r.opens = s.generation.policy.GatesOn(tool)
 	r.budget, r.budgetSet = s.generation.policy.Budget(srv.Server, tool)
 	return r
 }

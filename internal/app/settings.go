@@ -87,7 +87,11 @@ func needsRestart(running, next *config.Config) error {
 
 // apply puts a configuration in force, with the skills as they are on disk now.
 func (a *App) apply(c *config.Config) error {
-	next := &settings{config: c, switches: a.current.Load().switches}
+	named, err := a.nameSwitches(c.Proxy, a.current.Load().switches)
+	if err != nil {
+		return err
+	}
+	next := &settings{config: c, switches: named}
 	next.skills, next.skillProblems = skills.Load(c.SkillDirs)
 	return a.enforce(next)
 }

@@ -7,6 +7,7 @@ import (
 
 	"codemode/internal/store"
 	"codemode/proxy"
+	"codemode/proxy/pool"
 )
 
 // Overlay is what the console has set on one server. It is shared: do not change it.
@@ -16,7 +17,7 @@ type Overlay struct {
 	Budgets  map[string]proxy.Budget
 }
 
-type overlayID struct{ owner, serverKey string }
+type overlayID struct{ owner, server string }
 
 // switches are the store's, as of one revision.
 type switches struct {
@@ -28,8 +29,8 @@ type switches struct {
 func (a *App) Policy() proxy.Config { return a.current.Load().policy }
 
 // Overlay returns the switches in force on a server. owner is the tenant that brought it, or empty.
-func (a *App) Overlay(owner, serverKey string) Overlay {
-	return a.current.Load().switches.overlays[overlayID{owner, serverKey}]
+func (a *App) Overlay(owner, server string) Overlay {
+	return a.current.Load().switches.overlays[overlayID{owner, server}]
 }
 
 // SaveSwitches sets some switches and removes others, here at once and elsewhere within a second.
@@ -96,13 +97,50 @@ func (a *App) readSwitches(ctx context.Context, known switches) (switches, error
 	return switches{revision, overlays}, nil
 }
 
+// nameSwitches moves the switches that 0.1.0 stored for a policy's servers to those servers' names.
+// No migration of the store could, since only the configuration tells which server a key means.
+func (a *App) nameSwitches(policy proxy.Config, known switches) (switches, error) {
+	if len(known.overlays) == 0 {
+		return known, nil
+	}
+	names := map[overlayID]string{}
+	mapServers(policy, func(owner string, server proxy.Server) proxy.Server {
+		id := overlayID{owner, server.SwitchKey()}
+		if _, stored := known.overlays[id]; stored {
+			names[id] = server.Name
+		}
+		return server
+	})
+	if len(names) == 0 {
+		return known, nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), pool.StoreTimeout)
+	defer cancel()
+	rows, err := a.Store.Switches(ctx)
+	var named, keyed []store.Switch
+	for _, row := range rows {
+		if name, ok := names[overlayID{row.Tenant, row.Server}]; ok {
+			keyed = append(keyed, row)
+			row.Server = name
+			named = append(named, row)
+		}
+	}
+	if err == nil {
+		err = a.Store.SaveSwitches(ctx, named, keyed)
+	}
+	if err != nil {
+		return known, fmt.Errorf("cannot carry over the console's switches in the store: %w", err)
+	}
+	return a.readSwitches(ctx, known)
+}
+
 // over lays the switches over a policy. They only ever add to what is disabled.
 func (s switches) over(policy proxy.Config) proxy.Config {
 	if len(s.overlays) == 0 {
 		return policy
 	}
 	return mapServers(policy, func(owner string, server proxy.Server) proxy.Server {
-		overlay := s.overlays[overlayID{owner, server.Key()}]
+		overlay := s.overlays[overlayID{owner, server.Name}]
 		server.Disabled = server.Disabled || overlay.Off
 		server.SwitchedOff = overlay.ToolsOff
 		if len(overlay.Budgets) > 0 {

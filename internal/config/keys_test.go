@@ -32,12 +32,12 @@ func TestAServersKeyOutlastsItsSecretsAndItsIdentityDoesNot(t *testing.T) {
 		{`{command: s, args: [--root, ./one]}`, `{command: s, args: [--root, ./two]}`, false},
 	} {
 		before, after := read(c.before), read(c.after)
-		if same := before.Key() == after.Key(); same != c.sameKey || before.Identity() == after.Identity() {
+		if same := before.SwitchKey() == after.SwitchKey(); same != c.sameKey || before.Identity() == after.Identity() {
 			t.Errorf("%s to %s: same key %v, same identity %v", c.before, c.after, same, before.Identity() == after.Identity())
 		}
 	}
 	alone := `{command: s, args: [first-value]}`
-	if read(alone).Key() != read(alone+"\n  b: {command: s, args: ['${OLD_TOKEN}']}").Key() {
+	if read(alone).SwitchKey() != read(alone+"\n  b: {command: s, args: ['${OLD_TOKEN}']}").SwitchKey() {
 		t.Error("another server's secret changed the key")
 	}
 }

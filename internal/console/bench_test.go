@@ -131,7 +131,7 @@ func BenchmarkSwitchReachesAnotherProcess(b *testing.B) {
 	f := serveLarge(b, 250)
 	other, token, server := f.replica(), f.session(tokenOf(f.link())), f.app.Policy().Servers[0]
 	for off := true; b.Loop(); off = !off {
-		f.http(token, http.MethodPost, "/api/switches", []object{{"server": server.Key(), "kind": "server", "reset": !off}})
+		f.http(token, http.MethodPost, "/api/switches", []object{{"server": server.Name, "kind": "server", "reset": !off}})
 		testkit.Eventually(b, "the switch arrives", func() bool { return other.app.Policy().Servers[0].Disabled == off })
 	}
 }

@@ -41,6 +41,8 @@ type serversView struct {
 	Stale    string   `json:"stale,omitempty"`
 	Beside   bool     `json:"beside,omitempty"`
 	Settings []string `json:"settings,omitempty"`
+	// Unmatched describes the settings that have no effect.
+	Unmatched []string `json:"unmatched,omitempty"`
 }
 
 // serverView leaves out command, URL, environment and headers, any of which may hold a secret.
@@ -96,6 +98,7 @@ func (c *Console) listServers(r *request) (any, error) {
 	for _, state := range c.app.Hub.Inspect(tenant) {
 		view.Servers = append(view.Servers, c.describeServer(state, inFile[state.Name]))
 	}
+	view.Unmatched = c.app.Hub.Unmatched()
 	return view, nil
 }
 
@@ -118,9 +121,9 @@ func ownerOf(state proxy.ServerState) string {
 }
 
 func (c *Console) describeServer(state proxy.ServerState, file proxy.Server) serverView {
-	overlay := c.app.Overlay(ownerOf(state), state.Key)
+	overlay := c.app.Overlay(ownerOf(state), state.Name)
 	view := serverView{
-		Name: state.Name, Key: state.Key, Kind: state.Kind, Own: state.Own, Description: state.Description,
+		Name: state.Name, Key: state.Name, Kind: state.Kind, Own: state.Own, Description: state.Description,
 		Off: originOf(state.Disabled, file.Disabled), State: state.Status.State, Authorization: state.Status.Authorization,
 		Error: state.Status.Error, Cached: state.Cached, ByTenant: state.ByTenant && state.Tenant == "",
 		PerTenant: state.Isolated && state.Tenant == "", Settings: serverSettings(file), Tools: describeTools(state, file, overlay),

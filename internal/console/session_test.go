@@ -151,7 +151,7 @@ func TestOtherSitesAreRefused(t *testing.T) {
 func TestBadRequestsAreExplained(t *testing.T) {
 	f := serve(t, oneServer)
 	token := f.session(tokenOf(f.link()))
-	key := f.app.Hub.Inspect("")[0].Key
+	key := f.app.Hub.Inspect("")[0].Name
 	for _, c := range []struct {
 		path string
 		body any

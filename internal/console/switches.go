@@ -18,7 +18,6 @@ const (
 
 // change is one setting to save.
 type change struct {
-	// Server is its key, so that a page that is out of date cannot reach another server of that name.
 	Server string
 	Kind   store.SwitchKind
 	Tool   string
@@ -39,18 +38,18 @@ func (c *Console) saveSwitches(r *request) (any, error) {
 	}
 	servers := map[string]proxy.ServerState{}
 	for _, state := range c.app.Hub.Inspect(tenant) {
-		servers[state.Key] = state
+		servers[state.Name] = state
 	}
 	var set, remove []store.Switch
 	for _, one := range changes {
 		server, known := servers[one.Server]
 		if !known {
-			return nil, refuse(http.StatusConflict, "that server has left the configuration, or has a new command or URL; refresh the page")
+			return nil, refuse(http.StatusConflict, "that server has left the configuration; refresh the page")
 		}
 		if err := one.check(); err != nil {
 			return nil, err
 		}
-		row := store.Switch{Tenant: ownerOf(server), Server: server.Key, Kind: one.Kind, Tool: one.Tool, Value: int(one.Budget)}
+		row := store.Switch{Tenant: ownerOf(server), Server: server.Name, Kind: one.Kind, Tool: one.Tool, Value: int(one.Budget)}
 		if one.Reset {
 			remove = append(remove, row)
 		} else {

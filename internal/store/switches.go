@@ -19,7 +19,7 @@ const (
 type Switch struct {
 	// Tenant brought the server. It is empty for a server of the top level.
 	Tenant string
-	// Server is proxy.Server.Key.
+	// Server is its name, or the proxy.Server.SwitchKey of a row that 0.1.0 stored.
 	Server string
 	Kind   SwitchKind
 	// Tool is empty for ServerOff.

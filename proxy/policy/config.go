@@ -47,7 +47,7 @@ type Config struct {
 type ServerConfig struct {
 	downstream.Spec
 	Description string
-	// Secrets are those of Config.Secrets that stand in this server's settings. Key leaves them out.
+	// Secrets are those of Config.Secrets that stand in this server's settings. SwitchKey leaves them out.
 	Secrets []string
 	// Problem says why the server cannot be used, such as an unset variable.
 	Problem  string

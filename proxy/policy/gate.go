@@ -46,12 +46,12 @@ func newGate(config GateConfig, compiler *gate.Compiler) *Gate {
 }
 
 // GatesOn returns the gates on a tool, and reports whether some gate's after names it.
-func (p *Policy) GatesOn(id string) (gates []*Gate, opens bool) {
+func (p *Policy) GatesOn(tool *catalog.Tool) (gates []*Gate, opens bool) {
 	for _, g := range p.Gates {
-		if catalog.MatchAny(g.Tools, id) {
+		if Forbidding.matchesAny(g.Tools, tool) {
 			gates = append(gates, g)
 		}
-		opens = opens || catalog.MatchAny(g.After, id)
+		opens = opens || Allowing.matchesAny(g.After, tool)
 	}
 	return gates, opens
 }
@@ -124,7 +124,11 @@ type Opening struct {
 func (p *Policy) Earned(run string, succeeded []string, now time.Time) (earned []Opening) {
 	for _, g := range p.Gates {
 		for i, prerequisite := range g.After {
-			if slices.ContainsFunc(succeeded, func(id string) bool { return catalog.Match(prerequisite, id) }) {
+			meets := func(id string) bool {
+				server, name, _ := strings.Cut(id, "/")
+				return Allowing.Matches(prerequisite, &catalog.Tool{Server: server, Name: name})
+			}
+			if slices.ContainsFunc(succeeded, meets) {
 				earned = append(earned, Opening{Key: g.openingKeys[i], Run: run, Granted: now, Expires: now.Add(g.Within)})
 			}
 		}

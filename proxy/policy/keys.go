@@ -14,10 +14,9 @@ import (
 // with its command or URL. It covers the secrets in those, since another token may be another account.
 func (s ServerConfig) Identity() string { return s.addressHash(strings.Clone) }
 
-// Key names what a person has set on the server. It is Identity without the secrets, so that a new
-// token turns no tool back on. A variable that is not set counts as a secret too: the console's
-// process often lacks the tokens that a client gives to its own.
-func (s ServerConfig) Key() string {
+// SwitchKey is what 0.1.0 stored a server's switches under: Identity without the secrets, among
+// which a variable that is not set counts.
+func (s ServerConfig) SwitchKey() string {
 	secrets := slices.SortedFunc(slices.Values(s.Secrets), redact.LongestFirst)
 	return s.addressHash(func(text string) string {
 		for _, secret := range secrets {

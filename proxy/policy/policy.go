@@ -39,6 +39,7 @@ type tenant struct {
 
 // New prepares a configuration. redact is applied to what messages quote of a gate's condition.
 func New(config Config, redact func(string) string) *Policy {
+	config = respelt(config)
 	p := &Policy{Config: config, redact: redact, tenants: map[string]*tenant{}}
 	p.servers = p.newServers(config.Servers, false)
 	p.stranger = p.newRights("(unknown)", TenantConfig{}, nil, false)

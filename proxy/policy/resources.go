@@ -20,8 +20,8 @@ func NewReadTool(server string) *catalog.Tool {
 // RefuseReads says why no resource of a server with these tools may be read, or returns nil. A
 // resource often holds what a tool would return, so a tool that is off closes them all.
 func (s *Server) RefuseReads(tools []*catalog.Tool) *Refusal {
-	someOff := slices.ContainsFunc(tools, func(tool *catalog.Tool) bool { return !s.Enables(tool.Name) })
-	if s.Enables(ReadTool) && (!someOff || namesReads(s.EnabledTools, ReadTool)) {
+	someOff := slices.ContainsFunc(tools, func(tool *catalog.Tool) bool { return !s.Enables(tool) })
+	if s.Enables(NewReadTool(s.Name)) && (!someOff || namesReads(s.EnabledTools, ReadTool)) {
 		return nil
 	}
 	return s.readRefusal(fmt.Sprintf("this server's resources are switched off. Use its tools, or tell the user: "+

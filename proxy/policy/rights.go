@@ -85,12 +85,12 @@ func newAccess(server *Server, globs []string) *Access {
 
 // Covers reports whether the tenant's globs match a tool, be it on or off.
 func (a *Access) Covers(tool *catalog.Tool) bool {
-	return a.Whole || catalog.MatchAny(a.Globs, tool.ID())
+	return a.Whole || Allowing.matchesAny(a.Globs, tool)
 }
 
 // Allows is the one rule on which tools exist for a caller.
 func (a *Access) Allows(tool *catalog.Tool) bool {
-	return a.Enables(tool.Name) && (tool.ReadOnly || !a.readOnly) && a.Covers(tool)
+	return a.Enables(tool) && (tool.ReadOnly || !a.readOnly) && a.Covers(tool)
 }
 
 // ExistsWithoutTools reports whether the server exists for the caller even if none of its tools does.

@@ -33,6 +33,7 @@ func (m *mistakes) add(format string, args ...any) { *m = append(*m, fmt.Errorf(
 
 // ValidateNames is Validate without the CEL expressions, which are slow to compile.
 func ValidateNames(config Config) error {
+	config = respelt(config)
 	var m mistakes
 	topLevel := m.servers("mcpServers", config.Servers)
 	everywhere := slices.Clone(topLevel)

@@ -15,7 +15,7 @@ import (
 // Rules returns, in plain words, the gates that bear on the caller's tools.
 func (r *Rights) Rules(servers []*catalog.Server) (rules []catalog.Rule) {
 	for _, g := range r.policy.Gates {
-		tools := visible(servers, g.Tools)
+		tools := Forbidding.spelledOut(servers, g.Tools)
 		if len(tools) == 0 {
 			continue
 		}
@@ -39,15 +39,15 @@ func (r *Rights) spares(g *Gate, tool *catalog.Tool) bool {
 	return err == nil && condition.Spares(r.input(tool))
 }
 
-// Matching yields the tools whose id a glob matches.
-func Matching(servers []*catalog.Server, glob string) iter.Seq[*catalog.Tool] {
+// Matching yields the tools that a glob means.
+func (r Reading) Matching(servers []*catalog.Server, glob string) iter.Seq[*catalog.Tool] {
 	return func(yield func(*catalog.Tool) bool) {
 		for _, server := range servers {
 			if !Reaches(glob, server.Name) {
 				continue
 			}
 			for _, tool := range server.Tools {
-				if catalog.Match(glob, tool.ID()) && !yield(tool) {
+				if r.Matches(glob, tool) && !yield(tool) {
 					return
 				}
 			}
@@ -55,16 +55,32 @@ func Matching(servers []*catalog.Server, glob string) iter.Seq[*catalog.Tool] {
 	}
 }
 
-// visible returns the globs that match one of the tools, or may once a server has answered.
-func visible(servers []*catalog.Server, globs []string) []string {
-	return slices.DeleteFunc(slices.Clone(globs), func(glob string) bool {
-		for range Matching(servers, glob) {
-			return false
-		}
-		return !slices.ContainsFunc(servers, func(server *catalog.Server) bool {
+// spelledOut returns the globs that match one of the tools as written, or may once a server has
+// answered, and the ids of the tools that they mean in another spelling.
+func (r Reading) spelledOut(servers []*catalog.Server, globs []string) (spelt []string) {
+	for _, glob := range globs {
+		asWritten := slices.ContainsFunc(servers, func(server *catalog.Server) bool {
 			return glob == server.Name+"/"+ReadTool || server.Unavailable != "" && glob == server.Name+"/*"
 		})
-	})
+		var others []string
+		for tool := range r.Matching(servers, glob) {
+			if catalog.Match(glob, tool.ID()) {
+				asWritten = true
+			} else {
+				others = append(others, tool.ID())
+			}
+		}
+		if asWritten {
+			spelt = append(spelt, glob)
+		}
+		spelt = append(spelt, others...)
+	}
+	return spelt
+}
+
+// isVisible reports whether a prerequisite is one of the tools, or may be once a server has answered.
+func isVisible(servers []*catalog.Server, glob string) bool {
+	return len(Allowing.spelledOut(servers, []string{glob})) > 0
 }
 
 // conditionFor returns what is left of When once the tenant is known.
@@ -106,7 +122,7 @@ func ruleText(g *Gate, when string, servers []*catalog.Server) string {
 	if g.Action == Approve {
 		text = "Waits for a person's approval" + when
 	}
-	if len(g.After) > 0 && len(visible(servers, g.After)) == len(g.After) {
+	if len(g.After) > 0 && !slices.ContainsFunc(g.After, func(glob string) bool { return !isVisible(servers, glob) }) {
 		text += ", unless you called " + strings.Join(dotted(g.After), " and ") + " in an earlier execute; that lets one call through"
 	}
 	return strings.TrimSpace(text + ". " + sentence(g.Reason))
@@ -128,7 +144,7 @@ func (r *Rights) refusal(g *Gate, tool string, missing []string, servers func() 
 
 // lacks reports whether a glob is known to match none of the caller's tools.
 func (r *Rights) lacks(glob string, servers []*catalog.Server) bool {
-	if len(visible(servers, []string{glob})) > 0 {
+	if isVisible(servers, glob) {
 		return false
 	}
 	return !slices.ContainsFunc(servers, func(server *catalog.Server) bool {

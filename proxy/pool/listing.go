@@ -100,6 +100,10 @@ func (ls *listings) decode(encoded []byte) (*Listing, error) {
 	if err := json.Unmarshal(encoded, &listing.Listing, downstream.Lenient()); err != nil {
 		return nil, err
 	}
+	lookalikes := policy.Lookalikes(listing.Tools)
+	for _, tool := range listing.Tools {
+		tool.HasLookalike = lookalikes[tool.Name]
+	}
 	return ls.share(key, listing), nil
 }
 
@@ -115,9 +119,11 @@ func (ls *listings) adopt(server string, answer *downstream.Listing, previous *L
 		l.Flaws = append(l.Flaws, redactor.Text(flaw))
 	}
 	l.Tools = make([]*catalog.Tool, len(answer.Tools))
+	lookalikes := policy.Lookalikes(answer.Tools)
 	for i, given := range answer.Tools {
 		tool := redactTool(*given, redactor)
 		tool.Server = server
+		tool.HasLookalike = lookalikes[tool.Name]
 		if !bytes.Equal(tool.InputSchema, given.InputSchema) {
 			l.unredacted[tool.Name] = given.InputSchema
 		}

@@ -24,6 +24,7 @@ interface ServersView {
   servers: Server[];
   output: number;
   stale?: string;
+  unmatched?: string[];
   beside?: boolean;
   settings?: string[];
 }

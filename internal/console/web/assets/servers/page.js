@@ -53,7 +53,7 @@ export async function show(root, visit) {
   }
 
   function draw() {
-    const { servers, stale, beside } = model.view;
+    const { servers, stale, unmatched, beside } = model.view;
     for (const server of servers) if (!wasOff.has(server.key)) wasOff.set(server.key, !!server.off);
     const { matches, hidden } = filter.apply(servers);
     const [on, off] = [false, true].map((state) => matches.filter(({ server }) => wasOff.get(server.key) === state));
@@ -62,8 +62,9 @@ export async function show(root, visit) {
     offSection.hidden = off.length === 0;
     fill(offTitle, "Servers that are off ", h("span", "count", number(off.length)));
     bulk.update(matches);
-    drawWarnings([stale, beside], () => [
+    drawWarnings([stale, unmatched, beside], () => [
       stale && notice("bad", h("strong", "", "The configuration file has a mistake, so the last good one stays in force."), code(stale)),
+      unmatched && notice("warn", h("strong", "", "Some settings have no effect."), code(unmatched.join("\n"))),
       beside && h("p", "muted", "Agents run their own codemode processes. Switches reach them all, but the states below are those of the console's own connections."),
     ]);
     drawNothing(on.length > 0 || [filter.text, filter.state, off.length, hidden, servers.length], () => on.length === 0 && explainNothing(off.length, hidden));
