@@ -130,7 +130,7 @@ func (r *reader) entry(name string, v value, tenant string) *entry {
 	e.flag(e.checkHeaders())
 	// An unset variable leaves its "${…}" in place, so the form can be judged only without one.
 	if err := e.checkForm(); err != nil && len(r.mistakes) == before {
-		if e.Disabled || e.Problem != "" {
+		if e.Disabled || e.Problem != "" || e.needsTenant && !e.unresolved {
 			e.flag(err)
 		} else {
 			r.fail(v, "%v", err)

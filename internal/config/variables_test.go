@@ -13,6 +13,8 @@ func TestEachTenantGetsItsOwnVariablesAndEnvFile(t *testing.T) {
 	t.Setenv("TOKEN_acme_eu", "token-of-acme")
 	t.Setenv("TOKEN_a_b", "token-of-whom")
 	t.Setenv("URL_acme_eu", "https://acme.test/mcp")
+	t.Setenv("URL_odd", "no address")
+	t.Setenv("TOKEN_odd", "token-of-odd")
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, "acme-eu.env"), "KEY=key-of-acme\n")
 	c, err := Parse([]byte(`
@@ -21,6 +23,7 @@ mcpServers:
   child: {command: x, envFile: "${TENANT}.env"}
 tenants:
   acme-eu: {tools: ["*"], mcpServers: {own: {command: x, args: ["${TOKEN_${TENANT}}"]}}}
+  odd: {tools: ["*"]}
   bare: {tools: ["*"]}
   a-b: {tools: ["*"]}
   a.b: {tools: ["*"]}
@@ -35,6 +38,7 @@ tenants:
 	expect.Contains(t, strings.Join(c.Proxy.Secrets, " "), "token-of-acme", "key-of-acme")
 	expect.Contains(t, p.Server("bare", "web").Problem, "TOKEN_bare is not set", "URL_bare is not set")
 	expect.Contains(t, p.Server("bare", "child").Problem, "bare.env")
+	expect.Contains(t, p.Server("odd", "web").Problem, "url")
 	expect.Contains(t, p.Server("a-b", "web").Problem, "would read the same variable")
 }
 
