@@ -13,8 +13,26 @@ const maxInstructions = 247
 // Instructions names the servers, the most used first, and then the skills if they fit. That is all
 // that a client which defers our tools shows. It is short, since the others show the names twice.
 func (c *Conversation) Instructions(known *catalog.Catalog) string {
+	text := instructions(known, c.options.Used)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.instructions = text
+	return text
+}
+
+// givenInstructions are those that the client has, which may be older than the catalog.
+func (c *Conversation) givenInstructions(known *catalog.Catalog) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.instructions != "" {
+		return c.instructions
+	}
+	return instructions(known, c.options.Used)
+}
+
+func instructions(known *catalog.Catalog, usedIDs []string) string {
 	used := map[string][]string{}
-	for _, id := range c.options.Used {
+	for _, id := range usedIDs {
 		server, tool := splitID(id)
 		used[server] = append(used[server], tool)
 	}

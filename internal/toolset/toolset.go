@@ -43,8 +43,9 @@ type Options struct {
 type Conversation struct {
 	options Options
 
-	mu     sync.Mutex
-	chosen []signature
+	mu           sync.Mutex
+	instructions string
+	chosen       []signature
 	// considered holds the servers whose tools were known when signatures were chosen.
 	considered map[string]bool
 }
@@ -77,7 +78,7 @@ func (c *Conversation) List(ctx context.Context, view *proxy.View, wait time.Dur
 // Own lists search and execute, with no signature for the pinned ids. Room goes first to the skills'
 // own share and the servers' names, then to signatures, then to saying more about servers and skills.
 func (c *Conversation) Own(known *catalog.Catalog, pinned []string) Listing {
-	p := page{instructions: c.Instructions(known), tokens: c.options.Tokens, count: c.options.Count, tools: len(known.Tools())}
+	p := page{instructions: c.givenInstructions(known), tokens: c.options.Tokens, count: c.options.Count, tools: len(known.Tools())}
 	p.skills = known.SkillDirectory(func(text string) bool { return len(text) <= maxText/2 && p.cost(text) <= skillTokens })
 	p.tokens += p.cost(p.skills)
 	p.signatures = c.signatures(known, p, pinned)

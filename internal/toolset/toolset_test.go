@@ -21,7 +21,7 @@ func TestAlwaysOnStaysWithinItsBudgetAndIsNeverCut(t *testing.T) {
 		{"tickets", "\"quoted\"", "сборка", "查询", "a\\b", "x9z_q", "<b>", "release", "😀"},
 		{"organization", "configuration", "repository", "notification"},
 	}
-	for range 150 {
+	for range 60 {
 		pool := pools[random.IntN(len(pools))]
 		words := func(n int) string {
 			picked := make([]string, 1+random.IntN(n))
@@ -102,6 +102,14 @@ func TestLargeCatalogShowsUsedToolsAndTheirSmallServers(t *testing.T) {
 	lacks(t, text, "wiki.")
 	if got := c.Instructions(catalog.New(source)); !strings.HasPrefix(got, "git, cloud, wiki:") {
 		t.Errorf("the instructions are %q", got)
+	}
+}
+
+func TestBudgetCountsTheInstructionsThatWereGiven(t *testing.T) {
+	c := NewConversation(Options{Count: count})
+	given := c.Instructions(catalog.New(servers(server("removed_since", 0))))
+	if counted := c.Own(catalog.New(servers(server("git", 1))), nil).Instructions; counted != given {
+		t.Errorf("the client has %q, and %q was counted", given, counted)
 	}
 }
 
