@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"codemode/catalog"
@@ -113,4 +114,14 @@ func TestSearchListsOnlyResourcesThatMayBeRead(t *testing.T) {
 	holds(t, listed(view, "s"), "echo", "!mock://notes")
 	text(t, view, "s/echo", "")
 	holds(t, listed(view, "s"), "mock://notes")
+}
+
+func TestASecretInAResourceIsNotListed(t *testing.T) {
+	const secret = "s3cret-of-the-database"
+	mock := testkit.NewMock(t)
+	mock.MCP.AddResource(mcp.NewResource("db://tables?key="+secret, "Opened with "+secret), nil)
+	config := serving(remote("s", mock.URL))
+	config.Secrets = []string{secret}
+	view := open(t, proxy.Options{}, config).View(local)
+	holds(t, discovered(t, view).Search(catalog.Query{Server: "s"}).Text, "db://tables", "!"+secret)
 }

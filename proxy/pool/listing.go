@@ -118,6 +118,11 @@ func (ls *listings) adopt(server string, answer *downstream.Listing, previous *L
 	for _, flaw := range answer.Flaws {
 		l.Flaws = append(l.Flaws, redactor.Text(flaw))
 	}
+	l.SomeResources = nil
+	for _, resource := range answer.SomeResources {
+		resource.URI, resource.About = redactor.Text(resource.URI), redactor.Text(resource.About)
+		l.SomeResources = append(l.SomeResources, resource)
+	}
 	l.Tools = make([]*catalog.Tool, len(answer.Tools))
 	lookalikes := policy.Lookalikes(answer.Tools)
 	for i, given := range answer.Tools {
