@@ -28,7 +28,7 @@ func TestAnApprovedRunGoesOnOnceInAnotherProcess(t *testing.T) {
 		w.config.Servers[0].Parallel = 2
 		first := w.start()
 		parked := first.run(`const n = String(Math.random()); console.log('before');
-			await Promise.all([mock.push({branch: '<main>', id: 9007199254740993n}), mock.sleep({ms: 30}).then(() => mock.write({item: n}))]);
+			await Promise.all([mock.push.unchecked({branch: '<main>', id: 9007199254740993n}), mock.sleep({ms: 30}).then(() => mock.write({item: n}))]);
 			return {item: n}`)
 		id := parked.has(runtime.AwaitingApproval).says("mock.push", "`codemode approvals approve "+parked.Run.ID+"`").Run.ID
 		w.called("write", 1)
@@ -218,7 +218,7 @@ func TestApprovalsAreAskedInTheScriptsOrder(t *testing.T) {
 	w := newWorld(t)
 	w.gatePush(false)
 	p := w.start()
-	p.run("await Promise.all(Array.from({length: 40}, (_, i) => mock.push({branch: 'b' + i, pad: i ? [] : Array(2e4).fill(1)})))").
+	p.run("await Promise.all(Array.from({length: 40}, (_, i) => mock.push.unchecked({branch: 'b' + i, pad: i ? [] : Array(2e4).fill(1)})))").
 		has(runtime.AwaitingApproval).says(`"b0"`)
 }
 

@@ -103,7 +103,7 @@ func TestApprovals(t *testing.T) {
 	b.visit("Approvals")
 	b.see(".empty | Nothing waits")
 	agent := f.agent("")
-	first := agent.Execute(t, `return mock.write({item: "pay\u202e me", id: 9007199254740993n})`).Run("id")
+	first := agent.Execute(t, `return mock.write.unchecked({item: "pay\u202e me", id: 9007199254740993n})`).Run("id")
 	b.see(".approval")
 	second := agent.Execute(t, `return mock.write({item: "second"})`).Run("id")
 	b.see(`.approval pre | "item": "pay\u202e me"`, `.approval pre | "id": 9007199254740993`, ".approval | Stock changes are checked.", ".approval | second", "nav .count | 2")
