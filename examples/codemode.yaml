@@ -1,4 +1,4 @@
-# The demo's six simulated servers, its skills and its gate:
+# The demo's six simulated servers, its saved script, its skills and its gate:
 #
 #   codemode check --config examples/codemode.yaml
 #   codemode serve --config examples/codemode.yaml
@@ -30,6 +30,9 @@ mcpServers:
     description: CI builds
     command: ${CODEMODE_EXECUTABLE}
     args: [demo, server, jenkins_mcp]
+  team:
+    description: The team's saved scripts
+    scripts: ./scripts
 
 skills: [./skills]
 

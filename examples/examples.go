@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 )
 
-//go:embed codemode.yaml skills
+//go:embed codemode.yaml scripts skills
 var files embed.FS
 
 // Write copies the files into dir, which must not hold them yet, and returns the configuration's path.

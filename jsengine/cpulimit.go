@@ -3,6 +3,7 @@ package jsengine
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"codemode/jsengine/internal/qjs"
 )
@@ -40,7 +41,7 @@ var regExpBuiltins = []string{
 
 func cpuLimitAt(frames []qjs.Frame, matching bool) error {
 	const longText = 64 << 10
-	first := slices.IndexFunc(frames, func(f qjs.Frame) bool { return f.File == ScriptName })
+	first := slices.IndexFunc(frames, func(f qjs.Frame) bool { return strings.HasPrefix(f.File, ScriptName) })
 	if first < 0 {
 		return ErrCPULimit
 	}
@@ -50,8 +51,8 @@ func cpuLimitAt(frames []qjs.Frame, matching bool) error {
 		err.InRegExp = err.InRegExp || slices.Contains(regExpBuiltins, f.Name)
 	}
 	for _, f := range frames[first:] {
-		if f.File == ScriptName {
-			err.Stack += fmt.Sprintf("    at %s:%d:%d\n", ScriptName, f.Line, f.Column)
+		if strings.HasPrefix(f.File, ScriptName) {
+			err.Stack += fmt.Sprintf("    at %s:%d:%d\n", f.File, f.Line, f.Column)
 		}
 	}
 	return err

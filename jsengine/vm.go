@@ -64,21 +64,24 @@ func (e *Engine) newVM(ctx context.Context, s *sandbox, limits Limits, host Host
 
 // Compile compiles a script and runs nothing. It fails with a *SyntaxError, after which it may be
 // tried again. The last source that compiled is the one that Run evaluates.
-func (vm *VM) Compile(source string) error {
+func (vm *VM) Compile(source string) error { return vm.CompileAs(ScriptName, source) }
+
+// CompileAs is Compile for one of several scripts. Its name in stack traces must begin with ScriptName.
+func (vm *VM) CompileAs(name, source string) error {
 	return vm.enter(func() error {
 		vm.release(0)
-		code := vm.js.Compile(source, ScriptName)
+		code := vm.js.Compile(source, name)
 		if code == qjs.Thrown {
-			return syntaxError(vm.catch())
+			return syntaxError(name, vm.catch())
 		}
 		vm.js.SetRoot(rootScript, code)
 		return nil
 	})
 }
 
-func syntaxError(thrown *Exception) *SyntaxError {
+func syntaxError(name string, thrown *Exception) *SyntaxError {
 	err := &SyntaxError{Message: thrown.Message}
-	if _, position, ok := strings.Cut(thrown.Stack, "at "+ScriptName+":"); ok {
+	if _, position, ok := strings.Cut(thrown.Stack, "at "+name+":"); ok {
 		_, _ = fmt.Sscanf(position, "%d:%d", &err.Line, &err.Column) // What is missing stays 0.
 	}
 	return err

@@ -111,7 +111,9 @@ func (s *scope) call(ctx context.Context, caller Caller, call Call) (*Reply, err
 		}
 		return reply, err
 	}
-	if result.IsError {
+	if result.Script != nil {
+		reply.Opens = r.opens
+	} else if result.IsError {
 		result, reply.Skill, err = s.explainError(ctx, call, result)
 		if err != nil {
 			call.release(reserved)

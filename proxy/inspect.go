@@ -17,7 +17,7 @@ type ServerState struct {
 	// Tenant is the tenant that was asked about. Own is set for a server that it brought.
 	Tenant string
 	Own    bool
-	// Kind is "stdio", "http" or "openapi".
+	// Kind is "stdio", "http", "openapi" or "scripts".
 	Kind        string
 	Description string
 	Disabled    bool
@@ -80,6 +80,8 @@ func (h *Hub) describe(g *generation, server *policy.Access, tenant string) Serv
 
 func kindOf(spec downstream.Spec) string {
 	switch {
+	case spec.Scripts != "":
+		return "scripts"
 	case spec.OpenAPI != "":
 		return "openapi"
 	case spec.Command != "":

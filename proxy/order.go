@@ -46,3 +46,10 @@ func (v *View) FindOrder(ctx context.Context, call Call) (Order, error) {
 		return r.order, nil
 	})
 }
+
+// HasScripts reports whether the tools of a server, in any spelling, are saved scripts.
+func (v *View) HasScripts(server string) bool {
+	s := v.scope()
+	name, ok := s.spellings.Resolve(server)
+	return ok && s.byName[name].Scripts != ""
+}

@@ -20,6 +20,7 @@ import (
 	"codemode/jsengine"
 	"codemode/metrics"
 	"codemode/proxy"
+	"codemode/proxy/downstream"
 	"codemode/runtime/internal/admission"
 	"codemode/runtime/internal/answer"
 	"codemode/runtime/internal/calls"
@@ -132,10 +133,26 @@ func (rt *Runtime) Execute(ctx context.Context, request Request) *Answer {
 // the budget hold as they do for a script.
 func (rt *Runtime) CallTool(ctx context.Context, request Request, toolID string, args json.RawMessage) *Answer {
 	server, tool, _ := strings.Cut(toolID, "/")
+	if rt.options.Hub.View(request.Caller).HasScripts(server) {
+		return rt.start(ctx, request, durable.Journal{Code: string(args)}, func(r *run) *answer.Failure {
+			r.script.StartCall(server, tool, args)
+			return nil
+		})
+	}
 	return rt.start(ctx, request, durable.Journal{Code: string(args), Direct: true}, func(r *run) *answer.Failure {
 		_, failure := r.calls.Add(&calls.Call{Server: server, Name: tool, Args: args})
 		return failure
 	})
+}
+
+// CheckSaved says why a saved script does not compile, or is nil. It runs none of the script.
+func (rt *Runtime) CheckSaved(ctx context.Context, caller proxy.Caller, source string) error {
+	r, failure := rt.newSubject(durable.NewID(), Request{Caller: caller}).admit(ctx, durable.Journal{Started: time.Now()}, nil)
+	if failure != nil {
+		return failure
+	}
+	defer r.close()
+	return r.script.CheckSaved(&downstream.Script{Source: source})
 }
 
 // start admits a new run, sets it going on a goroutine of its own, and waits for its first answer.

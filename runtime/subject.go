@@ -152,7 +152,7 @@ func (c *limitedCounter) Count(text string) (count int) {
 func (s subject) openGates(journal *durable.Journal) {
 	var tools []string
 	for _, c := range journal.Calls.Calls {
-		if c.Opens {
+		if c.Opens && c.Stage == calls.Settled {
 			tools = append(tools, c.Server+"/"+c.Name)
 		}
 	}

@@ -13,7 +13,17 @@ import (
 // Hub.Check or Hub.Inspect. A tool counts as there if any tenant's copy of its server has it.
 func (a *App) LintSkills(states []proxy.ServerState) ([]*catalog.Skill, []skills.Problem) {
 	loaded, problems := skills.Load(a.Config().SkillDirs)
-	var enabled, disabled []*catalog.Server
+	enabled, disabled := serversOf(states)
+	var rules []catalog.Rule
+	for _, gate := range a.Config().Proxy.Gates {
+		rules = append(rules, catalog.Rule{Tools: gate.Tools, Code: gate.Code, Skill: gate.Skill})
+	}
+	known := catalog.New(catalog.Source{Servers: enabled, Skills: loaded, Rules: rules})
+	return loaded, append(problems, skills.Lint(known, skills.LintOptions{Disabled: disabled, Count: a.Tokenizer.Count})...)
+}
+
+// serversOf sorts the tools of the states into those that are on for some tenant, and those that are off.
+func serversOf(states []proxy.ServerState) (enabled, disabled []*catalog.Server) {
 	named := func(servers *[]*catalog.Server, name string) *catalog.Server {
 		at := slices.IndexFunc(*servers, func(s *catalog.Server) bool { return s.Name == name })
 		if at < 0 {
@@ -34,14 +44,10 @@ func (a *App) LintSkills(states []proxy.ServerState) ([]*catalog.Skill, []skills
 				on.Tools = append(on.Tools, tool.Tool)
 			}
 		}
-		if on.Unavailable = ""; state.Listing == nil && len(on.Tools) == 0 {
+		on.Unavailable = ""
+		if state.Listing == nil && len(on.Tools) == 0 {
 			on.Unavailable = cmp.Or(state.Status.Error, "the server has not listed its tools yet")
 		}
 	}
-	var rules []catalog.Rule
-	for _, gate := range a.Config().Proxy.Gates {
-		rules = append(rules, catalog.Rule{Tools: gate.Tools, Code: gate.Code, Skill: gate.Skill})
-	}
-	known := catalog.New(catalog.Source{Servers: enabled, Skills: loaded, Rules: rules})
-	return loaded, append(problems, skills.Lint(known, skills.LintOptions{Disabled: disabled, Count: a.Tokenizer.Count})...)
+	return enabled, disabled
 }

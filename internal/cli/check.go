@@ -39,6 +39,7 @@ func checkAll(ctx context.Context, out io.Writer, a *app.App) error {
 	c := a.Config()
 	fmt.Fprintf(out, "Configuration: %s\nData folder:   %s\n\n", c.Path, c.DataDir)
 	report := a.Hub.Check(ctx)
+	report.Problems = append(report.Problems, a.CheckScripts(ctx, report.Servers)...)
 	found := findings{failed: printServers(out, report.Servers), warnings: report.Warnings, problems: report.Problems}
 	for _, server := range report.Servers {
 		enabled := slices.ContainsFunc(server.Tools, func(tool proxy.ToolState) bool { return !tool.Disabled })

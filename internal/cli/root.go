@@ -74,6 +74,7 @@ JavaScript, which calls them. Only what a script returns enters the context.`,
 		benchCommand(g),
 		group("skills", "List, check and install skills", skillsListCommand(g), skillsLintCommand(g), skillsSyncCommand(g)),
 		group("model", "Get the model that lets search rank by meaning", modelFetchCommand(g)),
+		group("scripts", "Make saved scripts", scriptsSaveCommand(g)),
 		keysCommand(g),
 		approvalsCommand(g),
 	)

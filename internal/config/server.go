@@ -116,7 +116,7 @@ func (r *reader) entry(name string, v value, tenant string) *entry {
 	if ignored := r.sharedSection(v, r.serverFields(e), clientServerKeys, misplacedInServer); len(ignored) > 0 {
 		r.note(v, "ignored keys that are not codemode's: %s", strings.Join(ignored, ", "))
 	}
-	e.Dir = r.path(e.Dir)
+	e.Dir, e.Scripts = r.path(e.Dir), r.path(e.Scripts)
 	e.TLS = downstream.TLS{CA: r.path(e.TLS.CA), Cert: r.path(e.TLS.Cert), Key: r.path(e.TLS.Key)}
 	e.Command = expandHome(e.Command)
 	if !isURL(e.OpenAPI) {
@@ -197,6 +197,7 @@ func (r *reader) serverFields(e *entry) fields {
 		"tlsCert": text(&e.TLS.Cert),
 		"tlsKey":  text(&e.TLS.Key),
 
+		"scripts":    text(&e.Scripts),
 		"openapi":    text(&e.OpenAPI),
 		"baseUrl":    text(&e.BaseURL),
 		"parameters": table(&e.Parameters, strings.TrimSpace),
@@ -273,10 +274,10 @@ func (e *entry) checkHeaders() error {
 }
 
 func (e *entry) checkForm() error {
-	ways := slices.DeleteFunc([]string{e.Command, e.URL, e.OpenAPI}, func(way string) bool { return way == "" })
+	ways := slices.DeleteFunc([]string{e.Command, e.URL, e.OpenAPI, e.Scripts}, func(way string) bool { return way == "" })
 	switch {
 	case len(ways) != 1:
-		return errors.New("a server needs exactly one of command, url and openapi")
+		return errors.New("a server needs exactly one of command, url, openapi and scripts")
 	case e.OpenAPI == "" && (e.BaseURL != "" || len(e.Parameters) > 0):
 		return errors.New("baseUrl and parameters go with openapi; an MCP server's address is its url")
 	case e.Command != "" && e.TLS != downstream.TLS{}:

@@ -69,6 +69,7 @@ func New(a *app.App, options Options) *Console {
 		"POST /api/execute":        c.execute,
 		"GET /api/runs":            c.listRuns,
 		"GET /api/runs/{id}":       c.describeRun,
+		"POST /api/runs/{id}/save": c.saveScript,
 		"GET /api/savings":         c.sumSavings,
 		"GET /api/skills":          c.listSkills,
 		"GET /api/approvals":       c.listApprovals,

@@ -51,6 +51,20 @@ func TestRuns(t *testing.T) {
 	b.see(".empty | history has no run")
 }
 
+func TestARunIsSavedAsATool(t *testing.T) {
+	f := serve(t, "mcpServers: {mock: {url: MOCK}, team: {scripts: scripts}}")
+	run := f.agent("").Execute(t, "return 6 * 7").Run("id")
+	b := f.open()
+	b.until(`location.hash = %s`, "#/runs/"+run)
+	b.click("button | Save as a tool")
+	b.fill("dialog [name=name]", "two words\r")
+	b.see("dialog [role=alert] | cannot name a script")
+	b.fill("dialog [name=name]", "answer\r")
+	b.see("dialog | answer.js")
+	expect.NoError(t, f.app.Reload())
+	expect.Equal(t, f.agent("").Execute(t, "team.answer()").Text(), "42")
+}
+
 func TestThePlaygroundAnswersAsTheTenantsAgentIsAnswered(t *testing.T) {
 	f := serve(t, twoTenants)
 	agent := f.agent(f.key(auth.NewKey{Tenant: "small", Role: store.RoleAgent}))

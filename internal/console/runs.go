@@ -42,6 +42,18 @@ func (c *Console) describeRun(r *request) (any, error) {
 	return run, err
 }
 
+func (c *Console) saveScript(r *request) (any, error) {
+	var given struct{ Name string }
+	if err := r.read(&given); err != nil {
+		return nil, err
+	}
+	path, err := c.app.SaveScript(r.Context(), r.PathValue("id"), given.Name, r.actor)
+	if err != nil {
+		return nil, refuse(http.StatusConflict, "%v", err)
+	}
+	return map[string]string{"path": path}, nil
+}
+
 // sumSavings returns the totals of each step of a period, the empty steps too.
 func (c *Console) sumSavings(r *request) (any, error) {
 	const day = 24 * time.Hour

@@ -66,15 +66,17 @@ func (s *Stage) configure() (*config.Config, error) {
 		return nil, err
 	}
 	var file struct {
-		Servers map[string]struct{ Description, URL string } `yaml:"mcpServers"`
-		Rest    map[string]any                               `yaml:",inline"`
+		Servers map[string]struct{ Description, URL, Scripts string } `yaml:"mcpServers"`
+		Rest    map[string]any                                        `yaml:",inline"`
 	}
 	if err := yaml.Unmarshal(data, &file); err != nil {
 		return nil, err
 	}
 	for name, server := range file.Servers {
-		server.URL = s.host.URL(name)
-		file.Servers[name] = server
+		if server.Scripts == "" {
+			server.URL = s.host.URL(name)
+			file.Servers[name] = server
+		}
 	}
 	if data, err = yaml.Marshal(file); err != nil {
 		return nil, err

@@ -15,24 +15,9 @@ steps:
     lines: 11
 
   - title: Gather the ticket
-    note: The attachments and a large log go from server to server, not through the context.
+    note: A saved script moves the attachments and a large log from server to server, not through the context.
     execute: |
-      const id = 731, dir = "tickets/731";
-      const [ticket, comments, attachments, logs] = await Promise.all([
-        ticket_mcp.get_ticket({id}), ticket_mcp.get_comments({id}),
-        ticket_mcp.list_attachments({id}), samba_mcp.list_files({path: "logs/731"}),
-      ]);
-      await filesystem_mcp.create_directory({path: dir});
-      const save = async (name, text) =>
-        filesystem_mcp.write_file({path: `${dir}/${name}`, content: await text});
-      const saved = await Promise.all([
-        save("ticket.json", JSON.stringify({ticket, comments})),
-        ...attachments.map(({name}) => save(name, ticket_mcp.download_attachment.text({id, name}))),
-        ...logs.map(({path}) => save(path.split("/").pop(), samba_mcp.download_file.text({path}))),
-      ]);
-      await git_mcp.stage_files({paths: [dir]});
-      await git_mcp.commit({message: "731: gather the ticket"});
-      return [ticket.title, ...saved.map(f => `${f.path} (${f.size} bytes)`)].join("\n");
+      return team.gather_ticket({id: 731});
     expect: tickets/731/server.log
 
   - title: Fix it, and meet the gate

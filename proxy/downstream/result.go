@@ -18,10 +18,18 @@ type Result struct {
 	Blocks     []Block
 	// Incomplete marks a result whose resultType is not "complete". Conn.Call never returns one.
 	Incomplete bool
+	// Script is set, and nothing else, when the tool is a saved script, which the caller must run.
+	Script *Script
 
 	unwrap sync.Once
 	data   []byte
 	isJSON bool
+}
+
+// Script is a saved script with the arguments of one call. File names it in errors.
+type Script struct {
+	File, Source string
+	Args         json.RawMessage
 }
 
 // Block is one item of a result's content.

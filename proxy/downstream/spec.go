@@ -1,6 +1,6 @@
 package downstream
 
-// Spec says how to reach a source. Exactly one of Command, URL and OpenAPI is set.
+// Spec says how to reach a source. Exactly one of Command, URL, OpenAPI and Scripts is set.
 // The store holds hashes of its JSON, so a new field must be left out of that while it is empty.
 type Spec struct {
 	Name string
@@ -21,6 +21,9 @@ type Spec struct {
 	BaseURL string
 	// Parameters are supplied to each operation that declares them, and hidden from scripts.
 	Parameters map[string]string
+
+	// Scripts is the absolute path of a folder of saved scripts.
+	Scripts string `json:",omitzero"`
 
 	TLS TLS `json:",omitzero"`
 }

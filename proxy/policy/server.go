@@ -48,7 +48,7 @@ func newServer(config ServerConfig, own, hasTenants bool) *Server {
 		s.Sharing = NoTenants
 	case own || config.namesTenant():
 		s.Sharing = ByTenant
-	case config.Shared || config.OpenAPI != "": // an OpenAPI service has no session
+	case config.Shared || config.OpenAPI != "" || config.Scripts != "": // these have no session
 		s.Sharing = AllTenants
 	default:
 		s.Sharing = EachTenant

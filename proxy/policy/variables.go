@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ func (s ServerConfig) SpecFor(tenant string) downstream.Spec {
 	spec := s.Spec
 	expand := func(text string) string { return strings.ReplaceAll(text, TenantVariable, tenant) }
 	for _, field := range []*string{&spec.Command, &spec.Dir, &spec.URL, &spec.OpenAPI, &spec.BaseURL, &spec.OAuth.ClientID, &spec.OAuth.ClientSecret,
-		&spec.OAuth.Issuer, &spec.OAuth.RedirectURL, &spec.OAuth.Resource, &spec.TLS.CA, &spec.TLS.Cert, &spec.TLS.Key} {
+		&spec.OAuth.Issuer, &spec.OAuth.RedirectURL, &spec.OAuth.Resource, &spec.TLS.CA, &spec.TLS.Cert, &spec.TLS.Key, &spec.Scripts} {
 		*field = expand(*field)
 	}
 	for _, list := range []*[]string{&spec.Args, &spec.OAuth.Scopes} {
@@ -49,7 +50,8 @@ func (c Config) SecretParts() (parts []string) {
 	return parts
 }
 
-// Documents returns the paths of the OpenAPI files and their Parts, in order. Apply the Config again when one changes.
+// Documents returns the paths of the OpenAPI files, their Parts and the folders of scripts, in order.
+// Apply the Config again when one changes.
 func (c Config) Documents() (paths []string) {
 	add := func(servers []ServerConfig, tenant string) {
 		for _, server := range servers {
@@ -71,10 +73,10 @@ func (c Config) Documents() (paths []string) {
 	return slices.Compact(paths)
 }
 
-// DocumentOf returns the path of a server's OpenAPI file, or nothing for a URL or an MCP server.
+// DocumentOf returns the path of a server's OpenAPI file or folder of scripts, or nothing for a URL or an MCP server.
 func DocumentOf(spec downstream.Spec) string {
 	if strings.Contains(spec.OpenAPI, "://") {
 		return ""
 	}
-	return spec.OpenAPI
+	return cmp.Or(spec.OpenAPI, spec.Scripts)
 }

@@ -13,6 +13,7 @@ import (
 	"codemode/proxy/mcpconn"
 	"codemode/proxy/openapi"
 	"codemode/proxy/policy"
+	"codemode/proxy/scripts"
 )
 
 // dial makes a connection, which starts when it is first used.
@@ -31,6 +32,9 @@ func (s *Server) dial() (downstream.Conn, error) {
 		if conn := s.common.Dial(spec, host); conn != nil {
 			return conn, nil
 		}
+	}
+	if spec.Scripts != "" {
+		return scripts.New(spec), nil
 	}
 	if spec.OpenAPI != "" {
 		return openapi.New(spec, host), nil

@@ -12,6 +12,7 @@ import (
 
 	"codemode/proxy/downstream"
 	"codemode/proxy/policy"
+	"codemode/proxy/scripts"
 )
 
 // defaultIdle is how long a tenant's own process or session may go unused.
@@ -66,15 +67,18 @@ func newServer(common *common, settings *policy.Server, tenant string, probe *Se
 		var document []byte
 		for _, path := range s.documents() {
 			data, _ := os.ReadFile(path)
-			document = append(document, data...)
+			document = append(append(document, path...), data...)
 		}
 		return policy.Hash(s.spec, document)
 	})
 	return s
 }
 
-// documents returns the server's OpenAPI file with its parts, or nothing.
+// documents returns the server's OpenAPI file with its parts, its folder with its scripts, or nothing.
 func (s *Server) documents() []string {
+	if s.spec.Scripts != "" {
+		return scripts.Paths(s.spec.Scripts)
+	}
 	path := policy.DocumentOf(s.spec)
 	if path == "" {
 		return nil

@@ -18,7 +18,7 @@ func FuzzScan(f *testing.F) {
 		p.hasTypeArguments()
 		p.withValueInParentheses()
 		anchors(code, sentLines(code), code, p.ending(entry))
-		_, _ = compileBody(p, entry, func(string) error { return nil })
+		_, _ = compileBody(p, entry, Run{Compile: func(string) error { return nil }})
 		(&Script{Source: code}).LocateAssignment("a", 2)
 	})
 }

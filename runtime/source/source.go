@@ -20,6 +20,9 @@ const MaxSize = 1 << 20
 
 const functionOpening = "(async function(){"
 
+// SavedArguments is the variable that must hold a saved script's arguments.
+const SavedArguments = "$arguments"
+
 // ErrTooLarge is wrapped by the error for a script past a limit of size or complexity.
 var ErrTooLarge = errors.New("the script is too large")
 
@@ -46,6 +49,8 @@ func (e *CompileError) Error() string { return e.Message }
 type Run struct {
 	// Compile compiles a candidate and runs nothing. It reports a syntax error as a *CompileError.
 	Compile func(js string) error
+	// Saved is set for a saved script, whose default export is called with SavedArguments.
+	Saved bool
 	// Share names who the run is for. No share can occupy all of esbuild's workers.
 	Share string
 	// CPU, if set, is the longest that esbuild may work, and Charge is then told how long it did.
@@ -81,7 +86,7 @@ func Prepare(ctx context.Context, code string, run Run) (*Script, error) {
 		}
 		typeScriptErr = err
 	}
-	_, err := compileBody(p, entry, run.Compile)
+	_, err := compileBody(p, entry, run)
 	var rejected *CompileError
 	switch {
 	case err == nil && errors.Is(typeScriptErr, ErrTooLarge):
@@ -124,7 +129,7 @@ func isUnreadable(err error) bool {
 }
 
 // compileBody compiles a program as a function's body, and returns what it inserted on the way.
-func compileBody(p *program, entry string, compile func(string) error) ([]insertion, error) {
+func compileBody(p *program, entry string, run Run) ([]insertion, error) {
 	// Only the function that declares a label can break to it, so a body that closes the function
 	// early does not compile, unless it guesses the label.
 	label := "$" + strconv.FormatUint(rand.Uint64(), 36)
@@ -134,16 +139,20 @@ func compileBody(p *program, entry string, compile func(string) error) ([]insert
 	}
 	closing := insertion{len(p.text), "\n;break " + label + "}})"}
 
-	if edits := slices.Concat([]insertion{opening}, p.lineMarks(), p.ending(entry), []insertion{closing}); len(edits) > 2 {
+	ending := p.ending(entry)
+	if run.Saved && entry != "" {
+		ending = p.appendReturn(entry + "(" + SavedArguments + ")")
+	}
+	if edits := slices.Concat([]insertion{opening}, p.lineMarks(), ending, []insertion{closing}); len(edits) > 2 {
 		slices.SortStableFunc(edits, func(a, b insertion) int { return a.at - b.at })
-		err := compile(insert(p.text, edits))
+		err := run.Compile(insert(p.text, edits))
 		if rejected := (*CompileError)(nil); !errors.As(err, &rejected) {
 			return edits, err
 		}
 	}
 	// The body as it stands: either it needs nothing more, or the scan may have misread it.
 	edits := []insertion{opening, closing}
-	return edits, compile(insert(p.text, edits))
+	return edits, run.Compile(insert(p.text, edits))
 }
 
 // insertion is text to put before the byte at an offset.

@@ -11,6 +11,9 @@ func normalizeLineEnds(code string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(code, "\r\n", "\n"), "\r", "\n")
 }
 
+// Unwrapped returns a script without what only a message to execute may have round it.
+func Unwrapped(code string) string { return unwrapText(normalizeLineEnds(code)) }
+
 // unwrapText removes a fence around the whole script and disarms a shebang. Lines keep their numbers.
 func unwrapText(code string) string {
 	code = stripFence(code)

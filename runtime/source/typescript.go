@@ -31,7 +31,7 @@ func (s *Script) asTypeScript(ctx context.Context, p *program, entry string, run
 	if stripped.Error != "" || !opened || !closed {
 		return nil, s.parseError(p, stripped, lines)
 	}
-	edits, err := compileBody(scan(body), entry, run.Compile)
+	edits, err := compileBody(scan(body), entry, run)
 	typed := &Script{Source: s.Source, Anchors: anchors(stripped.Mappings, lines, body, edits)}
 	var rejected *CompileError
 	switch {

@@ -29,10 +29,12 @@ const (
 // Stage is how far a call has come.
 type Stage int
 
-// The stages of a call. A Held call waits for approval, and is Queued again once it has it.
+// The stages of a call. A Held call waits for approval, and is Queued again once it has it. A
+// Running one is to a saved script, which is under way in the VM.
 const (
 	Queued Stage = iota
 	InFlight
+	Running
 	Held
 	Settled
 )
@@ -56,6 +58,8 @@ type Call struct {
 	Preview string
 	// Unchecked sends the arguments past the tool's schema.
 	Unchecked bool
+	// Inner is set for a call that a saved script made, and saved for a call to one.
+	Inner, saved bool
 
 	Stage Stage
 	// Outcome is final once the call has settled. Before, it is how things would stand if the run ended.

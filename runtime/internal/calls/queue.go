@@ -72,6 +72,9 @@ type Queue struct {
 	queued              []*Call
 	lanes               lanes
 	inFlight, unsettled int
+	// Calls to saved scripts have a lane of their own. savedQueued says that one has yet to join it.
+	savedLanes  lanes
+	savedQueued bool
 	// held is in the script's order. The first call to be held has waited since heldSince.
 	held      []*Call
 	heldSince time.Time
@@ -113,6 +116,7 @@ func (q *Queue) Add(c *Call) (id int, failure *answer.Failure) {
 	}
 	c.ID, c.Preview = len(q.calls), c.preview()
 	c.Start, c.Outcome = time.Since(q.options.Started), metrics.OutcomeNotSent
+	q.noteSaved(c)
 	q.change(func() { q.calls = append(q.calls, c) })
 	q.argBytes += size
 	q.unsettled++
@@ -134,6 +138,7 @@ func (q *Queue) Dispatch(returned bool) {
 	if len(q.held) > 0 && !returned && time.Since(q.heldSince) > Grace {
 		return
 	}
+	q.dispatchSaved()
 	for q.inFlight < q.options.Limits.Parallel {
 		if c := q.lanes.next(); c != nil {
 			q.start(c)
@@ -246,26 +251,37 @@ func (q *Queue) Settle(result *Result, deliver func(*Call, *Result)) {
 		return
 	}
 
-	q.lanes.leave(c)
+	q.leaveLane(c)
+	for _, notice := range result.notices {
+		q.options.Notices.Add(notice)
+	}
+	if result.Script != nil {
+		q.beginSaved(c, result)
+	} else {
+		q.enter(c, result)
+	}
+	if deliver != nil {
+		deliver(c, result)
+	}
+}
+
+// enter records the outcome of a call.
+func (q *Queue) enter(c *Call, result *Result) {
 	q.unsettled--
 	detail, held := q.describe(result)
 	q.change(func() {
 		c.Stage, c.Outcome, c.Code, c.Opens = Settled, result.outcome, result.code, result.opens
 		c.ArgsWeight, c.ResultWeight = result.argsWeight, result.resultWeight
 		c.Detail, c.result = detail, held
-		q.budget.add(result.budget)
+		q.addBudget(c, result.budget)
 	})
 	q.options.Hooks.Settled(q.copyOf(c), result.Problem)
 	size := int64(len(c.Args))
 	q.argBytes -= size
 	q.options.Account.Shrink(size)
 	q.change(func() { c.Args = nil })
-	for _, notice := range result.notices {
-		q.options.Notices.Add(notice)
-	}
-	q.remarks.add(c, result.remark, q.options.Notices)
-	if deliver != nil {
-		deliver(c, result)
+	if !c.Inner {
+		q.remarks.add(c, result.remark, q.options.Notices)
 	}
 }
 
@@ -321,6 +337,7 @@ func (q *Queue) ApproveHeld(approval proxy.Approval, forRun bool) {
 	q.queued = slices.Insert(q.queued, 0, c)
 	q.change(func() {
 		c.Stage, c.approval = Queued, &approval
+		q.noteSaved(c)
 		if forRun {
 			q.approvals = append(q.approvals, approval)
 		}
@@ -336,10 +353,12 @@ func (q *Queue) Restore(record Record, held int) {
 		switch {
 		case c.Stage == Settled:
 			c.Args = nil
+		case c.Stage == Running:
 		case c.ID == held:
 			c.Stage = Held
 			q.held = append(q.held, &c)
 		default:
+			q.noteSaved(&c)
 			q.queued = append(q.queued, &c)
 		}
 		if c.Stage != Settled {

@@ -32,6 +32,8 @@ type Result struct {
 	Data   json.RawMessage
 	// Fatal is set when the call met a limit of the run, which the script cannot catch.
 	Fatal error
+	// Script is set, in place of Value, when the call is to a saved script that may now run.
+	Script *downstream.Script
 
 	id      int
 	outcome metrics.Outcome
@@ -74,6 +76,12 @@ func (q *Queue) send(c *Call) *Result {
 	if err != nil {
 		result.failWith(err)
 	}
+	q.charge(result)
+	return result
+}
+
+// charge takes the memory of a value that waits for the script, unless that is reserved already.
+func (q *Queue) charge(result *Result) {
 	switch size := int64(len(result.Value.Data) + len(result.Value.Attachments)); {
 	case result.reserved > 0:
 	case q.options.Account.Grow(size):
@@ -81,7 +89,6 @@ func (q *Queue) send(c *Call) *Result {
 	default:
 		result.Value, result.Fatal = answer.Value{}, admission.ErrOutgrewServer
 	}
-	return result
 }
 
 // findOrder waits for the list of a server's tools. If that lacks the tool, the call fails here.
@@ -121,7 +128,10 @@ func (q *Queue) callTool(c *Call, result *Result) error {
 	if err != nil {
 		return err
 	}
-	result.opens = reply.Opens
+	result.opens, result.Script = reply.Opens, reply.Result.Script
+	if result.Script != nil {
+		return nil
+	}
 	if reply.Result.IsError {
 		result.takeError(reply, c.Form)
 	}

@@ -51,6 +51,7 @@ type record struct {
 	Code    string
 	Direct  bool          `json:",omitzero"`
 	Script  *sourceRecord `json:",omitzero"`
+	Saved   []savedRecord `json:",omitzero"`
 	Started time.Time
 
 	Elapsed, Queued, CPU time.Duration
@@ -73,6 +74,11 @@ type record struct {
 type sourceRecord struct {
 	Source  string
 	Anchors []anchorRecord `json:",omitzero"`
+}
+
+type savedRecord struct {
+	File   string
+	Script *sourceRecord
 }
 
 type positionRecord struct{ Line, Column int }
@@ -115,9 +121,10 @@ type callRecord struct {
 		Outcome         string
 		Args, Result    weightRecord `json:",omitzero"`
 	}
-	Code, Detail string `json:",omitzero"`
-	Opens        bool   `json:",omitzero"`
-	Unchecked    bool   `json:",omitzero"`
+	Code, Detail   string `json:",omitzero"`
+	Opens          bool   `json:",omitzero"`
+	Unchecked      bool   `json:",omitzero"`
+	Running, Inner bool   `json:",omitzero"`
 }
 
 type weightRecord struct {
@@ -141,11 +148,8 @@ func encode(j Journal) []byte {
 		Approvals: j.Parkings, Held: j.Held, Fingerprint: j.Fingerprint,
 		ApprovedForRun: convert(j.Calls.Approvals, func(a proxy.Approval) approvalRecord { return approvalRecord(a) }),
 	}
-	if s := j.Script.Source; s != nil {
-		r.Script = &sourceRecord{s.Source, convert(s.Anchors, func(a source.Anchor) anchorRecord {
-			return anchorRecord{positionRecord(a.Compiled), positionRecord(a.Sent)}
-		})}
-	}
+	r.Script = encodeSource(j.Script.Source)
+	r.Saved = convert(j.Script.Saved, func(s script.Saved) savedRecord { return savedRecord{s.File, encodeSource(s.Source)} })
 	r.Timers.Pending = convert(j.Script.Timers.Pending, func(t script.Timer) timerRecord { return timerRecord(t) })
 	r.Timers.LastID = j.Script.Timers.LastID
 	r.Logs, r.Notices = logsRecord(j.Script.Logs), noticesRecord(j.Notices)
@@ -171,10 +175,29 @@ func encodeOutline(j Journal) []byte {
 	return encode(j)
 }
 
+func encodeSource(s *source.Script) *sourceRecord {
+	if s == nil {
+		return nil
+	}
+	return &sourceRecord{s.Source, convert(s.Anchors, func(a source.Anchor) anchorRecord {
+		return anchorRecord{positionRecord(a.Compiled), positionRecord(a.Sent)}
+	})}
+}
+
+func decodeSource(r *sourceRecord) *source.Script {
+	if r == nil {
+		return nil
+	}
+	return &source.Script{Source: r.Source, Anchors: convert(r.Anchors, func(a anchorRecord) source.Anchor {
+		return source.Anchor{Compiled: source.Position(a.Compiled), Sent: source.Position(a.Sent)}
+	})}
+}
+
 func encodeCall(c calls.Call) callRecord {
 	r := callRecord{
 		ID: c.ID, Form: int(c.Form), Server: c.Server, Name: c.Name, Args: c.Args, Preview: c.Preview,
 		Settled: c.Stage == calls.Settled, Code: c.Code, Detail: c.Detail, Opens: c.Opens, Unchecked: c.Unchecked,
+		Running: c.Stage == calls.Running, Inner: c.Inner,
 	}
 	r.Record.Tool = c.Counted().Tool
 	r.Record.Start, r.Record.Duration, r.Record.Outcome = c.Start, c.Duration, string(c.Outcome)
@@ -198,11 +221,8 @@ func (s *Stored) ReadJournal() (Journal, error) {
 		Notices: answer.Notices(r.Notices), Parkings: r.Approvals, Held: r.Held, Fingerprint: r.Fingerprint,
 	}
 	j.Calls.Approvals = convert(r.ApprovedForRun, func(a approvalRecord) proxy.Approval { return proxy.Approval(a) })
-	if r.Script != nil {
-		j.Script.Source = &source.Script{Source: r.Script.Source, Anchors: convert(r.Script.Anchors, func(a anchorRecord) source.Anchor {
-			return source.Anchor{Compiled: source.Position(a.Compiled), Sent: source.Position(a.Sent)}
-		})}
-	}
+	j.Script.Source = decodeSource(r.Script)
+	j.Script.Saved = convert(r.Saved, func(s savedRecord) script.Saved { return script.Saved{File: s.File, Source: decodeSource(s.Script)} })
 	j.Script.Timers.Pending = convert(r.Timers.Pending, func(t timerRecord) script.Timer { return script.Timer(t) })
 	j.Script.Timers.LastID = r.Timers.LastID
 	return j, nil
@@ -212,11 +232,13 @@ func decodeCall(r callRecord) calls.Call {
 	c := calls.Call{
 		ID: r.ID, Form: calls.Form(r.Form), Server: r.Server, Name: r.Name, Found: r.Record.Tool != "", Args: r.Args, Preview: r.Preview,
 		Outcome: metrics.Outcome(r.Record.Outcome), Start: r.Record.Start, Duration: r.Record.Duration,
-		Code: r.Code, Detail: r.Detail, Opens: r.Opens, Unchecked: r.Unchecked,
+		Code: r.Code, Detail: r.Detail, Opens: r.Opens, Unchecked: r.Unchecked, Inner: r.Inner,
 		ArgsWeight: metrics.Counted(r.Record.Args.Tokens), ResultWeight: metrics.Counted(r.Record.Result.Tokens),
 	}
 	if r.Settled {
 		c.Stage = calls.Settled
+	} else if r.Running {
+		c.Stage = calls.Running
 	}
 	if preview := r.Record.Args.Preview; preview != "" && c.Args == nil {
 		c.Args = []byte(preview)

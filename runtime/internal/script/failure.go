@@ -105,34 +105,41 @@ func (s *Script) locate(thrown, stack string) string {
 	const maxFrames = 3
 	constant, isAssignment := strings.CutSuffix(strings.TrimPrefix(thrown, "TypeError: '"), "' is read-only")
 	var text string
-	seen := map[int]bool{0: true}
+	seen := map[string]bool{}
 	for frame := range strings.Lines(stack) {
-		row, column, ok := scriptPosition(frame)
-		if !ok || s.state.Source == nil || len(seen) > maxFrames {
+		name, row, column := scriptPosition(frame)
+		script, file, row := s.sourceOf(name, row)
+		if script == nil || len(seen) >= maxFrames {
 			continue
 		}
-		if line, quoted := s.state.Source.Locate(row, column); !seen[line] {
-			verb := "at"
-			if text != "" {
-				verb = "called from"
-			} else if isAssignment {
-				line, quoted = s.state.Source.LocateAssignment(constant, line)
-			}
-			seen[line] = true
-			text += atLine(verb, line, quoted)
+		line, quoted := script.Locate(row, column)
+		if line == 0 || seen[fmt.Sprint(file, ":", line)] {
+			continue
 		}
+		verb := "at"
+		if text != "" {
+			verb = "called from"
+		} else if isAssignment {
+			line, quoted = script.LocateAssignment(constant, line)
+		}
+		seen[fmt.Sprint(file, ":", line)] = true
+		text += atLine(verb+file, line, quoted)
 	}
 	return text
 }
 
-// scriptPosition reads a frame such as "at f (script:3:14)" or "at script:3:14".
-func scriptPosition(frame string) (row, column int, ok bool) {
+// scriptPosition reads a frame such as "at f (script:3:14)" or "at script:3:14". The name is empty
+// for a frame that is no script's.
+func scriptPosition(frame string) (name string, row, column int) {
 	frame = strings.TrimRight(frame, ")\n")
-	place, ok := strings.CutPrefix(frame[strings.LastIndexAny(frame, "( ")+1:], jsengine.ScriptName+":")
+	name, place, _ := strings.Cut(frame[strings.LastIndexAny(frame, "( ")+1:], ":")
 	rowText, columnText, _ := strings.Cut(place, ":")
 	row, err := strconv.Atoi(rowText)
+	if err != nil || !strings.HasPrefix(name, jsengine.ScriptName) {
+		return "", 0, 0
+	}
 	column, _ = strconv.Atoi(columnText)
-	return row, max(column, 1), ok && err == nil
+	return name, row, max(column, 1)
 }
 
 func atLine(verb string, line int, text string) string {

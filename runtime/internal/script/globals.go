@@ -13,10 +13,10 @@ import (
 // listingWait is how long a script that lists a server's tools waits for their discovery.
 const listingWait = 10 * time.Second
 
-// globals returns pairs of a global and its server, as the prelude takes them, or nil for none.
+// boundServers returns pairs of a global and its server, or nil for none.
 // Only the words of the script are bound, so that a run costs the same with any number of servers.
 // A script that may compute a global's name gets them all.
-func (s *Script) globals(code string) any {
+func (s *Script) boundServers(code string) []string {
 	servers := s.options.Servers
 	var pairs []string
 	bound := map[string]bool{}
@@ -40,10 +40,7 @@ func (s *Script) globals(code string) any {
 			bind(global)
 		}
 	}
-	if pairs == nil {
-		return nil
-	}
-	return toScript(pairs)
+	return pairs
 }
 
 // awaitTools waits for the discovery of each server that the script may hold as a value.

@@ -13,6 +13,7 @@ import (
 	"codemode/catalog/texts"
 	"codemode/jsengine"
 	"codemode/proxy"
+	"codemode/runtime/internal/answer"
 	"codemode/runtime/internal/calls"
 	"codemode/runtime/source"
 )
@@ -36,6 +37,8 @@ var operations = []struct {
 }{
 	{"return", (*Script).takeValue},
 	{"throw", (*Script).takeThrown},
+	{"savedReturn", (*Script).takeSavedValue},
+	{"savedThrow", (*Script).takeSavedThrown},
 	{"unobserved", (*Script).takeUnobserved},
 	{"log", (*Script).log},
 	{"callForData", callFor(calls.Call{Form: calls.Data})},
@@ -65,28 +68,37 @@ func (s *Script) host(op int, args []jsengine.Value) (any, error) { return opera
 
 // takeValue accepts what the script returned, unless promises in it can still be awaited.
 func (s *Script) takeValue(args []jsengine.Value) (accepted any, err error) {
-	returned, last := args[0], args[1].Bool()
-	if returned.IsString() {
-		s.value.Data = returned.Bytes()
-		if s.value.Data == nil {
-			s.value.Data = []byte{} // Nil would stand for undefined.
-		}
-	} else {
-		data, err := returned.JSON()
-		if err != nil || !last && bytes.Contains(data, []byte(unawaited)) {
-			return false, err
-		}
-		s.value.Data, s.value.IsJSON = data, true
-		if s.value.Attachments, err = args[2].JSON(); err != nil {
-			return false, err
-		}
+	value, whole, err := valueOf(args)
+	if !whole {
+		return false, err
 	}
+	s.value = value
 	if count := s.options.Calls.Unsettled(); count > 0 {
 		s.options.Notices.Add("The script returned with " + english.Plural(count, "call", "") + " pending. If the value lacks something, an await is missing.")
 	}
 	s.returned = true
 	s.options.Returned()
 	return true, nil
+}
+
+// valueOf takes a value, whether this is the last try, and its attachments. Before the last try, a
+// value that holds promises is not whole.
+func valueOf(args []jsengine.Value) (value answer.Value, whole bool, err error) {
+	returned, last := args[0], args[1].Bool()
+	if returned.IsString() {
+		value.Data = returned.Bytes()
+		if value.Data == nil {
+			value.Data = []byte{} // Nil would stand for undefined.
+		}
+		return value, true, nil
+	}
+	value.IsJSON = true
+	value.Data, err = returned.JSON()
+	if err != nil || !last && bytes.Contains(value.Data, []byte(unawaited)) {
+		return value, false, err
+	}
+	value.Attachments, err = args[2].JSON()
+	return value, err == nil, err
 }
 
 func (s *Script) takeThrown(args []jsengine.Value) (any, error) {
@@ -116,12 +128,12 @@ func (s *Script) clearTimer(args []jsengine.Value) (any, error) {
 	return nil, nil
 }
 
-// callFor takes a server, a tool, the arguments, and what objects have become as text.
-// Without a server, the tool is an id.
+// callFor takes a server, a tool, the arguments, what objects have become as text, and whether a
+// saved script calls. Without a server, the tool is an id.
 func callFor(kind calls.Call) operation {
 	return func(s *Script, args []jsengine.Value) (id any, err error) {
 		c := new(kind)
-		c.Server, c.Name = args[0].String(), args[1].String()
+		c.Server, c.Name, c.Inner = args[0].String(), args[1].String(), args[4].Bool()
 		if err := s.checkRequest(c.Server, c.Name); err != nil {
 			return nil, err
 		}

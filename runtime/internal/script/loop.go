@@ -99,6 +99,10 @@ func (s *Script) deliver(c *calls.Call, result *calls.Result) {
 		s.fail(result.Fatal)
 		return
 	}
+	if result.Script != nil {
+		s.runSaved(c, result.Script)
+		return
+	}
 	if result.Rejected {
 		_, err := s.reject(c, result)
 		s.fail(err)

@@ -40,26 +40,26 @@
   // Object.prototype.toString.call(value) asks for a type, and is no accident.
   define(toString, "call", (/** @type {unknown} */ value) => apply(tagOf, value, []));
 
-  /** @param {number} form @param {unknown} server @param {unknown} name @param {unknown} [args] */
-  function request(form, server, name, args) {
+  /** @param {number} form @param {unknown} server @param {unknown} name @param {unknown} [args] @param {boolean} [inner] Whether a saved script asks. */
+  function request(form, server, name, args, inner) {
     // Made now, while the script's line is still on the stack.
     const error = new Error();
     return new Promise((resolve, reject) => {
-      pending[host(form, server, name, args, objectsAsText)] = { resolve, reject, error };
+      pending[host(form, server, name, args, objectsAsText, inner)] = { resolve, reject, error };
     });
   }
 
-  /** @param {string} server @param {string} name */
-  function tool(server, name) {
-    const call = (/** @type {unknown} */ args) => request(op.callForData, server, name, args);
-    call.text = (/** @type {unknown} */ args) => request(op.callForText, server, name, args);
-    call.raw = (/** @type {unknown} */ args) => request(op.callForRaw, server, name, args);
-    call.unchecked = (/** @type {unknown} */ args) => request(op.callUnchecked, server, name, args);
+  /** @param {string} server @param {string} name @param {boolean} inner */
+  function tool(server, name, inner) {
+    const call = (/** @type {unknown} */ args) => request(op.callForData, server, name, args, inner);
+    call.text = (/** @type {unknown} */ args) => request(op.callForText, server, name, args, inner);
+    call.raw = (/** @type {unknown} */ args) => request(op.callForRaw, server, name, args, inner);
+    call.unchecked = (/** @type {unknown} */ args) => request(op.callUnchecked, server, name, args, inner);
     return call;
   }
 
   /** A server answers to any name, and the host says later whether the tool exists. @param {string} name */
-  function server(name, awaited = false) {
+  function server(name, inner = false, awaited = false) {
     const tools = create(null);
     /** @type {Set<string | symbol> | undefined} */
     let known;
@@ -67,13 +67,13 @@
     /** @param {unknown} _ @param {string | symbol} key */
     const get = (_, key) => {
       if (typeof key !== "string") return key === Symbol.toPrimitive ? () => `[server ${name}]` : undefined;
-      const call = (tools[key] ??= tool(name, key));
+      const call = (tools[key] ??= tool(name, key, inner));
       if (key !== "then" && key !== "toJSON") return call;
       // The language itself calls these two, with a function or a key, which no tool takes.
       // Awaiting a server gives the same server, less its `then`.
       if (awaited && key === "then") return undefined;
       return assign((/** @type {unknown} */ args) =>
-        (typeof args === "function" ? args(server(name, true)) : typeof args === "string" ? `[server ${name}]` : call(args)), call);
+        (typeof args === "function" ? args(server(name, inner, true)) : typeof args === "string" ? `[server ${name}]` : call(args)), call);
     };
     return new Proxy(() => {}, {
       get,
@@ -224,8 +224,8 @@
 
   // The end of a script
 
-  /** @param {number} how @param {any} thrown */
-  function report(how, thrown) {
+  /** @param {number} how @param {any} thrown @param {number} [saved] The call whose saved script threw. */
+  function report(how, thrown, saved) {
     let text = "a value that cannot be shown was thrown", stack, origin;
     try {
       if (thrown instanceof Error) {
@@ -240,10 +240,11 @@
     } catch {
       // The text so far is the best there is.
     }
-    host(how, text, stack, origin ?? -1);
+    host(how, text, stack, origin ?? -1, saved);
   }
 
-  const fail = (/** @type {unknown} */ thrown) => report(op.throw, thrown);
+  /** @param {unknown} thrown @param {number} [saved] */
+  const fail = (thrown, saved) => report(saved === undefined ? op.throw : op.savedThrow, thrown, saved);
 
   /** A getter is not read again, since it may make a call each time. @param {object} value @returns {any[][]} */
   const membersOf = (value) =>
@@ -274,21 +275,37 @@
     return value;
   }
 
-  /** @param {unknown} value @param {boolean} [last] */
-  function finish(value, last) {
+  /** @param {unknown} value @param {number} [saved] The call whose saved script returned. @param {boolean} [last] */
+  function finish(value, saved, last) {
     try {
       // The host hands back a value that holds promises, as `return ids.map(id => srv.get({id}))` does.
-      if (!host(op.return, value, last, attachmentsWithin(value))) awaitWithin(value, new Set()).then((whole) => finish(whole, true), fail);
+      if (host(saved === undefined ? op.return : op.savedReturn, value, last, attachmentsWithin(value), saved)) return;
+      awaitWithin(value, new Set()).then((whole) => finish(whole, saved, true), (error) => fail(error, saved));
     } catch (error) {
-      fail(error);
+      fail(error, saved);
     }
   }
+
+  /** The saved scripts that the run has called. @type {((args: unknown) => () => Promise<unknown>)[]} */
+  const savedScripts = [];
 
   return {
     /** @param {() => Promise<unknown>} main @param {string[]} [servers] Pairs of a global and its server. */
     execute(main, servers) {
       if (servers) for (let i = 0; i < servers.length; i += 2) expose(servers[i], server(servers[i + 1]));
       then.call(main(), finish, fail);
+    },
+    /** @param {string} server @param {string} name @param {unknown} args */
+    callTool(server, name, args) {
+      then.call(request(op.callForData, server, name, args === "" ? {} : args), finish, fail);
+    },
+    /** @param {(...servers: unknown[]) => typeof savedScripts[number]} bind @param {string[] | null} servers */
+    loadSaved(bind, servers) {
+      savedScripts[savedScripts.length] = apply(bind, undefined, (servers ?? []).map((name) => server(name, true)));
+    },
+    /** @param {number} id @param {number} index @param {unknown} args */
+    runSaved(id, index, args) {
+      then.call(savedScripts[index](args)(), (value) => finish(value, id), (error) => fail(error, id));
     },
     /** @param {() => Promise<unknown>} main @param {boolean} own */
     search(main, own) {

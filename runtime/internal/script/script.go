@@ -62,6 +62,7 @@ type Options struct {
 // State is what a script keeps outside its VM.
 type State struct {
 	Source *source.Script
+	Saved  []Saved
 	Timers Timers
 	Logs   Logs
 	// Heap is the size of the VM's memory.
@@ -115,7 +116,7 @@ func (s *Script) limits() jsengine.Limits {
 func (s *Script) Start(code string) {
 	var err error
 	if s.vm, err = s.options.Engine.Start(s.ctx, s.limits(), s.host); err == nil {
-		err = s.compile(code)
+		s.state.Source, err = s.prepare(code, false, s.vm.Compile)
 	}
 	switch {
 	case err != nil:
@@ -123,14 +124,18 @@ func (s *Script) Start(code string) {
 		_, err = s.vm.Run("search", mayListKeys(code))
 	default:
 		s.given.note([]byte(code))
-		globals := s.globals(code)
+		var globals any // Undefined spares the prelude the parsing of an empty list.
+		if pairs := s.boundServers(code); pairs != nil {
+			globals = toScript(pairs)
+		}
 		s.catalog = s.options.Servers.Catalog(s.ctx, 0)
 		_, err = s.vm.Run("execute", globals)
 	}
 	s.fail(err)
 }
 
-func (s *Script) compile(code string) (err error) {
+// prepare finds the form of the run's script, or of a saved one, and compiles it.
+func (s *Script) prepare(code string, saved bool, compile func(js string) error) (prepared *source.Script, err error) {
 	account := s.options.Account
 	reserve := func(bytes int64) (release func(), err error) {
 		if !account.Grow(bytes) {
@@ -138,26 +143,26 @@ func (s *Script) compile(code string) (err error) {
 		}
 		return func() { account.Shrink(bytes) }, nil
 	}
-	run := source.Run{Share: s.options.Share, CPU: s.options.CPU, Charge: account.Charge, Reserve: reserve}
+	run := source.Run{Saved: saved, Share: s.options.Share, CPU: s.options.CPU, Charge: account.Charge, Reserve: reserve}
 	run.Compile = func(js string) error {
-		err := s.vm.Compile(js)
+		err := compile(js)
 		if syntax, ok := errors.AsType[*jsengine.SyntaxError](err); ok {
 			return &source.CompileError{Message: syntax.Message, Line: syntax.Line, Column: syntax.Column}
 		}
 		return err
 	}
-	prepare := func() { s.state.Source, err = source.Prepare(s.ctx, code, run) }
+	prepare := func() { prepared, err = source.Prepare(s.ctx, code, run) }
 	if len(code) <= smallScript || len(code) > source.MaxSize {
 		prepare()
-		return err
+		return prepared, err
 	}
 	release, err := reserve(int64(len(code)) * preparingCost)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer release()
 	account.Measure(prepare)
-	return err
+	return prepared, err
 }
 
 // Snapshot returns all that Restore needs. The script can go on.

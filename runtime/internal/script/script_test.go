@@ -34,7 +34,7 @@ func TestACommentInThePreludeSparesParkedRuns(t *testing.T) {
 func FuzzScriptPosition(f *testing.F) {
 	f.Add("    at f (script:3:14)\n")
 	f.Fuzz(func(t *testing.T, frame string) {
-		if _, column, ok := scriptPosition(frame); ok && (column < 1 || !strings.Contains(frame, "script:")) {
+		if name, _, column := scriptPosition(frame); name != "" && (column < 1 || !strings.Contains(frame, name+":")) {
 			t.Fatalf("%q gave column %d", frame, column)
 		}
 	})

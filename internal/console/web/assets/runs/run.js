@@ -1,11 +1,12 @@
 import { addressOf } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { copyButton } from "../lib/clipboard.js";
-import { badge, code, heading, panel, stat } from "../lib/controls.js";
+import { badge, button, code, heading, panel, stat } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { count, duration, moment, number } from "../lib/format.js";
 import { LazyList } from "../lib/lazy.js";
 import { outcomeOf, tokenStats } from "./outcome.js";
+import { openSave } from "./save.js";
 
 /** @type {(root: HTMLElement, visit: Visit) => Promise<void>} */
 export async function show(root, { id, session, signal }) {
@@ -18,7 +19,7 @@ export async function show(root, { id, session, signal }) {
       [moment(run.ended), session.hasTenants && run.tenant, run.caller].filter(Boolean).join(" · "), run.truncated && badge("Cut to fit", "warn"), outcomeOf(run)),
     h("section", { class: "card stats", "aria-label": "Totals" },
       stat("Time", duration(run.duration), `${duration(run.cpu ?? 0)} of CPU`), stat("Tool calls", number(calls.length), `${number(failed)} failed`), tokenStats(run.tokens)),
-    panel("Script", copyButton(() => script, "small"), code(script, "flush")),
+    panel("Script", h("div", "actions", button("Save as a tool", () => openSave(run.id), "small"), copyButton(() => script, "small")), code(script, "flush")),
     panel("Calls", calls.length > 0 && h("span", "muted", `0 to ${duration(spanOf(run))}`), calls.length > 0 ? waterfall(run) : h("p", "card-body muted", "This run called no tool.")),
     run.status === "unfinished"
       ? panel("Result", "", h("p", "card-body muted", "This run has not ended: it is under way or parked, or its process was killed."))

@@ -1,0 +1,83 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"codemode/catalog"
+	"codemode/catalog/texts"
+	"codemode/internal/store"
+	"codemode/proxy"
+	"codemode/proxy/scripts"
+	"codemode/runtime/source"
+)
+
+// scriptServers returns the enabled servers of a tenant that are folders of saved scripts.
+func (a *App) scriptServers(tenant string) []proxy.Server {
+	policy := a.Config().Proxy
+	return slices.DeleteFunc(slices.Concat(policy.Servers, policy.Tenants[tenant].Servers), func(server proxy.Server) bool {
+		return server.Scripts == "" || server.Disabled
+	})
+}
+
+// SaveScript makes a run's script a saved one, and returns its file. name is NAME or SERVER/NAME.
+func (a *App) SaveScript(ctx context.Context, runID, name, actor string) (path string, err error) {
+	run, err := a.Store.HistoryRun(ctx, runID)
+	if errors.Is(err, store.ErrNotFound) {
+		return "", fmt.Errorf("the history has no run %.40q; codemode audit --kind run lists them", runID)
+	}
+	if err != nil {
+		return "", err
+	}
+	if strings.HasSuffix(run.Script, texts.Ellipsis) {
+		return "", errors.New("the history holds only the first 32 KiB of that script; write the file by hand")
+	}
+	servers := a.scriptServers(run.Tenant)
+	if server, rest, named := strings.Cut(name, "/"); named {
+		servers, name = slices.DeleteFunc(servers, func(s proxy.Server) bool { return s.Name != server }), rest
+	}
+	switch {
+	case len(servers) == 0:
+		return "", fmt.Errorf("there is no such folder of saved scripts; add one to mcpServers in %s, as in team: {scripts: ./scripts}", a.Config().Path)
+	case len(servers) > 1:
+		return "", fmt.Errorf("%d servers hold saved scripts; name one, as in %s/%s", len(servers), servers[0].Name, name)
+	}
+	path, err = scripts.Create(servers[0].SpecFor(run.Tenant).Scripts, name, source.Unwrapped(run.Script))
+	if err != nil {
+		return "", err
+	}
+	return path, a.Store.Audit(ctx, store.AuditEntry{Actor: actor, Action: "script.save", Tenant: run.Tenant, Subject: servers[0].Name + "/" + name, Run: runID})
+}
+
+// CheckScripts finds the saved scripts that do not compile, or that name a tool which is gone. states
+// come from Hub.Check.
+func (a *App) CheckScripts(ctx context.Context, states []proxy.ServerState) (problems []string) {
+	enabled, _ := serversOf(states)
+	known := catalog.New(catalog.Source{Servers: enabled})
+	checked := map[string]bool{}
+	for _, state := range states {
+		tenant := cmp.Or(state.Tenant, proxy.DefaultTenant)
+		for _, server := range a.scriptServers(tenant) {
+			dir := server.SpecFor(tenant).Scripts
+			if server.Name != state.Name || checked[dir] {
+				continue
+			}
+			checked[dir] = true
+			files, _, _ := scripts.Read(dir) // The server's state has what is wrong with the folder.
+			for _, file := range files {
+				found := scripts.MissingTools(file.Source, known)
+				if err := a.Runtime.CheckSaved(ctx, proxy.Caller{Tenant: tenant, ID: proxy.LocalUser}, file.Source); err != nil {
+					found = append(found, err.Error())
+				}
+				for _, problem := range found {
+					problems = append(problems, fmt.Sprintf("%s/%s: %s", server.Name, file.Name, problem))
+				}
+			}
+		}
+	}
+	return problems
+}
