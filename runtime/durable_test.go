@@ -104,11 +104,11 @@ func (s *faultyStore) SwapRun(ctx context.Context, run *runtime.StoredRun) (bool
 	return s.Store.SwapRun(ctx, run)
 }
 
-func (s *faultyStore) KeepResult(ctx context.Context, result *runtime.KeptResult, quota int64) error {
+func (s *faultyStore) KeepResults(ctx context.Context, quota int64, results ...*runtime.KeptResult) error {
 	if s.down.Load() {
 		return errStoreDown
 	}
-	return s.Store.KeepResult(ctx, result, quota)
+	return s.Store.KeepResults(ctx, quota, results...)
 }
 
 func (s *faultyStore) RenewRuns(ctx context.Context, ids []string, until time.Time) ([]runtime.Signal, error) {

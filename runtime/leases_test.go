@@ -22,7 +22,7 @@ func TestAProcessThatIsCutOffStopsSendingBeforeItsRunIsCalledDead(t *testing.T) 
 		id := owner.send(runtime.Request{Code: thirtyWrites}).has(runtime.Running).Run.ID
 		faulty.down.Store(true)
 
-		other.resume(id).fails(runtime.CodeInterrupted).says("succeeded: mock.write", "stored: string", thirtyWrites)
+		other.resume(id).fails(runtime.CodeInterrupted).says("succeeded: mock.write", `→ {"stored":`, thirtyWrites)
 		w.called("write", 4)
 		time.Sleep(time.Minute)
 		faulty.down.Store(false)

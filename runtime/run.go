@@ -13,6 +13,7 @@ import (
 	"codemode/runtime/internal/answer"
 	"codemode/runtime/internal/calls"
 	"codemode/runtime/internal/durable"
+	"codemode/runtime/internal/kept"
 	"codemode/runtime/internal/script"
 )
 
@@ -72,7 +73,10 @@ func (s subject) admit(ctx context.Context, journal durable.Journal, searched *c
 
 	options := calls.Options{
 		Run: s.id, Started: journal.Started, Account: account, Notices: &r.notices, View: s.view, Hooks: r,
-		Limits:    calls.Limits{Calls: limits.Calls, Parallel: limits.Parallel, Output: limits.Output, Memory: limits.Memory},
+		Limits: calls.Limits{
+			Calls: limits.Calls, Parallel: limits.Parallel, Output: limits.Output, Memory: limits.Memory,
+			Results: min(kept.MaxSize, limits.Kept),
+		},
 		Tokenizer: rt.options.Tokenizer, Meter: rt.options.Tokenizer.NewMeter(),
 	}
 	if s.request.CanAsk {
@@ -155,6 +159,7 @@ func (r *run) proceed() script.Ending {
 // park stores the run for the approval of its first held call. If there is no room, it refuses that
 // call, and the script goes on.
 func (r *run) park() (failure *answer.Failure) {
+	r.keepResults()
 	held, journal := r.calls.FirstHeld(), r.journal(true)
 	var snapshot []byte
 	if !journal.Direct {
@@ -191,6 +196,11 @@ func (r *run) finish(ending script.Ending) {
 		r.calls.TellFirstResults(ending.Value)
 	}
 	r.calls.Stop()
+	if ending.Failure != nil {
+		r.keepResults()
+	} else {
+		r.dropResults()
+	}
 	journal := r.journal(ending.Failure != nil)
 	if ending.Failure == nil {
 		r.openGates(&journal)
@@ -260,9 +270,4 @@ func (r *run) Settled(c calls.Call, problem string) {
 		audited.Error = problem
 		r.rt.options.Audit.RecordCall(audited)
 	}
-}
-
-// LoadKept implements calls.Hooks.
-func (r *run) LoadKept(ctx context.Context, id string) (answer.Value, error) {
-	return r.rt.results.Load(ctx, r.request.Caller, id)
 }

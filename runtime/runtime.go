@@ -41,7 +41,7 @@ type Options struct {
 	Capacity  Capacity
 	// Limits is asked at each request, so that a new configuration holds for the next run.
 	Limits func(tenant string) Limits
-	// KeepResults is how long a cut value and a long run's answer can be fetched. Default: 24 hours.
+	// KeepResults is how long a kept value and a long run's answer can be fetched. Default: 24 hours.
 	KeepResults time.Duration
 	// Definitions returns the always-on text that a caller pays for. Only metrics use it.
 	Definitions func(proxy.Caller) string
@@ -157,7 +157,7 @@ func (rt *Runtime) CheckSaved(ctx context.Context, caller proxy.Caller, source s
 
 // start admits a new run, sets it going on a goroutine of its own, and waits for its first answer.
 func (rt *Runtime) start(ctx context.Context, request Request, journal durable.Journal, begin func(*run) *answer.Failure) *Answer {
-	journal.Started = time.Now()
+	journal.Started, journal.Conversation = time.Now(), request.Conversation
 	s := rt.newSubject(durable.NewID(), request)
 	w := newWaiter(ctx, request, s.limits.Reply)
 	defer w.close()

@@ -144,7 +144,7 @@ func TestErrorsSayHowToRepair(t *testing.T) {
 		{name: "thrown in a timer", code: "await new Promise(() => setTimeout(() => null.x))", err: thrown, says: []string{"TypeError"}},
 		{name: "deep recursion", code: "function f() { return f() + 1 } return f()", err: thrown, says: []string{"RangeError"}},
 		{name: "what was done", code: "await mock['wri' + 'te']({item: 'a'});\n\nawait mock.fail({message: 'quota ' + 'spent'});", err: thrown, writes: 1,
-			says: []string{"mock.fail failed: quota spent", "line 3", `succeeded: mock.write({"item":"a"}) → {`, "stored: string"}},
+			says: []string{"mock.fail failed: quota spent", "line 3", `succeeded: mock.write({"item":"a"}) → {"stored":"a"}`}},
 		{name: "calls in flight are awaited", code: "await Promise.all([mock.sleep({ms: 100}).then(() => mock.write({item: 'late'})), mock.fail({message: 'no'})])",
 			err: thrown, says: []string{"succeeded: mock.sleep"}},
 		{name: "many calls", code: "for (let i = 0; i < 30; i++) await mock.echo({i}); throw new Error('x')", err: thrown, says: []string{"24 more", `{"i":29}`}},

@@ -100,7 +100,7 @@ func (s subject) searchByCode(ctx context.Context, known *catalog.Catalog, reque
 	journal := r.journal(false)
 	room := s.room(journal)
 	room.Rest = "Filter further, or return fewer fields."
-	final, _ := composeOn(r.account.Account, s.ending(journal, ending), room)
+	final := composeOn(r.account.Account, s.ending(journal, ending, room), room)
 	return &Answer{Content: final.Content, IsError: final.IsError}
 }
 

@@ -71,28 +71,38 @@ func (s subject) awaitingApproval(journal durable.Journal, approval *Approval) *
 	return s.unfinished(AwaitingApproval, journal, text.String())
 }
 
-// compose writes the final answer, and keeps the whole of a value that does not fit in it.
+// compose writes the final answer.
 func (s subject) compose(journal durable.Journal, end script.Ending, cpu *jsengine.Account) *Answer {
-	ending, room := s.ending(journal, end), s.room(journal)
-	size, limit := int64(len(end.Value.Data)), min(kept.MaxSize, s.limits.Kept)
-	room.Rest = `In execute, await codemode.result("` + s.id + `") gives the whole value, with no new call.`
-	if size > limit {
-		room.Rest = fmt.Sprintf("The whole value is %s, and only up to %s is kept. Return less.", answer.Size(size), answer.Size(limit))
-	}
-	final, valueCut := composeOn(cpu, ending, room)
-	if !valueCut || size > limit {
-		return final
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), durable.StorePatience)
-	defer cancel()
-	if !s.rt.results.Keep(ctx, s.request.Caller, s.id, end.Value, s.limits.Kept) {
-		room.Rest = "The whole value is not kept, because codemode cannot write to its store."
-		final, _ = composeOn(cpu, ending, room)
+	room := s.room(journal)
+	ending := s.ending(journal, end, room)
+	final := s.fit(ending, room, cpu)
+	if s.request.Whole && end.Failure == nil {
+		final.Whole = answer.Uncut(ending)
 	}
 	return final
 }
 
-func (s subject) ending(journal durable.Journal, end script.Ending) answer.Ending {
+// fit cuts an ending to its room, and keeps the whole of a value that does not fit in it.
+func (s subject) fit(ending answer.Ending, room answer.Room, cpu *jsengine.Account) *Answer {
+	size, limit := int64(len(ending.Value.Data)), min(kept.MaxSize, s.limits.Kept)
+	room.Rest = `In execute, await codemode.result("` + s.id + `") gives the whole value, with no new call.`
+	if size > limit {
+		room.Rest = fmt.Sprintf("The whole value is %s, and only up to %s is kept. Return less.", answer.Size(size), answer.Size(limit))
+	}
+	final := composeOn(cpu, ending, room)
+	if !final.ValueCut || size > limit {
+		return final
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), durable.StorePatience)
+	defer cancel()
+	if !s.rt.results.Keep(ctx, s.request.Caller, s.id, ending.Value, s.limits.Kept) {
+		room.Rest = "The whole value is not kept, because codemode cannot write to its store."
+		final = composeOn(cpu, ending, room)
+	}
+	return final
+}
+
+func (s subject) ending(journal durable.Journal, end script.Ending, room answer.Room) answer.Ending {
 	ending := answer.Ending{
 		Run: s.id, Calls: journal.Calls.Tools(), Value: end.Value, Failure: end.Failure,
 		Notices: journal.Notices, Logs: journal.Script.Logs.Text(), LogsCut: journal.Script.Logs.Cut,
@@ -106,7 +116,10 @@ func (s subject) ending(journal durable.Journal, end script.Ending) answer.Endin
 	// A direct call's error says it all, unless the call may still have had its effect.
 	shown := journal.Calls.Shown(func(c *calls.Call) bool { return !journal.Direct || c.Outcome == metrics.OutcomeUnknown })
 	if len(shown) > 0 {
-		ending.Epilogue = append(ending.Epilogue, answer.Recap(shown))
+		ending.Epilogue = append(ending.Epilogue, answer.Recap(shown, room.Limit()/2)) // A token is at least a byte.
+	}
+	if offer := answer.OfferResults(s.id, shown); offer != "" {
+		ending.Epilogue = append(ending.Epilogue, offer)
 	}
 	if end.Failure.Code == CodeInterrupted && !journal.Direct && journal.Code != "" {
 		ending.Epilogue = append(ending.Epilogue, "Its script was:\n"+journal.Code)
@@ -123,14 +136,14 @@ func (s subject) room(journal durable.Journal) answer.Room {
 
 // composeOn charges the cutting of an answer to its run. A run gets an answer even when it has no
 // time left, since its calls have had their effects.
-func composeOn(cpu *jsengine.Account, ending answer.Ending, room answer.Room) (final *Answer, valueCut bool) {
+func composeOn(cpu *jsengine.Account, ending answer.Ending, room answer.Room) (final *Answer) {
 	room.Counter = &limitedCounter{room.Counter, cpu.Left()}
-	compose := func() { final, valueCut = answer.Compose(ending, room) }
+	compose := func() { final = answer.Compose(ending, room) }
 	const small = 2 << 10
 	if len(ending.Value.Data)+len(ending.Logs) < small && ending.Failure == nil || cpu.Work(context.Background(), compose) != nil {
 		compose()
 	}
-	return final, valueCut
+	return final
 }
 
 // limitedCounter counts tokens until its time is up. After that it counts bytes, which are never fewer.

@@ -10,10 +10,14 @@ import (
 // Request is one request of a client.
 type Request struct {
 	Caller proxy.Caller
+	// Conversation sets the caller's stored values apart from those of its other conversations.
+	Conversation string
 	// Code is the script. Only Execute reads it.
 	Code string
 	// Wait ignores limits.reply, so that the answer is never "running".
 	Wait bool
+	// Whole asks for Answer.Whole.
+	Whole bool
 	// TellTypes adds a notice of what each tool of unknown type returned at its first use.
 	TellTypes bool
 	// CanAsk says that the client can put a question to its user, by elicitation.
@@ -76,7 +80,7 @@ const (
 	CodeUnknownRun  = answer.CodeUnknownRun
 )
 
-// Store keeps the runs that outlive their request, and the whole values of results that were cut.
+// Store keeps the runs that outlive their request, and the values that one run leaves for another.
 type Store interface {
 	durable.Store
 	kept.Store
@@ -92,7 +96,7 @@ type (
 	Approval = durable.Approval
 	// Decision is a person's word on an approval.
 	Decision = durable.Decision
-	// KeptResult is the whole value of a run.
+	// KeptResult is a value that one run leaves for another.
 	KeptResult = kept.Result
 )
 

@@ -24,7 +24,7 @@ func execCommand(g *globals) *cobra.Command {
 		Long: `Print what the execute tool answers, however long the run takes. With no FILE,
 or with -, the script is read from standard input. A failed run exits with 1.`,
 		Example: `  codemode exec -e 'return (await tickets.get_ticket({id: 731})).title'
-  codemode exec report.ts`,
+  codemode exec --whole report.ts > rows.json`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	code := cmd.Flags().StringP("eval", "e", "", "the script's `code`")
@@ -32,9 +32,20 @@ or with -, the script is read from standard input. A failed run exits with 1.`,
 	cancel := cmd.Flags().String("cancel", "", "end this `run`")
 	cmd.MarkFlagsMutuallyExclusive("eval", "resume", "cancel")
 	tenant := g.tenantFlag(cmd, "run with this tenant's tools and limits")
-	show := answerPrinter(cmd)
+	whole := cmd.Flags().Bool("whole", false, "print the uncut value alone, and all else on standard error")
+	printAnswer := answerPrinter(cmd)
+	cmd.MarkFlagsMutuallyExclusive("whole", "json")
+	show := func(answer *runtime.Answer) error {
+		if *whole {
+			return printWhole(cmd.OutOrStdout(), cmd.ErrOrStderr(), answer)
+		}
+		if answer.ValueCut && !isTerminal(cmd.OutOrStdout()) {
+			fmt.Fprintln(cmd.ErrOrStderr(), "codemode: the value was cut, as it would be for an agent. Use --whole to get all of it, with nothing else on standard output.")
+		}
+		return printAnswer(answer)
+	}
 	cmd.RunE = func(cmd *cobra.Command, files []string) (err error) {
-		request := runtime.Request{Code: *code, Wait: true}
+		request := runtime.Request{Conversation: "command line", Code: *code, Wait: true, Whole: *whole}
 		byFlag := cmd.Flags().Changed("eval") || *resume != "" || *cancel != ""
 		if byFlag && len(files) > 0 {
 			return errors.New("give a FILE or one of -e, --resume and --cancel, not both")
@@ -58,6 +69,29 @@ or with -, the script is read from standard input. A failed run exits with 1.`,
 		})
 	}
 	return cmd
+}
+
+// printWhole writes nothing to out but the value of a run that is done. Any other run fails the command.
+func printWhole(out, remarks io.Writer, answer *runtime.Answer) error {
+	switch {
+	case answer.Run.Status != runtime.Done:
+		fmt.Fprintln(remarks, answer.Text())
+		return errReported
+	case answer.Whole == nil && answer.ValueCut:
+		return fmt.Errorf(`the run had already ended, with its value cut; get that with: codemode exec --whole -e 'return codemode.result("%s")'`, answer.Run.ID)
+	case answer.Whole == nil:
+		return errors.Join(printContent(out, answer.Content[:1]), printContent(remarks, answer.Content[1:]))
+	}
+	for _, remark := range answer.Whole.Remarks {
+		fmt.Fprintln(remarks, remark)
+	}
+	value := answer.Whole.Value
+	_, err := out.Write(value.Data)
+	// A string that goes to a file is that file's exact text.
+	if err == nil && (value.IsJSON || isTerminal(out)) {
+		_, err = fmt.Fprintln(out)
+	}
+	return err
 }
 
 func readScript(in io.Reader, files []string) (string, error) {

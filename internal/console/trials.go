@@ -128,7 +128,7 @@ func (c *Console) execute(r *request) (any, error) {
 	if err := r.read(&given); err != nil {
 		return nil, err
 	}
-	wanted := runtime.Request{Caller: caller, Code: given.Code}
+	wanted := runtime.Request{Caller: caller, Conversation: "console", Code: given.Code}
 	switch {
 	case given.Resume != "":
 		return c.describeAnswer(c.app.Runtime.Resume(r.Context(), wanted, given.Resume)), nil

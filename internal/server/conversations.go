@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"sync"
 	"time"
 
@@ -20,6 +22,8 @@ type conversations struct {
 	// bySession has the day's conversation under "".
 	bySession map[string]*conversation
 	day       time.Time
+	// process tells this stdio process from any other.
+	process string
 }
 
 type conversation struct {
@@ -50,6 +54,19 @@ func (e *endpoint) conversation(ctx context.Context, opening bool) *conversation
 		})}
 	}
 	return all.bySession[id]
+}
+
+// conversationID names a request's conversation alike on every replica. It is empty without a session.
+func (e *endpoint) conversationID(ctx context.Context) string {
+	switch id := sessionID(ctx); {
+	case e.roots != nil:
+		return "stdio " + e.conversations.process
+	case id == "" || mcpserver.IsModernRequest(ctx):
+		return ""
+	default:
+		// A hash, since the id of a parked run's conversation is stored.
+		return fmt.Sprintf("session %x", sha256.Sum256([]byte(id)))
+	}
 }
 
 func (all *conversations) end(sessionID string) {

@@ -49,3 +49,23 @@ func TestUsedToolsAreShownToTheNextSessionButNotWithinTheDay(t *testing.T) {
 		t.Errorf("the earlier session, or a request without one, got %s", shown)
 	}
 }
+
+func TestStoredValuesBelongToASessionWhereThereIsOne(t *testing.T) {
+	f := serve(t, oneUser, nil)
+	session := func() func(string) testkit.Reply {
+		hello := object{"protocolVersion": "2025-11-25", "capabilities": object{}, "clientInfo": object{"name": "test", "version": "1"}}
+		opened := f.http(f.local, "POST", "/mcp", object{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}, nil)
+		header := map[string]string{"Mcp-Session-Id": opened.Header.Get("Mcp-Session-Id")}
+		return func(code string) testkit.Reply {
+			params := object{"name": "execute", "arguments": object{"code": code}}
+			return f.http(f.local, "POST", "/mcp", object{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": params}, header)
+		}
+	}
+	const load = "return codemode.load('who')"
+	first, second := session(), session()
+	first("await codemode.store('who', 'first')")
+	f.local.Execute(t, "await codemode.store('who', 'sessionless')")
+	expect.Equal(t, first(load).Text(), "first")
+	expect.Equal(t, f.local.Execute(t, load).Text(), "sessionless")
+	expect.Contains(t, second(load).Text(), "nothing is stored")
+}

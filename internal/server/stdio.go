@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"sync"
@@ -33,7 +34,7 @@ type stdioClient struct {
 func (s *Server) ServeStdio(ctx context.Context, caller proxy.Caller, roots *Roots, in io.Reader, out io.Writer) error {
 	e := s.enter(caller)
 	defer e.leave()
-	e.roots = roots
+	e.roots, e.conversations.process = roots, rand.Text()
 	roots.follow(e.mcp, s.app.Hub.RootsChanged)
 
 	ctx, hangUp := context.WithCancel(ctx)

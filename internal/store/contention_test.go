@@ -18,8 +18,8 @@ import (
 )
 
 func keep(t *testing.T, s *store.Store, run string, size int) error {
-	result := &runtime.KeptResult{Run: run, Tenant: "acme", Value: make([]byte, size), Expires: time.Now().Add(time.Hour)}
-	return s.KeepResult(t.Context(), result, 1<<30)
+	result := &runtime.KeptResult{ID: run, Tenant: "acme", Value: make([]byte, size), Expires: time.Now().Add(time.Hour)}
+	return s.KeepResults(t.Context(), 1<<30, result)
 }
 
 func TestWaitingWritesDoNotHoldUpReads(t *testing.T) {

@@ -165,5 +165,5 @@ func (s *Store) AbandonedRuns(ctx context.Context, before time.Time) ([]*runtime
 func (s *Store) PruneRuns(ctx context.Context, now time.Time) error {
 	return errors.Join(
 		s.exec(ctx, `DELETE FROM long_runs WHERE expires_at <= $1`, millis(now)),
-		s.exec(ctx, `DELETE FROM kept_results WHERE expires_at <= $1`, millis(now)))
+		s.pruneResults(ctx, now))
 }

@@ -128,8 +128,8 @@ func TestAQuotaDropsOnlyTheTenantsOldestResults(t *testing.T) {
 		ctx, now := t.Context(), time.Now()
 		tenants := []string{"other", "acme", "acme", "acme", "acme"}
 		for i, tenant := range tenants {
-			result := &runtime.KeptResult{Run: fmt.Sprint(i), Tenant: tenant, Value: make([]byte, 100), IsJSON: true, Expires: now.Add(time.Duration(i+1) * time.Minute)}
-			expect.NoError(t, s.KeepResult(ctx, result, 250))
+			result := &runtime.KeptResult{ID: fmt.Sprint(i), Tenant: tenant, Value: make([]byte, 100), IsJSON: true, Expires: now.Add(time.Duration(i+1) * time.Minute)}
+			expect.NoError(t, s.KeepResults(ctx, 5*result.Size()/2, result))
 		}
 		for i, want := range []bool{true, false, false, true, true} {
 			result, err := s.LoadResult(ctx, proxy.Caller{Tenant: tenants[i]}, fmt.Sprint(i), now)
@@ -149,8 +149,8 @@ func TestResultsThatAreKeptAtOnceStayWithinTheQuota(t *testing.T) {
 		var keeps sync.WaitGroup
 		for i := range 20 {
 			keeps.Go(func() {
-				result := &runtime.KeptResult{Run: fmt.Sprint(i), Tenant: "acme", Value: make([]byte, 100), Expires: now.Add(time.Hour)}
-				if err := s.KeepResult(ctx, result, 500); err != nil {
+				result := &runtime.KeptResult{ID: fmt.Sprint(i), Tenant: "acme", Value: make([]byte, 100), Expires: now.Add(time.Hour)}
+				if err := s.KeepResults(ctx, 5*result.Size(), result); err != nil {
 					t.Error(err)
 				}
 			})
@@ -194,8 +194,8 @@ func BenchmarkKeepResult(b *testing.B) {
 				SELECT 'old' || i, 'acme', '', i, i * 100, 100, 0, zeroblob(100) FROM n`, kept)
 			expect.NoError(b, err)
 			for i := 0; b.Loop(); i++ {
-				result := &runtime.KeptResult{Run: fmt.Sprint(i), Tenant: "acme", Value: make([]byte, 10_000), Expires: time.Now().Add(time.Hour)}
-				expect.NoError(b, s.KeepResult(b.Context(), result, 256<<20))
+				result := &runtime.KeptResult{ID: fmt.Sprint(i), Tenant: "acme", Value: make([]byte, 10_000), Expires: time.Now().Add(time.Hour)}
+				expect.NoError(b, s.KeepResults(b.Context(), 256<<20, result))
 			}
 		})
 	}

@@ -18,7 +18,7 @@ return a.items.map(x => x.name)
 A call gives its data as typed (JSON is already parsed) and throws on failure. srv.tool.text(args) gives the exact text, as for copying a file.
 Only what you return or console.log comes back, so chain calls and filter in one script. Return an image to see it.
 Built in: CSV and YAML (parse, stringify), DOMParser, Buffer, Intl, crypto.subtle.digest, codemode.gunzip(bytes), codemode.diff(a, b).
-No fetch, imports or files; variables do not outlive a run. 64-bit integers stay exact, as BigInt: write 123n. codemode.read(server, uri) gives a resource's {text}.
+No fetch, imports or files; variables do not outlive a run: await codemode.store(key, value) keeps one for await codemode.load(key). 64-bit integers stay exact, as BigInt: write 123n. codemode.read(server, uri) gives a resource's {text}.
 resume, cancel: the id of an unfinished run`
 
 // The lines above the signatures.

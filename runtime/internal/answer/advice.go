@@ -14,6 +14,11 @@ import (
 // maxListedServers is how many servers an error names before it points to search.
 const maxListedServers = 20
 
+const (
+	forgetful  = "Variables do not carry over from earlier runs. "
+	howToStore = "To keep a value for a later run, use await codemode.store(key, value), and there await codemode.load(key). "
+)
+
 // Scene is what a script had around it when it threw.
 type Scene struct {
 	Catalog *catalog.Catalog
@@ -32,7 +37,7 @@ func (s Scene) Advise(text, place string) string {
 		if advice := AdviseOnModules(place); name == "require" && advice != "" {
 			return "\nScripts have no modules." + advice
 		}
-		return "\n" + s.adviseOnName(name)
+		return "\n" + s.adviseOnName(name, strings.Contains(place, name+"("))
 	}
 	if name, ok := strings.CutSuffix(reference, " is not initialized"); ok && isReference {
 		if _, isServer := catalog.NewServerNames(s.Servers).Resolve(name); isServer {
@@ -48,11 +53,14 @@ func (s Scene) Advise(text, place string) string {
 			return "\nA tool's name is one word: " + spelling + "."
 		}
 		if misusesCodemode(place) {
-			return "\ncodemode has only call, read, result, gunzip and diff. Each server is a global: call its tools as server.tool({…})."
+			return "\ncodemode has only call, read, result, store, load, gunzip and diff. Each server is a global: call its tools as server.tool({…})."
 		}
 	}
 	if misused("convert BigInt") {
 		return "\nAn integer beyond 2^53 arrives as a BigInt. Pass it on as it is, use String(id) for its text, or compute with 1n."
+	}
+	if misused("of undefined") && strings.Contains(place, "globalThis.") && !s.Search {
+		return "\n" + strings.TrimSpace(forgetful+howToStore)
 	}
 	if s.Pending && (misused("not a function") || misused("not iterable") || misused("of undefined")) {
 		return "\nA call was still pending. Every call returns a promise: is an await missing?"
@@ -62,7 +70,7 @@ func (s Scene) Advise(text, place string) string {
 
 func misusesCodemode(text string) bool {
 	_, rest, found := strings.Cut(text, " codemode.")
-	return found && !slices.ContainsFunc([]string{"call", "read(", "result(", "gunzip(", "diff("}, func(method string) bool { return strings.HasPrefix(rest, method) })
+	return found && !slices.ContainsFunc([]string{"call", "read(", "result(", "store(", "load(", "gunzip(", "diff("}, func(method string) bool { return strings.HasPrefix(rest, method) })
 }
 
 // toolInDots finds a tool that a text names in steps, as github.issues.create for "issues/create".
@@ -77,7 +85,8 @@ func (s Scene) toolInDots(text string) (spelling string) {
 	return ""
 }
 
-func (s Scene) adviseOnName(name string) string {
+// adviseOnName takes a name that is not defined. Unless it is called, it may be a variable of an earlier run.
+func (s Scene) adviseOnName(name string, called bool) string {
 	if s.Search {
 		return "search({code}) sees only `tools`, an array of {server, name, description, inputSchema}. To call tools, use execute."
 	}
@@ -88,25 +97,27 @@ func (s Scene) adviseOnName(name string) string {
 		return fmt.Sprintf("That spelling fits several servers (%s). Name one exactly, as in codemode.call(%q, {…}).",
 			strings.Join(clash, ", "), clash[0]+"/tool")
 	}
+	ifVariable := ""
+	if !called {
+		ifVariable = "\n" + strings.TrimSpace(forgetful+howToStore)
+	}
 	globals := Globals(s.Servers)
 	if owners := s.toolsCalled(name); len(owners) > 0 {
-		return "A tool is a method of its server: " + strings.Join(owners, ", ") + "."
+		return "A tool is a method of its server: " + strings.Join(owners, ", ") + "." + ifVariable
 	}
-	// A name such as csv or diff may also be a variable of an earlier run.
 	if replacement := replacementFor(name); replacement != "" {
-		return "Scripts have no packages, and variables do not carry over from earlier runs. " + replacement
+		return "Scripts have no packages. " + replacement + ifVariable
 	}
 	if nearest := texts.Nearest(name, globals); len(nearest) > 0 {
-		return "Did you mean the server " + strings.Join(nearest, " or ") + "?"
+		return "Did you mean the server " + strings.Join(nearest, " or ") + "?" + ifVariable
 	}
-	const forgetful = "Variables do not carry over from earlier runs. "
 	switch {
 	case len(globals) == 0:
-		return forgetful + "No server is available."
+		return forgetful + howToStore + "No server is available."
 	case len(globals) > maxListedServers:
-		return forgetful + "To list the servers, call search with no arguments."
+		return forgetful + howToStore + "To list the servers, call search with no arguments."
 	}
-	return forgetful + "The servers are: " + strings.Join(globals, ", ") + "."
+	return forgetful + howToStore + "The servers are: " + strings.Join(globals, ", ") + "."
 }
 
 // toolsCalled finds the tools that a bare name may mean, as in get_ticket(…) or tickets_get_ticket(…).
@@ -132,12 +143,14 @@ func substituteFor(global string) string {
 		return "Scripts have no modules or files. Each server is already a global: call its tools as server.tool({…})."
 	case "process":
 		return "Scripts have no process or environment. Servers hold their own credentials. Use return to end the script."
-	case "window", "self", "global", "document", "navigator", "localStorage":
+	case "window", "self", "global", "document", "navigator":
 		return "This is not a browser or Node. Use globalThis for globals, DOMParser for HTML that you have, and a browser tool for pages."
 	case "AbortController", "AbortSignal":
 		return "A call cannot be aborted. To stop waiting, use Promise.race with a setTimeout."
 	case "sleep", "delay", "wait":
 		return "To wait, write await new Promise(r => setTimeout(r, ms))."
+	case "store", "load", "localStorage", "sessionStorage":
+		return strings.TrimSpace(howToStore)
 	case "print":
 		return "Return the value, or use console.log."
 	case "tools", "search":

@@ -22,6 +22,17 @@ type Answer struct {
 	// Question is set only when the request had CanAsk. The client should put it to its user and
 	// hand the result to Reply. Content then says how the run stands meanwhile.
 	Question *Question `json:"question,omitempty"`
+	// ValueCut says that the answer holds only a part of the run's value.
+	ValueCut bool `json:"valueCut,omitempty"`
+	// Whole is set for a request that asked for it, if its run succeeds in this process.
+	Whole *Whole `json:"-"`
+}
+
+// Whole is what a run that succeeded has to say, with nothing cut.
+type Whole struct {
+	Value Value
+	// Remarks are its logs and notices.
+	Remarks []string
 }
 
 // Text joins the answer's text blocks with newlines.

@@ -38,7 +38,7 @@ type Room struct {
 }
 
 // Compose turns a run's ending into its answer, within the room.
-func Compose(ending Ending, room Room) (answer *Answer, valueCut bool) {
+func Compose(ending Ending, room Room) *Answer {
 	info := &RunInfo{ID: ending.Run, Status: Done, Calls: ending.Calls}
 	out := budget.Output{Logs: ending.Logs}
 	var media []Content
@@ -63,7 +63,7 @@ func Compose(ending Ending, room Room) (answer *Answer, valueCut bool) {
 	fitted := room.fit(out)
 	info.Truncated = fitted.Truncated || ending.LogsCut
 
-	answer = &Answer{IsError: ending.Failure != nil, Run: info}
+	answer := &Answer{IsError: ending.Failure != nil, Run: info, ValueCut: fitted.ValueCut}
 	add := func(text string) {
 		if text != "" {
 			answer.Content = append(answer.Content, TextBlock(text))
@@ -78,7 +78,19 @@ func Compose(ending Ending, room Room) (answer *Answer, valueCut bool) {
 	answer.Content = append(answer.Content, media...)
 	add(fitted.Logs)
 	add(strings.TrimSpace(strings.Join(fitted.Notices, "\n") + "\n" + fitted.CutNotice))
-	return answer, fitted.ValueCut
+	return answer
+}
+
+// Uncut is the ending of a run that succeeded, for a reader that has no budget.
+func Uncut(ending Ending) *Whole {
+	whole := &Whole{Value: ending.Value, Remarks: ending.Notices.beside("")}
+	if whole.Value.Data == nil {
+		whole.Value = Value{Data: []byte("null"), IsJSON: true}
+	}
+	if ending.Logs != "" {
+		whole.Remarks = slices.Insert(whole.Remarks, 0, ending.Logs)
+	}
+	return whole
 }
 
 func (room Room) fit(out budget.Output) budget.Fitted {

@@ -3,6 +3,7 @@ package calls
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -19,11 +20,13 @@ type Form int
 
 // The forms of a call.
 const (
-	Data Form = iota // srv.tool(args)
-	Text             // srv.tool.text(args)
-	Raw              // srv.tool.raw(args)
-	Read             // codemode.read(server, uri), with Args {"uri": …}
-	Kept             // codemode.result(run), with the run as Name
+	Data  Form = iota // srv.tool(args)
+	Text              // srv.tool.text(args)
+	Raw               // srv.tool.raw(args)
+	Read              // codemode.read(server, uri), with Args {"uri": …}
+	Kept              // codemode.result(run, n), with the run as Name and any n as Args
+	Store             // codemode.store(key, value), with the key as Name and the value as Args
+	Load              // codemode.load(key), with the key as Name
 )
 
 // Stage is how far a call has come.
@@ -45,11 +48,13 @@ const (
 	maxShapeSize = 400
 )
 
-// Call is one request of a script: to a tool, for a resource, or for a kept result.
+// Call is one request of a script: to a tool, for a resource, or for a kept value.
 type Call struct {
 	// ID is the call's index in its run.
-	ID   int
-	Form Form
+	ID int
+	// Number counts the run's calls to tools from 1. It is zero for any other.
+	Number int
+	Form   Form
 	// Server and Name are as the script spelt them, until Found says that they are the catalog's.
 	Server, Name string
 	Found        bool
@@ -70,6 +75,10 @@ type Call struct {
 	Code string
 	// Detail is the start of the call's error, or the shape of its result.
 	Detail string
+	// SmallResult is the JSON of a result that a failure can show by value.
+	SmallResult string
+	// ResultKept is set once the result is in the store.
+	ResultKept bool
 	// Opens is set when the call counts towards a gate's after.
 	Opens                    bool
 	ArgsWeight, ResultWeight *metrics.Weight
@@ -81,18 +90,22 @@ type Call struct {
 	order *proxy.Order
 	// approval is the one that a person gave for this call alone.
 	approval *proxy.Approval
-	// result stands in for Detail until that is needed, since few runs fail.
-	result []byte
+	// result is nil if there was no room to hold it.
+	result *answer.Value
 }
 
 // IsTool reports whether the call goes to a server, and so is counted and audited.
-func (c *Call) IsTool() bool { return c.Form != Kept }
+func (c *Call) IsTool() bool { return c.Form != Kept && c.Form != Store && c.Form != Load }
 
 // Label names the call as a script would.
 func (c *Call) Label() string {
 	switch {
 	case c.Form == Kept:
 		return "codemode.result"
+	case c.Form == Store:
+		return "codemode.store"
+	case c.Form == Load:
+		return "codemode.load"
 	case c.Form == Read:
 		return "codemode.read"
 	case catalog.Identifier(c.Name) == c.Name:
@@ -109,6 +122,8 @@ func (c *Call) target() proxy.Call {
 func (c *Call) preview() string {
 	switch c.Form {
 	case Kept:
+		return strings.TrimSuffix(strconv.Quote(texts.Clip(c.Name, previewSize))+", "+string(c.Args), ", ")
+	case Store, Load:
 		return strconv.Quote(texts.Clip(c.Name, previewSize))
 	case Read:
 		return strconv.Quote(texts.Clip(c.Server, previewSize)) + ", " + strconv.Quote(texts.Clip(gjson.GetBytes(c.Args, "uri").Str, previewSize))
@@ -118,7 +133,10 @@ func (c *Call) preview() string {
 
 // Shown is the call as an answer shows it.
 func (c *Call) Shown() answer.Call {
-	return answer.Call{Label: c.Label(), Args: c.Preview, Outcome: c.Outcome, Code: c.Code, Detail: c.Detail}
+	return answer.Call{
+		Number: c.Number, Label: c.Label(), Args: c.Preview, Outcome: c.Outcome, Code: c.Code,
+		Detail: c.Detail, Value: c.SmallResult, Kept: c.ResultKept,
+	}
 }
 
 // Counted is the call as the metrics and the audit log take it.

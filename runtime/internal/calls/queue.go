@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"codemode/catalog/texts"
 	"codemode/metrics"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
@@ -17,14 +16,16 @@ import (
 const (
 	// Grace is how long calls in flight may take once their script has returned or failed.
 	Grace = 5 * time.Second
-	// maxHeldResults bounds the results that a run holds on to for the sake of their shapes.
-	maxHeldResults = 2 << 20
+	// maxLoads bounds the kept values that a run reads at once, since each is charged only once it is read.
+	maxLoads = 2
 )
 
 // Limits are those of the run that concern its calls.
 type Limits struct {
 	Calls, Parallel, Output int
 	Memory                  int64
+	// Results bounds the results of tools that the run holds on to.
+	Results int64
 }
 
 // Options tie a Queue to its run.
@@ -49,8 +50,8 @@ type Hooks interface {
 	BeforeSend(call Call, mayWrite bool) (notice string, err error)
 	// Settled is told of a call while it still has its arguments. problem is what the script is thrown.
 	Settled(call Call, problem string)
-	// LoadKept returns the value of an earlier run.
-	LoadKept(ctx context.Context, run string) (answer.Value, error)
+	// Reuse carries out a call that is no tool's.
+	Reuse(ctx context.Context, call Call) (answer.Value, error)
 }
 
 // Queue holds a run's calls from when the script makes them until they have settled. One goroutine
@@ -78,9 +79,12 @@ type Queue struct {
 	// held is in the script's order. The first call to be held has waited since heldSince.
 	held      []*Call
 	heldSince time.Time
-	// argBytes is the size of the arguments of all unsettled calls, and resultBytes of Call.result in all.
-	argBytes    int64
-	resultBytes int
+	// argBytes is the size of the arguments of all unsettled calls.
+	argBytes int64
+	// toolCalls is the latest Call.Number.
+	toolCalls int
+	// resultBytes is the size of Call.result in all calls to tools, and loadedBytes in the others.
+	resultBytes, loadedBytes int64
 
 	remarks remarks
 
@@ -117,6 +121,7 @@ func (q *Queue) Add(c *Call) (id int, failure *answer.Failure) {
 	c.ID, c.Preview = len(q.calls), c.preview()
 	c.Start, c.Outcome = time.Since(q.options.Started), metrics.OutcomeNotSent
 	q.noteSaved(c)
+	q.number(c)
 	q.change(func() { q.calls = append(q.calls, c) })
 	q.argBytes += size
 	q.unsettled++
@@ -157,7 +162,7 @@ func (q *Queue) Dispatch(returned bool) {
 
 // joinLane reports whether the call's order is known.
 func (q *Queue) joinLane(c *Call) (known bool) {
-	server, order, known := "", proxy.Order{}, true
+	server, order, known := "", proxy.Order{Alone: c.Form == Store, Limit: maxLoads}, true
 	if c.IsTool() {
 		server, order, known = q.options.View.PeekOrder(c.target())
 	}
@@ -268,7 +273,7 @@ func (q *Queue) Settle(result *Result, deliver func(*Call, *Result)) {
 // enter records the outcome of a call.
 func (q *Queue) enter(c *Call, result *Result) {
 	q.unsettled--
-	detail, held := q.describe(result)
+	detail, held := q.describe(c, result)
 	q.change(func() {
 		c.Stage, c.Outcome, c.Code, c.Opens = Settled, result.outcome, result.code, result.opens
 		c.ArgsWeight, c.ResultWeight = result.argsWeight, result.resultWeight
@@ -298,23 +303,6 @@ func (q *Queue) hold(c *Call, needs *proxy.NeedsApproval) {
 	}
 	at, _ := slices.BinarySearchFunc(q.held, c.ID, func(held *Call, id int) int { return held.ID - id })
 	q.held = slices.Insert(q.held, at, c)
-}
-
-// describe returns a call's Detail, or else the result to work it out from when it is needed.
-func (q *Queue) describe(result *Result) (detail string, held []byte) {
-	data := result.Value.Data
-	switch {
-	case result.outcome != metrics.OutcomeOK:
-		return texts.Clip(result.Problem, 200), nil
-	case !result.Value.IsJSON:
-		return "string", nil
-	case q.resultBytes+len(data) <= maxHeldResults:
-		q.resultBytes += len(data)
-		return "", data
-	}
-	// A run that is out of CPU time does without the shape.
-	_ = q.options.Account.Compute(q.ctx, func(context.Context) { detail = shapeOf(data) })
-	return detail, nil
 }
 
 // Unreadable notes that the script could not take a call's result.
@@ -349,6 +337,7 @@ func (q *Queue) ApproveHeld(approval proxy.Approval, forRun bool) {
 func (q *Queue) Restore(record Record, held int) {
 	q.budget, q.approvals = record.Budget, record.Approvals
 	for _, c := range record.Calls {
+		q.number(&c)
 		q.calls = append(q.calls, &c)
 		switch {
 		case c.Stage == Settled:
@@ -400,9 +389,8 @@ func (q *Queue) Record(shapes bool) Record {
 	defer q.mu.Unlock()
 	record := Record{Calls: make([]Call, len(q.calls)), Budget: q.budget, Approvals: q.approvals}
 	for i, c := range q.calls {
-		if shapes && c.result != nil {
-			q.options.Account.Measure(func() { c.Detail = shapeOf(c.result) })
-			c.result = nil
+		if shapes && c.result != nil && c.Detail == "" {
+			q.options.Account.Measure(c.summarize)
 		}
 		record.Calls[i] = *c
 	}

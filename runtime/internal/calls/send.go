@@ -68,10 +68,10 @@ func (q *Queue) send(c *Call) *Result {
 	}
 	result := &Result{id: c.ID, outcome: metrics.OutcomeOK}
 	var err error
-	if c.Form == Kept {
-		result.Value, err = q.options.Hooks.LoadKept(q.ctx, c.Name)
-	} else {
+	if c.IsTool() {
 		err = q.callTool(c, result)
+	} else {
+		result.Value, err = q.options.Hooks.Reuse(q.ctx, *c)
 	}
 	if err != nil {
 		result.failWith(err)

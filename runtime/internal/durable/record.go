@@ -19,6 +19,8 @@ type Journal struct {
 	// Code is the script, or the arguments of a Direct call, which has none.
 	Code   string
 	Direct bool
+	// Conversation is the one that started the run, whose stored values it has.
+	Conversation string
 
 	Started time.Time
 	// Elapsed is the time on the run's clock, which stands still while the run is parked. Queued is
@@ -47,12 +49,13 @@ const (
 // record is a Journal as it is stored. The names of its fields, and of those of the types below, are
 // the format: never rename one.
 type record struct {
-	Format  int
-	Code    string
-	Direct  bool          `json:",omitzero"`
-	Script  *sourceRecord `json:",omitzero"`
-	Saved   []savedRecord `json:",omitzero"`
-	Started time.Time
+	Format       int
+	Code         string
+	Direct       bool          `json:",omitzero"`
+	Script       *sourceRecord `json:",omitzero"`
+	Saved        []savedRecord `json:",omitzero"`
+	Started      time.Time
+	Conversation string `json:",omitzero"`
 
 	Elapsed, Queued, CPU time.Duration
 	Heap                 int64
@@ -125,6 +128,9 @@ type callRecord struct {
 	Opens          bool   `json:",omitzero"`
 	Unchecked      bool   `json:",omitzero"`
 	Running, Inner bool   `json:",omitzero"`
+	Number         int    `json:",omitzero"`
+	SmallResult    string `json:",omitzero"`
+	ResultKept     bool   `json:",omitzero"`
 }
 
 type weightRecord struct {
@@ -142,7 +148,7 @@ func convert[From, To any](items []From, one func(From) To) (converted []To) {
 
 func encode(j Journal) []byte {
 	r := record{
-		Format: recordFormat, Code: j.Code, Direct: j.Direct, Started: j.Started,
+		Format: recordFormat, Code: j.Code, Direct: j.Direct, Conversation: j.Conversation, Started: j.Started,
 		Elapsed: j.Elapsed, Queued: j.Queued, CPU: j.CPU, Heap: j.Script.Heap,
 		Calls: convert(j.Calls.Calls, encodeCall), Allowance: j.Calls.Budget,
 		Approvals: j.Parkings, Held: j.Held, Fingerprint: j.Fingerprint,
@@ -198,6 +204,7 @@ func encodeCall(c calls.Call) callRecord {
 		ID: c.ID, Form: int(c.Form), Server: c.Server, Name: c.Name, Args: c.Args, Preview: c.Preview,
 		Settled: c.Stage == calls.Settled, Code: c.Code, Detail: c.Detail, Opens: c.Opens, Unchecked: c.Unchecked,
 		Running: c.Stage == calls.Running, Inner: c.Inner,
+		Number: c.Number, SmallResult: c.SmallResult, ResultKept: c.ResultKept,
 	}
 	r.Record.Tool = c.Counted().Tool
 	r.Record.Start, r.Record.Duration, r.Record.Outcome = c.Start, c.Duration, string(c.Outcome)
@@ -215,7 +222,7 @@ func (s *Stored) ReadJournal() (Journal, error) {
 		return Journal{Started: time.Now()}, fmt.Errorf("its format is %d, and this version reads up to %d", r.Format, recordFormat)
 	}
 	j := Journal{
-		Code: r.Code, Direct: r.Direct, Started: r.Started, Elapsed: r.Elapsed, Queued: r.Queued, CPU: r.CPU,
+		Code: r.Code, Direct: r.Direct, Conversation: r.Conversation, Started: r.Started, Elapsed: r.Elapsed, Queued: r.Queued, CPU: r.CPU,
 		Script:  script.State{Logs: script.Logs(r.Logs), Heap: r.Heap},
 		Calls:   calls.Record{Calls: convert(r.Calls, decodeCall), Budget: r.Allowance},
 		Notices: answer.Notices(r.Notices), Parkings: r.Approvals, Held: r.Held, Fingerprint: r.Fingerprint,
@@ -233,6 +240,7 @@ func decodeCall(r callRecord) calls.Call {
 		ID: r.ID, Form: calls.Form(r.Form), Server: r.Server, Name: r.Name, Found: r.Record.Tool != "", Args: r.Args, Preview: r.Preview,
 		Outcome: metrics.Outcome(r.Record.Outcome), Start: r.Record.Start, Duration: r.Record.Duration,
 		Code: r.Code, Detail: r.Detail, Opens: r.Opens, Unchecked: r.Unchecked, Inner: r.Inner,
+		Number: r.Number, SmallResult: r.SmallResult, ResultKept: r.ResultKept,
 		ArgsWeight: metrics.Counted(r.Record.Args.Tokens), ResultWeight: metrics.Counted(r.Record.Result.Tokens),
 	}
 	if r.Settled {

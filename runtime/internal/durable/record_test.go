@@ -27,7 +27,7 @@ func readJournal(t *testing.T, file string) Journal {
 func TestAJournalOfTheFirstReleaseIsRead(t *testing.T) {
 	journal := readJournal(t, "journal-0.1.0.json")
 	expect.Contains(t, journal.Script.Source.Source, "before-parking")
-	expect.Equal(t, answer.Recap(journal.Calls.Shown(nil)), `Calls of this run (their effects stand):
+	expect.Equal(t, answer.Recap(journal.Calls.Shown(nil), 0), `Calls of this run (their effects stand):
 - succeeded: mock.write({"item":"before-parking"}) → {stored: string}
 - not sent: mock.push({"branch":"still-waiting"})`)
 	expect.Equal(t, string(journal.Calls.Calls[0].Args), `{"item":"before-parking"}`)

@@ -1,5 +1,5 @@
-// Package kept serves finished runs again. The store holds the values that were cut, and memory the
-// latest answers of any kind.
+// Package kept holds what one run leaves for another. The store has the values that were cut, those
+// that scripts stored, and the results of failed runs' calls. Memory has the latest answers of any kind.
 package kept
 
 import (
@@ -17,8 +17,10 @@ import (
 )
 
 const (
-	// MaxSize is the size of the largest value that is kept for codemode.result.
+	// MaxSize is the most that one run leaves for codemode.result.
 	MaxSize = 32 << 20
+	// rowSize is what a result counts against the quota beside its value, so that tiny ones are not free.
+	rowSize = 256
 
 	// The latest answers stay in memory, within these bounds.
 	maxRecent      = 512
@@ -27,22 +29,34 @@ const (
 
 // Store keeps values for every process.
 type Store interface {
-	// KeepResult stores a value, and drops the tenant's oldest ones until they fit in quota bytes.
-	KeepResult(ctx context.Context, result *Result, quota int64) error
+	// KeepResults stores all or none of some results of one tenant, and drops its oldest ones until they
+	// fit in quota bytes. A result with a Scope replaces the one that has its ID.
+	KeepResults(ctx context.Context, quota int64, results ...*Result) error
+	// DropResults deletes those of a tenant's results that have the ids.
+	DropResults(ctx context.Context, tenant string, ids []string) error
 	// LoadResult returns the caller's result, or nil if there is none or it has expired.
-	LoadResult(ctx context.Context, caller proxy.Caller, run string, now time.Time) (*Result, error)
+	LoadResult(ctx context.Context, caller proxy.Caller, id string, now time.Time) (*Result, error)
+	// KeyExpiry returns the Expires of a key's latest value, also if that has been dropped, or else the zero time.
+	KeyExpiry(ctx context.Context, scope, key string) (time.Time, error)
+	// StoredKeys returns the newest of a scope's keys that have a value.
+	StoredKeys(ctx context.Context, scope string, now time.Time, limit int) ([]string, error)
 }
 
-// Result is the whole value of a run.
+// Result is the whole value of a run, the result of a call, or a stored value.
 type Result struct {
-	Run    string
+	ID     string
 	Tenant string
 	Caller string
+	// Scope and Key are set for a stored value. Scope stands for its caller and conversation.
+	Scope, Key string
 	// Value is JSON when IsJSON is set, and otherwise the text of a string.
 	Value   []byte
 	IsJSON  bool
 	Expires time.Time
 }
+
+// Size is what the result counts against its tenant's quota.
+func (r *Result) Size() int64 { return int64(rowSize + len(r.Key) + len(r.Value)) }
 
 // Results is safe for concurrent use.
 type Results struct {
@@ -107,12 +121,7 @@ func (r *Results) Recall(caller proxy.Caller, id string) (*answer.Answer, answer
 
 // Keep stores a whole value, and reports whether it is there.
 func (r *Results) Keep(ctx context.Context, caller proxy.Caller, id string, value answer.Value, quota int64) bool {
-	result := &Result{Run: id, Tenant: caller.Tenant, Caller: caller.ID, Value: value.Data, IsJSON: value.IsJSON, Expires: time.Now().Add(r.life)}
-	err := r.store.KeepResult(ctx, result, quota)
-	if err != nil {
-		r.logger.Error("cannot keep a result", "run", id, "error", err)
-	}
-	return err == nil
+	return r.keep(ctx, quota, r.newResult(caller, id, value))
 }
 
 // Load returns the whole value of one of the caller's runs. Its error is written for the model.
@@ -120,20 +129,42 @@ func (r *Results) Load(ctx context.Context, caller proxy.Caller, id string) (ans
 	if _, value := r.Recall(caller, id); value.Data != nil {
 		return value, nil
 	}
-	var result *Result
-	var err error
 	if durable.IsID(id) {
-		result, err = r.store.LoadResult(ctx, caller, id, time.Now())
-	}
-	switch {
-	case err != nil:
-		if ctx.Err() == nil {
-			r.logger.Error("cannot read a kept result", "run", id, "error", err)
+		if value, found, err := r.load(ctx, caller, id); found || err != nil {
+			return value, err
 		}
-		return answer.Value{}, errors.New("codemode cannot reach its store, which holds the result; retry in 5 s")
-	case result == nil:
-		return answer.Value{}, fmt.Errorf("no result is kept for %q: only values that were cut are kept, "+
-			"for the caller that ran the script, and for a limited time", texts.Clip(id, 60))
 	}
-	return answer.Value{Data: result.Value, IsJSON: result.IsJSON}, nil
+	return answer.Value{}, fmt.Errorf("no result is kept for %q: only values that were cut are kept, for the caller that ran the script, "+
+		"and for a limited time. For a run that failed, give the number of a call: codemode.result(RUN, n)", texts.Clip(id, 60))
+}
+
+func (r *Results) newResult(caller proxy.Caller, id string, value answer.Value) *Result {
+	return &Result{ID: id, Tenant: caller.Tenant, Caller: caller.ID, Value: value.Data, IsJSON: value.IsJSON, Expires: time.Now().Add(r.life)}
+}
+
+func (r *Results) keep(ctx context.Context, quota int64, results ...*Result) bool {
+	err := r.store.KeepResults(ctx, quota, results...)
+	if err != nil && !errors.Is(err, context.Canceled) {
+		r.logger.Error("cannot keep a result", "id", results[0].ID, "error", err)
+	}
+	return err == nil
+}
+
+func (r *Results) load(ctx context.Context, caller proxy.Caller, id string) (value answer.Value, found bool, err error) {
+	result, err := r.store.LoadResult(ctx, caller, id, time.Now())
+	if err != nil {
+		return value, false, r.unreadable(ctx, err)
+	}
+	if result == nil {
+		return value, false, nil
+	}
+	return answer.Value{Data: result.Value, IsJSON: result.IsJSON}, true, nil
+}
+
+// unreadable logs why the store could not be read, and returns what the model is told.
+func (r *Results) unreadable(ctx context.Context, cause error) error {
+	if ctx.Err() == nil {
+		r.logger.Error("cannot read a kept result", "error", cause)
+	}
+	return errors.New("codemode cannot reach its store, which holds the result; retry in 5 s")
 }

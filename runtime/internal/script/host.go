@@ -47,6 +47,8 @@ var operations = []struct {
 	{"callUnchecked", callFor(calls.Call{Form: calls.Data, Unchecked: true})},
 	{"read", (*Script).read},
 	{"result", (*Script).result},
+	{"store", (*Script).store},
+	{"load", (*Script).load},
 	{"setTimer", (*Script).setTimer},
 	{"clearTimer", (*Script).clearTimer},
 	{"toolNames", (*Script).toolNames},
@@ -169,17 +171,6 @@ func (s *Script) read(args []jsengine.Value) (id any, err error) {
 	}
 	quoted, _ := jsontext.AppendQuote(nil, uri) // A script's strings are valid UTF-8.
 	return s.add(&calls.Call{Form: calls.Read, Server: server, Name: proxy.ReadTool, Args: fmt.Appendf(nil, `{"uri":%s}`, quoted)})
-}
-
-func (s *Script) result(args []jsengine.Value) (id any, err error) {
-	run := args[1].String()
-	if err := s.checkRequest("", run); err != nil {
-		return nil, err
-	}
-	if run == "" {
-		return nil, typeError(`codemode.result takes the id of an earlier run, as in codemode.result("run_…")`)
-	}
-	return s.add(&calls.Call{Form: calls.Kept, Name: run})
 }
 
 func (s *Script) checkRequest(server, name string) error {

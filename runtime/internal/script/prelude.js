@@ -89,10 +89,25 @@
   /** @param {number} form @returns {(id: unknown, args: unknown) => Promise<unknown>} */
   const byID = (form) => (id, args) => request(form, undefined, id, args);
 
+  /** @param {unknown} key */
+  const keyOf = (key) => (typeof key === "number" || typeof key === "bigint" ? String(key) : key);
+
+  /** @param {unknown} key @param {unknown} value @returns {Promise<unknown>} */
+  function store(key, value, last = false, error = new Error()) {
+    return new Promise((resolve, reject) => {
+      // As with a script's own value, the host hands back one that holds promises.
+      const id = host(op.store, last, keyOf(key), value);
+      if (typeof id === "number") pending[id] = { resolve, reject, error };
+      else resolve(awaitWithin(value, new Set()).then((whole) => store(key, whole, true, error)));
+    });
+  }
+
   expose("codemode", {
     call: assign(byID(op.callForData), { text: byID(op.callForText), raw: byID(op.callForRaw), unchecked: byID(op.callUnchecked) }),
     read: (/** @type {unknown} */ from, /** @type {unknown} */ uri) => request(op.read, from, uri),
-    result: (/** @type {unknown} */ run) => request(op.result, undefined, run),
+    result: (/** @type {unknown} */ run, /** @type {unknown} */ n) => request(op.result, undefined, run, n === undefined ? n : Number(n)),
+    store: (/** @type {unknown} */ key, /** @type {unknown} */ value) => store(key, value),
+    load: (/** @type {unknown} */ key) => request(op.load, undefined, keyOf(key)),
     gunzip: engine.gunzip,
     diff: engine.diff,
   });
