@@ -45,15 +45,19 @@ func cpuLimitAt(frames []qjs.Frame, matching bool) error {
 	if first < 0 {
 		return ErrCPULimit
 	}
-	err := &CPULimitError{InRegExp: matching, OverText: first == 0 && frames[0].LongestText >= longText}
+	err := &CPULimitError{Stack: string(scriptStack(frames)), InRegExp: matching, OverText: first == 0 && frames[0].LongestText >= longText}
 	for _, f := range frames[:first] {
 		err.Builtin = f.Name
 		err.InRegExp = err.InRegExp || slices.Contains(regExpBuiltins, f.Name)
 	}
-	for _, f := range frames[first:] {
+	return err
+}
+
+func scriptStack(frames []qjs.Frame) (stack []byte) {
+	for _, f := range frames {
 		if strings.HasPrefix(f.File, ScriptName) {
-			err.Stack += fmt.Sprintf("    at %s:%d:%d\n", f.File, f.Line, f.Column)
+			stack = fmt.Appendf(stack, "    at %s:%d:%d\n", f.File, f.Line, f.Column)
 		}
 	}
-	return err
+	return stack
 }

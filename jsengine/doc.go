@@ -19,6 +19,7 @@
 //   - engine.host(op, ...args) calls the VM's [Host] and returns its result. There is no host while
 //     the image is built.
 //   - engine.serialize(value) is [Value.JSON] as a string, or undefined.
+//   - engine.scriptStack() returns the script's own calls as a stack trace, far faster than an Error.
 //   - engine.unhandled() returns, and forgets, the reasons of the rejected promises that have no
 //     handler yet, oldest first and at most 100.
 //

@@ -2,6 +2,7 @@
 interface EngineServices {
   host(op: number, ...args: unknown[]): any;
   serialize(value: unknown): string | undefined;
+  scriptStack(): string;
   gunzip(bytes: unknown): Uint8Array;
   diff(before: unknown, after: unknown, options?: object): string;
   unhandled(): unknown[];

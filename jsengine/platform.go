@@ -30,6 +30,7 @@ const (
 	opEncodingName
 	opDecodeText
 	opFind
+	opScriptStack
 )
 
 func (vm *VM) installPlatform() error {
@@ -71,6 +72,8 @@ func (vm *VM) platformCall(op platformOp, given []Value) (qjs.Value, error) {
 		return vm.stringify(args[0], qjs.Standard, short(args[1]))
 	case opSerialize:
 		return vm.stringify(args[0], qjs.Readable, "")
+	case opScriptStack:
+		return vm.js.NewString(scriptStack(vm.js.Frames())), nil
 	case opForgetUnhandled:
 		vm.js.SetRoot(rootUnhandled, qjs.Number(0))
 		return qjs.Undefined, nil

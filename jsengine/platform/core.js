@@ -5,7 +5,7 @@
 
   // platform.go has the same list.
   const LOAD = -1, PARSE = -2, STRINGIFY = -3, SERIALIZE = -4, FORGET_UNHANDLED = -5, RANDOM_BYTES = -6,
-    PARSE_URL = -7, SET_URL = -8, ENCODE_TEXT = -9, ENCODING_NAME = -10, DECODE_TEXT = -11, FIND = -12;
+    PARSE_URL = -7, SET_URL = -8, ENCODE_TEXT = -9, ENCODING_NAME = -10, DECODE_TEXT = -11, FIND = -12, SCRIPT_STACK = -13;
 
   // A script may replace any global, so those that the engine relies on are taken now.
   const { BigInt, Boolean, Date, Error, Map, Number, Object, Promise, RegExp, Set, String } = globalThis;
@@ -264,6 +264,7 @@
   const services = {
     host,
     serialize: (value) => host(SERIALIZE, value),
+    scriptStack: () => host(SCRIPT_STACK),
     gunzip: (bytes) => load("buffer").gunzip(bytes),
     diff: (before, after, options) =>
       natives.find("diff")(natives.textOf("codemode.diff", before), natives.textOf("codemode.diff", after), options),

@@ -19,8 +19,8 @@ type Frame struct {
 // Frames returns the innermost calls, innermost first. It only reads the heap, so it is safe at
 // any checkpoint.
 func (in *Instance) Frames() []Frame {
-	const most = 32
-	var frames []Frame
+	const usual, most = 8, 32
+	frames := make([]Frame, 0, usual)
 	for frame := in.u32(in.rt + runtimeFrame); frame != 0 && len(frames) < most; frame = in.u32(frame + framePrevious) {
 		if code := in.frameCode(frame); code != 0 {
 			frames = append(frames, in.bytecodeFrame(frame, code))

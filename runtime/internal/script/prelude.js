@@ -4,7 +4,7 @@
 // operations in host.go.
 (function (/** @type {EngineServices} */ engine, /** @type {Record<string, number>} */ op) {
   "use strict";
-  const { host, serialize } = engine;
+  const { host, scriptStack, serialize } = engine;
   const { AggregateError, Date, Error, Map, Number, Promise, Proxy, Reflect, Set, String, WeakMap } = globalThis;
   const { assign, create, defineProperty, defineProperties, keys } = Object;
   const { then } = Promise.prototype;
@@ -19,7 +19,7 @@
 
   // Calls
 
-  /** @type {Record<number, {resolve: (value: any) => void, reject: (error: Error) => void, error: Error}>} */
+  /** @type {Record<number, {resolve: (value: any) => void, reject: (error: Error) => void, stack: string}>} */
   const pending = create(null);
   /** The call that each error came from. @type {WeakMap<object, number>} */
   const origins = new WeakMap();
@@ -42,10 +42,10 @@
 
   /** @param {number} form @param {unknown} server @param {unknown} name @param {unknown} [args] @param {boolean} [inner] Whether a saved script asks. */
   function request(form, server, name, args, inner) {
-    // Made now, while the script's line is still on the stack.
-    const error = new Error();
+    // Noted now, while the script's line is still on the stack.
+    const stack = scriptStack();
     return new Promise((resolve, reject) => {
-      pending[host(form, server, name, args, objectsAsText, inner)] = { resolve, reject, error };
+      pending[host(form, server, name, args, objectsAsText, inner)] = { resolve, reject, stack };
     });
   }
 
@@ -339,9 +339,10 @@
       const call = pending[id];
       if (!call) return false;
       delete pending[id];
-      define(call.error, "message", message);
-      origins.set(assign(call.error, details, data === "" ? {} : { data }), id);
-      call.reject(call.error);
+      const error = new Error(message);
+      define(error, "stack", call.stack);
+      origins.set(assign(error, details, data === "" ? {} : { data }), id);
+      call.reject(error);
       return true;
     },
     /** @param {number} id */
