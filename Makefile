@@ -41,7 +41,7 @@ engine:
 bench: build
 	CODEMODE_BIN=$(CURDIR)/bin/codemode go test ./bench/speed -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 300ms -timeout 30m
 
-# ROWS picks some, such as ROWS='seq10x16 start'.
+# ROWS picks some, such as ROWS='seq10x16 start work'.
 bench-peers: build $(PEER_MODULES)
 	node bench/peers/compare.js $(ROWS)
 
