@@ -15,9 +15,10 @@ const out = await (async () => { %s })();
 (out.type == "image" ? image : text)(out)`
 
 // useCodexAlone prints the declarations of exactly the tools that the task needs, in one turn, and
-// runs the same scripts as codemode in Codex's own code mode.
+// runs the task's scripts in Codex's own code mode, which has store and load too.
 func (m *model) useCodexAlone(preloaded bool) (err error) {
-	var names, spellings []string
+	var names []string
+	spellings := []string{"codemode.store(", "store(", "codemode.load(", "load("}
 	for _, id := range m.task.Tools() {
 		names = append(names, mcpName(id))
 		spellings = append(spellings,

@@ -42,14 +42,18 @@ func (r *round) makeHistory(ctx context.Context, without tokens.Task) (err error
 		if err := r.world.Reset(); err != nil {
 			return err
 		}
-		for _, script := range task.Scripts {
+		m := &model{task: task.ForCodemode()}
+		if err := m.runScripts(func(script string) (string, error) {
 			result, err := agent.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "execute", Arguments: map[string]any{"code": script}}})
 			if err != nil {
-				return err
+				return "", err
 			}
-			if result.IsError {
-				return fmt.Errorf("a script of %q failed: %v", task.Name, result.Content)
+			if result.IsError && script != task.Mistake {
+				return "", fmt.Errorf("a script of %q failed: %v", task.Name, result.Content)
 			}
+			return fmt.Sprint(result.Content), nil
+		}); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -58,7 +62,7 @@ func (r *round) makeHistory(ctx context.Context, without tokens.Task) (err error
 // prepare writes a configuration into a data folder, and returns the flags that name both. All
 // folders share one cache, which holds the compiled engine.
 func (r *round) prepare(dir string, alwaysOn int) (args []string, err error) {
-	servers := map[string]any{}
+	servers := map[string]any{"team": map[string]string{"scripts": filepath.Join(r.dir, "examples", "scripts")}}
 	for name, url := range r.urls {
 		servers[name] = map[string]string{"url": url}
 	}

@@ -19,6 +19,7 @@ import (
 
 	"codemode/bench/tokens"
 	"codemode/e2e/clients"
+	"codemode/examples"
 	"codemode/metrics"
 )
 
@@ -96,6 +97,9 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
+	if _, err := examples.Write(filepath.Join(b.dir, "examples")); err != nil { // for its saved scripts
+		return err
+	}
 
 	var rounds []*round
 	group, ctx := errgroup.WithContext(ctx)

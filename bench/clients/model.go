@@ -56,14 +56,15 @@ func (m *model) call(tool string, input any) (string, error) {
 }
 
 // runScripts sends the task's scripts, one a turn, after the mistake if it has one.
-func (m *model) runScripts(send func(script string) (string, error)) error {
+func (m *model) runScripts(send func(script string) (string, error)) (err error) {
+	var failure string
 	if m.task.Mistake != "" {
-		if _, err := send(m.task.Mistake); err != nil {
+		if failure, err = send(m.task.Mistake); err != nil {
 			return err
 		}
 	}
 	for _, script := range m.task.Scripts {
-		result, err := send(script)
+		result, err := send(tokens.AfterMistake(script, failure))
 		if err != nil {
 			return err
 		}
@@ -73,6 +74,7 @@ func (m *model) runScripts(send func(script string) (string, error)) error {
 }
 
 func (m *model) useCodemode() error {
+	m.task = m.task.ForCodemode()
 	found := tokens.Knowledge{}
 	m.task.Learn(found, m.Last().Content().Text)
 	err := m.task.FindTools(found, func(searches []tokens.Search, _ bool) error { return m.search(searches, found) })

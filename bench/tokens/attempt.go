@@ -26,6 +26,8 @@ type attempt struct {
 	seen strings.Builder
 	// parts holds the tokens as the metrics divide them, to be checked against those.
 	parts agent.Parts
+	// calls counts those that scripts made.
+	calls int
 }
 
 // exchange collects the calls of one turn, and their results.
@@ -114,6 +116,7 @@ func (a *attempt) directTurn(ctx context.Context, calls []Call, results map[stri
 }
 
 func (a *attempt) runScripts(ctx context.Context) error {
+	var failure string
 	if a.task.Mistake != "" {
 		answer, err := a.execute(ctx, a.task.Mistake)
 		if err != nil {
@@ -122,9 +125,10 @@ func (a *attempt) runScripts(ctx context.Context) error {
 		if !answer.Failed {
 			return fmt.Errorf("its mistake should fail, but returned %s", answer.Text)
 		}
+		failure = answer.Text
 	}
 	for i, script := range a.task.Scripts {
-		answer, err := a.execute(ctx, script)
+		answer, err := a.execute(ctx, AfterMistake(script, failure))
 		if err != nil {
 			return err
 		}
@@ -154,6 +158,7 @@ func (a *attempt) execute(ctx context.Context, script string) (*agent.Answer, er
 		case "running":
 			args = map[string]any{"resume": answer.Run}
 		default:
+			a.calls += answer.Calls
 			return answer, nil
 		}
 	}

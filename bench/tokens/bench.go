@@ -94,6 +94,7 @@ func checkTasks(tasks []Task, known *catalog.Catalog) error {
 	}
 	var problems []error
 	for _, task := range tasks {
+		task.Find = slices.Concat(task.Find, task.ForCodemode().Find)
 		for _, id := range task.Tools() {
 			if !slices.Contains(ids, id) {
 				problems = append(problems, fmt.Errorf("task %q needs the tool %s, which no server here has (nearest: %v); --config names your own servers",
@@ -119,6 +120,7 @@ func method(withTasks bool) []string {
 		"Each turn reads the whole conversation so far. Independent calls and searches share a turn, in every way.",
 		"Tool search uses codemode's ranking, loads each hit's JSON definition, and calls tools directly.",
 		"Code Mode starts with no history, and skips the search for a tool whose signature it is shown, with the result's type if the script reads the result.",
+		"Code Mode also has any saved scripts. With the built-in servers, the other ways do not, and a catalog's size leaves them out.",
 		"A search that misses costs another turn: other words, then the server's list, then exact names. Code Mode asks by name for tools whose names it has seen.",
 		fmt.Sprintf("Cached input weighs what an earlier turn has read by %v and new input by %v, and takes the definitions as cached from the start.",
 			cacheReadWeight, cacheWriteWeight),

@@ -30,8 +30,8 @@ func TestBuiltInTasks(t *testing.T) {
 	report, err := Run(t.Context(), Options{Sizes: []int{29, 5}, Progress: func(_ string, share float64) { shares = append(shares, share) }})
 	expect.NoError(t, err)
 	small, whole := report.Sizes[0], report.Sizes[1]
-	if len(whole.Tasks) < 12 || len(small.Tasks) != len(whole.Tasks)-1 {
-		t.Errorf("%d and %d tasks ran; only the bug fix needs more than 5 tools", len(small.Tasks), len(whole.Tasks))
+	if len(whole.Tasks) < 12 || len(small.Tasks) != len(whole.Tasks)-2 {
+		t.Errorf("%d and %d tasks ran; only the bug fix and yesterday's job need more than 5 tools", len(small.Tasks), len(whole.Tasks))
 	}
 	if !slices.Contains(small.losses(CodeMode, input), "one small call") || slices.Contains(whole.losses(CodeMode, weighted), "fix a bug") {
 		t.Errorf("losses are %v at 5 tools and %v at 29", small.losses(CodeMode, input), whole.losses(CodeMode, weighted))
@@ -68,7 +68,7 @@ func scrape(t *testing.T, l *lab, mode, part string) (tokens int) {
 
 func TestCountsAgreeWithTheMetrics(t *testing.T) {
 	err := withLab(t.Context(), func(l *lab) error {
-		if err := l.serve(t.Context(), proxy.Config{Servers: l.world.entries}); err != nil {
+		if err := l.serve(t.Context(), proxy.Config{Servers: slices.Concat(l.world.entries, l.saved)}); err != nil {
 			return err
 		}
 		counted := map[[2]string]int{}
@@ -103,6 +103,31 @@ func TestCountsAgreeWithTheMetrics(t *testing.T) {
 			// The flat side of the metrics comes from the scripts' calls, which differ a little from the direct ones.
 			if math.Abs(float64(got-want)) > 0.01*float64(want) {
 				t.Errorf("%v: /metrics has %d, the benchmark counted %d", series, got, want)
+			}
+		}
+		return nil
+	})
+	expect.NoError(t, err)
+}
+
+func TestReuseMakesNoCallTwice(t *testing.T) {
+	err := withLab(t.Context(), func(l *lab) error {
+		expect.NoError(t, l.serve(t.Context(), proxy.Config{Servers: slices.Concat(l.world.entries, l.saved)}))
+		// The call of a saved script counts beside those that it makes.
+		for name, extra := range map[string]int{"look and then continue": 0, "repair after a late failure": 0, "repeat yesterday's job": 1} {
+			task := tasksNamed(t, name)[0]
+			ours, _, err := l.attempt(t.Context(), task, CodeMode)
+			expect.NoError(t, err)
+			expect.Equal(t, ours.calls, len(slices.Concat(task.Turns...))+extra)
+			if extra == 0 {
+				continue
+			}
+			task.Reuse = nil
+			typedOut, _, err := l.attempt(t.Context(), task, CodeMode)
+			expect.NoError(t, err)
+			t.Logf("saved: %+v; typed out: %+v", ours.talk.cost, typedOut.talk.cost)
+			if 5*ours.talk.cost.Output >= typedOut.talk.cost.Output {
+				t.Error("the saved script should take under a fifth of the output tokens")
 			}
 		}
 		return nil

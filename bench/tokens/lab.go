@@ -36,6 +36,7 @@ func withLab(ctx context.Context, use func(*lab) error) error {
 	if err != nil {
 		return err
 	}
+	saved := slices.DeleteFunc(c.Proxy.Servers, func(s proxy.Server) bool { return s.Scripts == "" })
 	// The example's gate stays out, since the other ways have none. Each way reads the diff all the same.
 	c.Proxy = proxy.Config{}
 	l := &lab{files: &catalogFiles{}}
@@ -55,19 +56,19 @@ func withLab(ctx context.Context, use func(*lab) error) error {
 		return err
 	}
 	defer l.agent.Close()
-	l.world = builtin
+	l.world, l.saved = builtin, saved
 	return use(l)
 }
 
 func (l *lab) run(ctx context.Context, options Options) (*Report, error) {
 	report := &Report{Method: method(true)}
-	if err := l.serve(ctx, proxy.Config{Servers: l.world.entries, Skills: l.skills}); err != nil {
+	if err := l.serve(ctx, proxy.Config{Servers: slices.Concat(l.world.entries, l.saved), Skills: l.skills}); err != nil {
 		return nil, err
 	}
 	if err := checkTasks(options.Tasks, l.catalog); err != nil {
 		return nil, err
 	}
-	builtin := len(l.catalog.Tools())
+	builtin := l.serversTools()
 	var err error
 	if report.Definitions, err = l.stock(ctx, options); err != nil {
 		return nil, err
@@ -95,8 +96,8 @@ func (l *lab) run(ctx context.Context, options Options) (*Report, error) {
 		for tasks := range slices.Chunk(fitting(current), batch) {
 			policy := proxy.Config{Servers: l.pool.take(current, tasks[0].Tools()), Skills: l.skills}
 			results, err := l.measure(ctx, policy, tasks, begin)
-			if err == nil && len(l.catalog.Tools()) != current {
-				err = fmt.Errorf("the catalog came to hold %d", len(l.catalog.Tools()))
+			if err == nil && l.serversTools() != current {
+				err = fmt.Errorf("the catalog came to hold %d", l.serversTools())
 			}
 			if err != nil {
 				return nil, fmt.Errorf("at %d tools: %w", current, err)
@@ -109,6 +110,15 @@ func (l *lab) run(ctx context.Context, options Options) (*Report, error) {
 	}
 	report.summarise()
 	return report, nil
+}
+
+// serversTools counts the catalog's tools, less the saved scripts.
+func (l *lab) serversTools() int {
+	count := len(l.catalog.Tools())
+	for _, saved := range l.saved {
+		count -= len(l.catalog.Server(saved.Name).Tools)
+	}
+	return count
 }
 
 func chooseSizes(asked []int, builtin, available int) ([]int, error) {

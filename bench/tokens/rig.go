@@ -3,6 +3,7 @@ package tokens
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +37,8 @@ type rig struct {
 	view   *proxy.View
 	// world resets and describes the built-in servers. It is nil for the user's own.
 	world *World
+	// saved are the built-in servers of saved scripts, which only Code Mode has.
+	saved []proxy.Server
 
 	catalog *catalog.Catalog
 	// descriptions are those of search and execute.
@@ -140,7 +143,11 @@ func (r *rig) measure(ctx context.Context, policy proxy.Config, tasks []Task, be
 		return nil
 	}
 	skills := policy.Skills
-	if err := do(nil, Flat, ToolSearch, CodeMode); err != nil {
+	if err := do(nil, Flat, ToolSearch); err != nil {
+		return nil, err
+	}
+	policy.Servers = slices.Concat(policy.Servers, r.saved)
+	if err := do(nil, CodeMode); err != nil {
 		return nil, err
 	}
 	return results, do(skills, WithSkill)
@@ -153,6 +160,9 @@ func (r *rig) attempt(ctx context.Context, task Task, way Way) (*attempt, string
 	}
 	if _, err := r.uncounted(ctx, "setup", task.Setup); err != nil {
 		return nil, "", err
+	}
+	if way == CodeMode || way == WithSkill {
+		task = task.ForCodemode()
 	}
 	a := &attempt{rig: r, task: task, way: way, talk: newConversation(r.definitions[way], r.count(task.Prompt))}
 	if err := a.run(ctx); err != nil {
@@ -183,5 +193,5 @@ func (r *rig) uncounted(ctx context.Context, name, script string) (string, error
 	if answer.Failed {
 		return "", fmt.Errorf("its %s script failed: %s", name, answer.Text)
 	}
-	return answer.Text, nil
+	return answer.Value, nil
 }

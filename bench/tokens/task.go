@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -34,6 +35,8 @@ type Task struct {
 	// Reads lists the tools whose results the scripts look into. A signature that lacks the result's
 	// type does not spare the search for one of these.
 	Reads []string
+	// Reuse is what codemode does instead, if it has a way that another code mode lacks.
+	Reuse *Reuse
 
 	// Sees holds texts that must have reached the model, and State texts that the end state must hold.
 	Sees  []string
@@ -41,6 +44,32 @@ type Task struct {
 	// Setup runs before each way. Verify runs after it and returns the end state. Neither is counted.
 	Setup  string
 	Verify string
+}
+
+// Reuse replaces a task's Scripts, and its Find and Reads if it has a Find of its own. In its scripts,
+// {{mistake}} is the id of the run that failed.
+type Reuse struct {
+	Find    []Need
+	Scripts []string
+}
+
+// ForCodemode returns the task with its Reuse in place.
+func (t Task) ForCodemode() Task {
+	if t.Reuse == nil {
+		return t
+	}
+	if t.Reuse.Find != nil {
+		t.Find, t.Reads = t.Reuse.Find, nil
+	}
+	t.Scripts, t.Reuse = t.Reuse.Scripts, nil
+	return t
+}
+
+var runID = regexp.MustCompile(`run_[0-9a-f]{16}`)
+
+// AfterMistake fills in a script from what the model was told of its mistake.
+func AfterMistake(script, failure string) string {
+	return strings.ReplaceAll(script, "{{mistake}}", runID.FindString(failure))
 }
 
 // Need is a search, with the tools that the agent must get from it.
@@ -96,10 +125,13 @@ func (t Task) check() error {
 	if t.Name == "" || t.Prompt == "" || len(t.Find) == 0 || len(t.Turns) == 0 || len(t.Scripts) == 0 {
 		return errors.New("it needs a name, a prompt, find, turns and scripts")
 	}
+	if t.Reuse != nil && len(t.Reuse.Scripts) == 0 {
+		return errors.New("its reuse needs scripts")
+	}
 	if len(t.Sees) == 0 && len(t.State) == 0 && t.Verify == "" {
 		return errors.New("nothing checks its outcome: give it sees, or a verify script")
 	}
-	for _, need := range t.Find {
+	for _, need := range slices.Concat(t.Find, t.ForCodemode().Find) {
 		if need.Query == "" || len(need.Tools) == 0 {
 			return errors.New("each entry of find needs a query and tools")
 		}

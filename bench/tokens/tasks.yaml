@@ -212,6 +212,102 @@ tasks:
       - return (await git_mcp.list_branches()).map(b => b.name)
     sees: [develop, main]
 
+  - name: look and then continue
+    prompt: See how logs/731/server.log on the share is laid out, and then list its failed requests in failed.txt.
+    answer: Each line has a level and a request. I wrote the three that failed to failed.txt.
+    skill: file-share
+    find:
+      - {query: read log file from share, retry: download file from network share, tools: [samba_mcp/download_file]}
+      - {query: write file, retry: write text file in working folder, tools: [filesystem_mcp/write_file]}
+    turns:
+      - - {call: samba_mcp/download_file, args: {path: logs/731/server.log}}
+      - - {call: filesystem_mcp/write_file, args: {path: failed.txt, content: "req-4170\nreq-4340\nreq-4510"}}
+    reads: [samba_mcp/download_file]
+    scripts:
+      - |
+        const log = await samba_mcp.download_file({path: "logs/731/server.log"});
+        await codemode.store("log", log);
+        return log.slice(0, 400);
+      - |
+        const failed = (await codemode.load("log")).match(/(?<=ERROR )req-\d+/g);
+        return filesystem_mcp.write_file({path: "failed.txt", content: failed.join("\n")});
+    sees: [req-]
+    state: ["work failed.txt: 26 bytes"]
+
+  - name: repair after a late failure
+    prompt: Start two_jar_java17 on main. Mark ticket 731 In Progress, with the build and the failed requests of logs/731/server.log.
+    answer: Build 118 has started, and ticket 731 names it and the three failed requests.
+    find:
+      - {query: read log file from share, retry: download file from network share, tools: [samba_mcp/download_file]}
+      - {query: start build, retry: trigger Jenkins build, tools: [jenkins_mcp/trigger_build]}
+      - {query: mark ticket in progress, retry: set ticket status, tools: [ticket_mcp/update_status]}
+    turns:
+      - - {call: samba_mcp/download_file, args: {path: logs/731/server.log}}
+        - {call: jenkins_mcp/trigger_build, args: {job: two_jar_java17, branch: main}, as: started}
+      - - {call: ticket_mcp/update_status, args: {id: 731, status: In Progress, comment: "Build {{started.build}}: req-4170,req-4340,req-4510"}}
+    reads: [samba_mcp/download_file, jenkins_mcp/trigger_build]
+    mistake: |
+      const log = await samba_mcp.download_file({path: "logs/731/server.log"});
+      const {build} = await jenkins_mcp.trigger_build({job: "two_jar_java17", branch: "main"});
+      const failed = log.lines.filter(line => line.includes("ERROR")).map(line => line.match(/req-\d+/)[0]);
+      return ticket_mcp.update_status({id: 731, status: "In Progress", comment: `Build ${build}: ${failed}`});
+    # Another code mode must fetch the log again. It is granted the build's number, which it has lost.
+    scripts:
+      - |
+        const log = await samba_mcp.download_file({path: "logs/731/server.log"});
+        return ticket_mcp.update_status({id: 731, status: "In Progress", comment: `Build 118: ${log.match(/(?<=ERROR )req-\d+/g)}`});
+    reuse:
+      scripts:
+        - |
+          const log = await codemode.result("{{mistake}}", 1);
+          return ticket_mcp.update_status({id: 731, status: "In Progress", comment: `Build 118: ${log.match(/(?<=ERROR )req-\d+/g)}`});
+    state: ["ticket 731: In Progress", "build two_jar_java17 #118"]
+
+  - name: repeat yesterday's job
+    prompt: Gather ticket 731 into its folder and commit it, as you did for yesterday's.
+    answer: Ticket 731 is gathered and committed.
+    find:
+      - query: get ticket with comments and attachments
+        retry: ticket comments; list and download ticket attachments
+        tools: [ticket_mcp/get_ticket, ticket_mcp/get_comments, ticket_mcp/list_attachments, ticket_mcp/download_attachment]
+      - {query: list and download files on share, retry: network share files, tools: [samba_mcp/list_files, samba_mcp/download_file]}
+      - {query: create directory and write file, retry: directory and text file in working folder, tools: [filesystem_mcp/create_directory, filesystem_mcp/write_file]}
+      - {query: git stage and commit, retry: stage files for commit; commit staged files, tools: [git_mcp/stage_files, git_mcp/commit]}
+    turns:
+      - - {call: ticket_mcp/get_ticket, args: {id: 731}, as: ticket}
+        - {call: ticket_mcp/get_comments, args: {id: 731}, as: comments}
+        - {call: ticket_mcp/list_attachments, args: {id: 731}}
+        - {call: samba_mcp/list_files, args: {path: logs/731}}
+        - {call: filesystem_mcp/create_directory, args: {path: tickets/731}}
+      - - {call: ticket_mcp/download_attachment, args: {id: 731, name: settings.json}, as: settings}
+        - {call: ticket_mcp/download_attachment, args: {id: 731, name: stacktrace.txt}, as: trace}
+        - {call: samba_mcp/download_file, args: {path: logs/731/server.log}, as: log}
+      - - {call: filesystem_mcp/write_file, args: {path: tickets/731/ticket.json, content: '{"ticket":{{ticket}},"comments":{{comments}}}'}}
+        - {call: filesystem_mcp/write_file, args: {path: tickets/731/settings.json, content: "{{settings}}"}}
+        - {call: filesystem_mcp/write_file, args: {path: tickets/731/stacktrace.txt, content: "{{trace}}"}}
+        - {call: filesystem_mcp/write_file, args: {path: tickets/731/server.log, content: "{{log}}"}}
+      - - {call: git_mcp/stage_files, args: {paths: [tickets/731]}}
+      - - {call: git_mcp/commit, args: {message: "731: gather the ticket"}}
+    reads: [ticket_mcp/get_ticket, ticket_mcp/list_attachments, samba_mcp/list_files]
+    scripts:
+      - |
+        const id = 731, dir = `tickets/${id}`;
+        const [ticket, comments, files, logs] = await Promise.all([ticket_mcp.get_ticket({id}),
+          ticket_mcp.get_comments({id}), ticket_mcp.list_attachments({id}), samba_mcp.list_files({path: `logs/${id}`})]);
+        await filesystem_mcp.create_directory({path: dir});
+        const save = (name, content) => filesystem_mcp.write_file({path: `${dir}/${name}`, content});
+        await save("ticket.json", JSON.stringify({ticket, comments}));
+        for (const {name} of files) await save(name, await ticket_mcp.download_attachment.text({id, name}));
+        for (const {path} of logs) await save(path.split("/").pop(), await samba_mcp.download_file.text({path}));
+        await git_mcp.stage_files({paths: [dir]});
+        return git_mcp.commit({message: `${id}: gather the ticket`});
+    reuse:
+      find:
+        - {query: gather ticket, retry: gather a ticket with its attachments and logs, tools: [team/gather_ticket]}
+      scripts:
+        - "return team.gather_ticket({id: 731})"
+    state: [work tickets/731/server.log, work tickets/731/ticket.json]
+
   - name: fix a bug
     prompt: Fix bug 731 in two-server, current branch, run build two_jar_java17
     answer: Bug 731 is resolved. touch() now treats a missing session as expired, and build 118 passed.

@@ -59,7 +59,9 @@ func (a *Agent) Close() error { return a.client.Close() }
 
 // Answer is what search or execute said.
 type Answer struct {
-	Text   string
+	Text string
+	// Value is the first block of Text, without logs and notices.
+	Value  string
 	Images int
 	// Tokens covers the text and the images.
 	Tokens int
@@ -98,6 +100,9 @@ func (a *Agent) Call(ctx context.Context, tool string, args map[string]any) (*An
 			answer.Images++
 			answer.Tokens += metrics.ImageTokens(block.Data)
 		}
+	}
+	if len(texts) > 0 {
+		answer.Value = texts[0]
 	}
 	answer.Text = strings.Join(texts, "\n")
 	answer.Tokens += a.app.Tokenizer.Count(answer.Text)
