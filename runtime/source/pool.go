@@ -37,6 +37,8 @@ type worker struct {
 	command  *exec.Cmd
 	requests *gob.Encoder
 	answers  *gob.Decoder
+	// reported is the processor time that the worker's answers have accounted for.
+	reported time.Duration
 }
 
 // stripTypes has a worker transform the code.
@@ -61,7 +63,7 @@ func stripTypes(ctx context.Context, code string, run Run) (*strippedCode, error
 		if err != nil {
 			return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("%w: %w", errNoWorker, err))
 		}
-		if err := w.requests.Encode(code); err != nil {
+		if err := w.requests.Encode(stripRequest{code, cmp.Or(run.CPU, workerDeadline)}); err != nil {
 			w.stop() // something ended it while it was idle
 			continue
 		}
@@ -71,14 +73,17 @@ func stripTypes(ctx context.Context, code string, run Run) (*strippedCode, error
 
 // finish waits for the answer to a request, charges the run for it, and lets go of the worker.
 func (w *worker) finish(ctx context.Context, run Run) (*strippedCode, error) {
-	start := time.Now()
-	stripped, err := w.answer(ctx, min(cmp.Or(run.CPU, workerDeadline), workerDeadline))
-	ended := context.Cause(ctx)
-	if run.CPU > 0 {
-		ended = cmp.Or(ended, run.Charge(time.Since(start)))
-	}
+	stripped, err := w.answer(ctx)
+	used := stripped.CPU
 	if err != nil {
 		w.stop()
+		used = w.command.ProcessState.UserTime() + w.command.ProcessState.SystemTime() - w.reported
+	}
+	ended := context.Cause(ctx)
+	if run.CPU > 0 {
+		ended = cmp.Or(ended, run.Charge(max(used, 0)))
+	}
+	if err != nil {
 		return nil, cmp.Or(ended, fmt.Errorf("%w: it is nested too deeply, or is too complex to read as TypeScript within %v; "+
 			"write it flatter, or as plain JavaScript", ErrTooLarge, workerTime))
 	}
@@ -105,7 +110,7 @@ func takeWorker(ctx context.Context) (*worker, error) {
 		<-workerSlots
 		return nil, err
 	}
-	if _, err := w.answer(ctx, workerDeadline); err != nil {
+	if _, err := w.answer(ctx); err != nil {
 		w.stop()
 		return nil, err
 	}
@@ -134,16 +139,17 @@ func startWorker() (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &worker{command, gob.NewEncoder(input), gob.NewDecoder(output)}, command.Start()
+	return &worker{command: command, requests: gob.NewEncoder(input), answers: gob.NewDecoder(output)}, command.Start()
 }
 
-// answer kills a worker that takes longer than allowed, which is then an error.
-func (w *worker) answer(ctx context.Context, allowed time.Duration) (*strippedCode, error) {
-	ctx, cancel := context.WithTimeout(ctx, allowed)
+// answer kills a worker that takes longer than workerDeadline, which is then an error.
+func (w *worker) answer(ctx context.Context) (*strippedCode, error) {
+	ctx, cancel := context.WithTimeout(ctx, workerDeadline)
 	defer cancel()
 	spare := context.AfterFunc(ctx, func() { _ = w.command.Process.Kill() })
 	var stripped strippedCode
 	err := w.answers.Decode(&stripped)
+	w.reported += stripped.CPU
 	if !spare() {
 		err = ctx.Err()
 	}

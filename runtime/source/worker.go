@@ -40,43 +40,57 @@ func ServeWorker() {
 // memoryFor is how much memory a worker may use for a script, and what the script's run is charged.
 func memoryFor(code string) int64 { return workerMemory + workerMemoryPerByte*int64(len(code)) }
 
+// stripRequest is what a worker is asked. It gives up after CPU, or sooner at its own limit.
+type stripRequest struct {
+	Code string
+	CPU  time.Duration
+}
+
 // strippedCode is the worker's answer: the code with its source map's mappings, or an error.
 type strippedCode struct {
 	Code, Mappings string
 	Error          string
 	// Line counts from 1 and Column from 0.
 	Line, Column int
+	// CPU is the processor time that the worker used for this answer.
+	CPU time.Duration
 }
 
 // serve answers scripts until its input is closed, as it is when the parent ends.
 func serve() {
 	debug.SetMaxStack(workerStack)
 	requests, answers := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
-	err := answers.Encode(strippedCode{}) // says that the worker is up
+	err := answers.Encode(strippedCode{CPU: processTime()}) // says that the worker is up
 	for err == nil {
-		var code string
-		if err = requests.Decode(&code); err == nil {
-			done := make(chan struct{})
-			debug.SetMemoryLimit(memoryFor(code))
-			go exitAtLimits(done, workerTime+workerTimePerMiB*time.Duration(len(code))>>20, memoryFor(code))
-			stripped := transform(code)
-			close(done)
-			if len(code) > largeScript {
-				debug.FreeOSMemory() // An idle worker is charged to no run.
-			}
-			err = answers.Encode(stripped)
+		var request stripRequest
+		if err = requests.Decode(&request); err == nil {
+			err = answers.Encode(stripWithinLimits(request))
 		}
 	}
 	os.Exit(0)
 }
 
-// exitAtLimits counts ticks instead of reading the clock, so that a stalled machine does not use up the time.
-func exitAtLimits(done <-chan struct{}, allowed time.Duration, memory int64) {
+func stripWithinLimits(request stripRequest) strippedCode {
+	code, start, done := request.Code, processTime(), make(chan struct{})
+	allowed := min(request.CPU, workerTime+workerTimePerMiB*time.Duration(len(code))>>20)
+	debug.SetMemoryLimit(memoryFor(code))
+	go exitAtLimits(done, start+allowed, memoryFor(code))
+	stripped := transform(code)
+	close(done)
+	if len(code) > largeScript {
+		debug.FreeOSMemory() // An idle worker is charged to no run.
+	}
+	stripped.CPU = processTime() - start
+	return stripped
+}
+
+// exitAtLimits goes by processTime, so that a busy machine does not use up the time.
+func exitAtLimits(done <-chan struct{}, until time.Duration, memory int64) {
 	const tick = 10 * time.Millisecond
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	for ; allowed > 0; allowed -= tick {
+	for processTime() < until {
 		select {
 		case <-done:
 			return
