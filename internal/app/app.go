@@ -16,6 +16,7 @@ import (
 	"codemode/internal/audit"
 	"codemode/internal/auth"
 	"codemode/internal/config"
+	"codemode/internal/footprint"
 	"codemode/internal/store"
 	"codemode/metrics"
 	"codemode/proxy"
@@ -96,6 +97,7 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 	a.Recorder = metrics.NewRecorder(metrics.Options{Tokenizer: a.Tokenizer, State: a.state})
 	a.Audit = audit.New(audit.Options{Store: a.Store, Recorder: a.Recorder, Retention: c.Retention.History, Logger: a.Logger,
 		Strict: func() bool { return a.Config().HasTenants() }})
+	footprint.Bound(c.Capacity.Memory)
 	a.Runtime = runtime.New(runtime.Options{CacheDir: cacheDir, Hub: a.Hub, Store: a.Store,
 		Audit: a.Audit, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.Limits,
 		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn, CommandFlags: a.commandFlags, TailorQuery: a.tailorQuery})

@@ -4,10 +4,12 @@
 package footprint
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 	"time"
 )
 
@@ -26,17 +28,30 @@ const (
 	worthTrimming = 2 << 20
 )
 
-// Tend manages the process's memory from now on. Call it once. A GOGC set by the user stays in force.
+// capacity is what Bound was given, or zero.
+var capacity atomic.Int64
+
+// Bound makes Tend collect garbage early rather than let it take the process past so many bytes.
+func Bound(bytes int64) { capacity.Store(bytes) }
+
+// Tend manages the process's memory from now on. Call it once. A GOGC or GOMEMLIMIT set by the user
+// stays in force.
 func Tend() {
 	// Each collection is a sign of work, so an idle process needs no timer.
 	collected := make(chan struct{}, 1)
 	collected <- struct{}{} // for what start-up leaves
 	fitHeadroom := os.Getenv("GOGC") == ""
-	percent := 0
+	fitLimit := os.Getenv("GOMEMLIMIT") == ""
+	percent, limit := 0, int64(math.MaxInt64)
 	afterEachCollection(func() {
-		if wanted := percentFor(read("/gc/heap/live:bytes")); fitHeadroom && wanted != percent {
+		live := read("/gc/heap/live:bytes")
+		if wanted := percentFor(live); fitHeadroom && wanted != percent {
 			percent = wanted
 			debug.SetGCPercent(percent)
+		}
+		if wanted := limitFor(live, capacity.Load()); fitLimit && wanted != limit {
+			limit = wanted
+			debug.SetMemoryLimit(limit)
 		}
 		select {
 		case collected <- struct{}{}:
@@ -55,6 +70,15 @@ func afterEachCollection(do func()) {
 
 // percentFor moves in whole hundreds, because each change stops the world.
 func percentFor(live uint64) int { return 100 * max(1, int(headroom/max(live, smallestHeap))) }
+
+// limitFor leaves part of the capacity to the scripts' heaps, which are not Go's. It stays well above
+// what is live, or the collector would never rest.
+func limitFor(live uint64, capacity int64) int64 {
+	if capacity == 0 {
+		return math.MaxInt64
+	}
+	return max(capacity*5/8, (int64(live)*5/4/headroom+2)*headroom)
+}
 
 // heap holds the bytes that the process has allocated since it started, and those that are live.
 type heap struct{ allocated, live uint64 }

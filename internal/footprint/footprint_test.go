@@ -63,3 +63,13 @@ func TestTrimmingWaitsForWorkAndThenForRest(t *testing.T) {
 		expect.Equal(t, trims.Load(), 1) // too little, and then too little for so large a heap
 	})
 }
+
+func TestTheLimitFollowsTheCapacityAndStaysAboveWhatIsLive(t *testing.T) {
+	const capacity = 256 << 20
+	for live := int64(0); live < 4*capacity; live += 1 << 20 {
+		limit := limitFor(uint64(live), capacity)
+		if limit < live+headroom || live < capacity/2 && limit > capacity {
+			t.Fatalf("the limit is %d with %d live", limit, live)
+		}
+	}
+}
