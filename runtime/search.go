@@ -48,9 +48,14 @@ func (rt *Runtime) Search(ctx context.Context, caller proxy.Caller, request Sear
 		if rt.options.TailorQuery != nil {
 			rt.options.TailorQuery(ctx, caller, &query)
 		}
-		found := known.Search(query)
+		var found catalog.Answer
+		search := func() { found = known.Search(query) }
+		err := rt.ledger.Search(ctx, caller.Tenant, search)
 		if found.Miss && lookAgain(true) {
-			found = known.Search(query)
+			err = rt.ledger.Search(ctx, caller.Tenant, search)
+		}
+		if err != nil {
+			return failedSearch("The search was given up before its turn came.")
 		}
 		given = &Answer{Content: []Content{answer.TextBlock(found.Text)}, IsError: found.Failed, Hits: found.Hits, Skills: found.Skills}
 		miss = found.Miss

@@ -55,6 +55,7 @@ func (a *Account) Shrink(bytes int64) {
 	if !a.closed {
 		l.charge(a.tenant, -bytes)
 		a.memory -= bytes
+		l.shareOut()
 	}
 }
 
@@ -68,8 +69,7 @@ func (a *Account) Close() {
 	a.closed = true
 	l.runs--
 	a.tenant.runs--
-	l.grantReservations()
-	l.review(func(next *Account) (bool, *answer.Failure) { return l.hasRoom(next), nil })
+	l.shareOut()
 	if l.idle != nil && l.runs == 0 {
 		close(l.idle)
 	}
@@ -112,7 +112,13 @@ func (a *Account) Release(bytes int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	a.addResults(-bytes)
+	l.shareOut()
+}
+
+// shareOut gives memory that has come free to the results that wait for it, and then to queued runs.
+func (l *Ledger) shareOut() {
 	l.grantReservations()
+	l.review(func(next *Account) (bool, *answer.Failure) { return l.hasRoom(next), nil })
 }
 
 func (a *Account) addResults(bytes int64) {

@@ -3,7 +3,9 @@ package admission
 import (
 	"context"
 	"math/rand/v2"
+	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -38,6 +40,29 @@ func TestOneTenantsResultsLeaveRoomForAnothers(t *testing.T) {
 		greedy.Release(30 * mib) // by a call that has outlasted its run
 		modest.Close()
 		expect.Equal(t, l.Stats().Memory, 0)
+	})
+}
+
+func TestAQueuedRunStartsOnceAnotherShrinks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := NewLedger(64*mib, 8)
+		long := admit(t, l, "a")
+		expect.Equal(t, long.Grow(52*mib), true)
+		time.AfterFunc(time.Millisecond, func() { long.Shrink(52 * mib) })
+		admit(t, l, "a")
+	})
+}
+
+func TestOneTenantsSearchesLeaveRoomForAnothers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, cores := NewLedger(64*mib, 8), runtime.GOMAXPROCS(0)
+		var started atomic.Int32
+		for range 10 * cores {
+			go func() { _ = l.Search(t.Context(), "greedy", func() { started.Add(1); <-t.Context().Done() }) }()
+		}
+		synctest.Wait()
+		expect.Equal(t, int(started.Load()), cores)
+		expect.NoError(t, l.Search(t.Context(), "modest", func() {}))
 	})
 }
 

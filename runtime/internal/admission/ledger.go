@@ -4,6 +4,7 @@ package admission
 import (
 	"context"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -53,6 +54,8 @@ type tenant struct {
 	// results is the part of memory that is reserved for results in flight.
 	memory, results int64
 	rate            *rate.Limiter
+	// searches holds a value for each search under way.
+	searches chan struct{}
 }
 
 // Request asks to start or to continue a run.
@@ -102,11 +105,7 @@ func (l *Ledger) Admit(ctx context.Context, request Request) (*Account, *answer.
 func (l *Ledger) enter(request Request) (*Account, *answer.Failure) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	owner := l.tenants[request.Tenant]
-	if owner == nil {
-		owner = &tenant{}
-		l.tenants[request.Tenant] = owner
-	}
+	owner := l.tenant(request.Tenant)
 	a := &Account{ledger: l, tenant: owner, memory: baseMemory + request.Heap, spare: request.Heap, Account: request.CPU}
 	mustWait := owner.queued > 0 || !l.hasRoom(a)
 	switch {
@@ -133,6 +132,30 @@ func (l *Ledger) enter(request Request) (*Account, *answer.Failure) {
 		l.seat(a)
 	}
 	return a, nil
+}
+
+// tenant is called with the mutex held.
+func (l *Ledger) tenant(name string) *tenant {
+	if l.tenants[name] == nil {
+		l.tenants[name] = &tenant{searches: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	}
+	return l.tenants[name]
+}
+
+// Search does the work of a search that is no run, unless ctx ends first. A tenant has at most one
+// under way for each core, so a flood of them delays its own searches, and hardly its neighbours.
+func (l *Ledger) Search(ctx context.Context, tenant string, work func()) error {
+	l.mu.Lock()
+	searches := l.tenant(tenant).searches
+	l.mu.Unlock()
+	select {
+	case searches <- struct{}{}:
+		defer func() { <-searches }()
+		work()
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 // takeTurn counts a run against the rate, or returns how long it is until the next may start.
