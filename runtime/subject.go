@@ -137,7 +137,7 @@ func (s subject) room(journal durable.Journal) answer.Room {
 // composeOn charges the cutting of an answer to its run. A run gets an answer even when it has no
 // time left, since its calls have had their effects.
 func composeOn(cpu *jsengine.Account, ending answer.Ending, room answer.Room) (final *Answer) {
-	room.Counter = &limitedCounter{room.Counter, cpu.Left()}
+	room.Counter = &limitedCounter{room.Counter, cpu.Left(), ending.Run}
 	compose := func() { final = answer.Compose(ending, room) }
 	const small = 2 << 10
 	if len(ending.Value.Data)+len(ending.Logs) < small && ending.Failure == nil || cpu.Work(context.Background(), compose) != nil {
@@ -150,13 +150,18 @@ func composeOn(cpu *jsengine.Account, ending answer.Ending, room answer.Room) (f
 type limitedCounter struct {
 	tokens budget.Counter
 	left   time.Duration
+	// run is counted as costliestID, so that the same value is always cut in the same place.
+	run string
 }
+
+// costliestID takes a token for each of its digits.
+const costliestID = "run_1a1a1a1a1a1a1a1a"
 
 func (c *limitedCounter) Count(text string) (count int) {
 	if c.left <= 0 {
 		return len(text)
 	}
-	c.left -= jsengine.Measure(func() { count = c.tokens.Count(text) })
+	c.left -= jsengine.Measure(func() { count = c.tokens.Count(strings.ReplaceAll(text, c.run, costliestID)) })
 	return count
 }
 
