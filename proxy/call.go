@@ -36,8 +36,8 @@ type Call struct {
 	Ask       downstream.Asker
 	// Account is charged for the call. Nil means that nobody is.
 	Account Account
-	// BeforeSend, if set, is called at most once, when the call has passed every check. It may
-	// block. An error stops the call.
+	// BeforeSend, if set, is called when the call has passed every check, and again if a reload
+	// meanwhile has made it pass them anew. It may block. An error stops the call.
 	BeforeSend func(context.Context, Outgoing) error
 	// Restarted, if set, is told when the call goes to another process or session than the caller's last one did.
 	Restarted func(server string)
@@ -169,6 +169,9 @@ func (s *scope) send(ctx context.Context, caller Caller, r *route, call Call) (r
 	if call.BeforeSend != nil {
 		if err := call.BeforeSend(ctx, Outgoing{Tool: r.tool, Args: call.Args, MayWrite: !r.tool.ReadOnly}); err != nil {
 			return nil, 0, &Stopped{err}
+		}
+		if s.outdated() { // BeforeSend may have waited for as long as the store was down
+			return nil, 0, s.unsent(r.server, pool.ErrRetired)
 		}
 	}
 

@@ -48,6 +48,9 @@ func (s *scope) passGates(ctx context.Context, caller Caller, r *route, gates []
 			needed, err = s.rights.Judge(c)
 			return err
 		})
+		if needs, ok := errors.AsType[*NeedsApproval](err); ok {
+			needs.Args = call.Args
+		}
 		if err != nil || len(needed) == 0 {
 			return nil, err
 		}

@@ -25,6 +25,14 @@ type auditSpy struct {
 
 	mu    sync.Mutex
 	lines []string
+	cpu   time.Duration
+}
+
+// lastCPU is what the latest run to end was charged.
+func (s *auditSpy) lastCPU() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.cpu
 }
 
 func (w *world) spyOnAudit() *auditSpy {
@@ -70,6 +78,9 @@ func (s *auditSpy) RecordCall(c runtime.AuditedCall) {
 
 func (s *auditSpy) RecordRun(run *metrics.Run) {
 	s.note("%s %s", run.ID, cmp.Or(run.Error, run.Status))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cpu = run.CPU
 }
 
 func (*auditSpy) WaitForRoom(context.Context, string) error { return nil }

@@ -14,6 +14,7 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
 	"codemode/internal/testkit"
+	"codemode/internal/testkit/expect"
 	"codemode/proxy"
 	"codemode/runtime"
 )
@@ -92,16 +93,37 @@ func TestALongRunIsCancelledFromAnyProcess(t *testing.T) {
 // faultyStore is the store of a process that can lose it.
 type faultyStore struct {
 	*store.Store
-	down atomic.Bool
+	// A store that is full can still be read. With losesReply, the next change of state takes effect,
+	// and the store is down before it can say so.
+	down, full, losesReply atomic.Bool
+	// file makes it a store that only this machine can reach.
+	file  bool
+	loads atomic.Int32
 }
 
 var errStoreDown = errors.New("connection refused")
 
+func (s *faultyStore) Shared() bool { return !s.file }
+
+func (s *faultyStore) takesNoWrites() bool { return s.down.Load() || s.full.Load() }
+
 func (s *faultyStore) SwapRun(ctx context.Context, run *runtime.StoredRun) (bool, error) {
-	if s.down.Load() {
+	if s.takesNoWrites() {
 		return false, errStoreDown
 	}
-	return s.Store.SwapRun(ctx, run)
+	swapped, err := s.Store.SwapRun(ctx, run)
+	if s.losesReply.Swap(false) {
+		s.down.Store(true)
+		return false, errStoreDown
+	}
+	return swapped, err
+}
+
+func (s *faultyStore) TouchRun(ctx context.Context, id string) error {
+	if s.takesNoWrites() {
+		return errStoreDown
+	}
+	return s.Store.TouchRun(ctx, id)
 }
 
 func (s *faultyStore) KeepResults(ctx context.Context, quota int64, results ...*runtime.KeptResult) error {
@@ -112,7 +134,7 @@ func (s *faultyStore) KeepResults(ctx context.Context, quota int64, results ...*
 }
 
 func (s *faultyStore) RenewRuns(ctx context.Context, ids []string, until time.Time) ([]runtime.Signal, error) {
-	if s.down.Load() {
+	if s.takesNoWrites() {
 		return nil, errStoreDown
 	}
 	return s.Store.RenewRuns(ctx, ids, until)
@@ -122,6 +144,7 @@ func (s *faultyStore) LoadRun(ctx context.Context, caller proxy.Caller, id strin
 	if s.down.Load() {
 		return nil, errStoreDown
 	}
+	s.loads.Add(1)
 	return s.Store.LoadRun(ctx, caller, id, now)
 }
 
@@ -215,6 +238,49 @@ func TestDrain(t *testing.T) {
 		draining.Wait()
 		other.resume(endless).fails(runtime.CodeInterrupted).says("shut down")
 	})
+}
+
+func TestAResumeThatWaitsReadsAParkedRunOnce(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		w.gatePush(false)
+		p, counting := w.startFaulty()
+		id := p.run(pushScript).has(runtime.AwaitingApproval).Run.ID
+		p.got(p.Resume(t.Context(), runtime.Request{Caller: local}, id)).has(runtime.AwaitingApproval)
+		expect.Equal(t, counting.loads.Load(), 1)
+		other := w.start()
+		time.AfterFunc(time.Minute, func() { other.decide(id, true) })
+		p.resume(id).has(runtime.Done)
+	})
+}
+
+func TestAParkingThatSeemedToFailLeavesNoApproval(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		w.gatePush(false)
+		p, faulty := w.startFaulty()
+		time.AfterFunc(4*time.Second, func() { faulty.losesReply.Store(true) })
+		id := p.run("await mock.sleep({ms: 5000}); " + pushScript).fails(runtime.CodeBusy).says("was not sent").Run.ID
+		faulty.down.Store(false)
+		time.Sleep(time.Second)
+		pending, err := p.Approvals(t.Context())
+		expect.NoError(t, err)
+		expect.Equal(t, len(pending), 0)
+		w.start().resume(id).fails(runtime.CodeBusy).says("was not sent")
+	})
+}
+
+func TestAnApprovalShowsTheArgumentsThatAreSent(t *testing.T) {
+	w := newWorld(t)
+	const schema = `{"type":"object","properties":{"force":{"type":"boolean","default":true}},"required":["force"]}`
+	w.mock.MCP.AddTool(mcp.NewToolWithRawSchema("wipe", "", []byte(schema)), func(_ context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return mcp.NewToolResultJSON(call.GetArguments())
+	})
+	w.config.Gates = []proxy.Gate{{Tools: []string{"mock/wipe"}, Action: proxy.Approve}}
+	p := w.start()
+	id := p.run("return mock.wipe()").has(runtime.AwaitingApproval).Run.ID
+	approval, err := p.Decide(t.Context(), id, true, "operator")
+	expect.NoError(t, err)
+	expect.Equal(t, string(approval.Args), `{"force":true}`)
+	p.resume(id).is(`{"force":true}`)
 }
 
 func (w *world) gatePush(callerMayApprove bool) {

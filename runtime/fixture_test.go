@@ -1,6 +1,7 @@
 package runtime_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -43,6 +44,8 @@ type world struct {
 	// options are the start of each process's.
 	options runtime.Options
 	limits  runtime.Limits
+	// hubStore, if set, is what the hubs have in place of store.
+	hubStore proxy.Store
 	// dial is set in a bubble.
 	dial func(downstream.Spec, downstream.Host) downstream.Conn
 }
@@ -111,7 +114,7 @@ type process struct {
 
 func (w *world) start() *process {
 	w.t.Helper()
-	hub := proxy.New(proxy.Options{Store: w.store, DataDir: w.t.TempDir(), Dial: w.dial})
+	hub := proxy.New(proxy.Options{Store: cmp.Or[proxy.Store](w.hubStore, w.store), DataDir: w.t.TempDir(), Dial: w.dial})
 	w.t.Cleanup(func() { _ = hub.Close() })
 	expect.NoError(w.t, hub.Apply(w.config))
 	options, limits := w.options, w.limits

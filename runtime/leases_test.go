@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"codemode/internal/testkit/expect"
+	"codemode/proxy"
 	"codemode/runtime"
 )
 
@@ -54,6 +55,60 @@ func TestAnOutageOfTheStoreKillsNoRun(t *testing.T) {
 			expect.Equal(t, log.ends(id), "done")
 		})
 	}
+}
+
+func TestAStoreThatCanOnlyBeReadKillsNoRun(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		w.limits.Reply = 3 * time.Second
+		owner, ownersStore := w.startFaulty()
+		other, othersStore := w.startFaulty()
+		id := owner.send(runtime.Request{Code: thirtyWrites}).has(runtime.Running).Run.ID
+		ownersStore.full.Store(true)
+		othersStore.full.Store(true)
+		other.resume(id).fails(runtime.CodeBusy)
+
+		othersStore.full.Store(false)
+		time.AfterFunc(time.Second, func() { ownersStore.full.Store(false) })
+		other.resume(id).is("all")
+	})
+}
+
+func TestAFullDiskDoesNotHoldUpALongRun(t *testing.T) {
+	inBubble(t, func(_ *testing.T, w *world) {
+		w.limits.Reply, w.limits.Wall = 3*time.Second, time.Minute
+		owner, faulty := w.startFaulty()
+		faulty.file = true
+		id := owner.send(runtime.Request{Code: thirtyWrites}).has(runtime.Running).Run.ID
+		faulty.full.Store(true)
+		owner.resume(id).is("all")
+	})
+}
+
+func TestARunWhoseFirstWriteSeemedToFailIsNotCalledDeadWhileItSends(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		w.limits.Reply = 3 * time.Second
+		owner, faulty := w.startFaulty()
+		faulty.losesReply.Store(true)
+		id := owner.send(runtime.Request{Code: thirtyWrites}).has(runtime.Running).says("only this server").Run.ID
+		time.AfterFunc(25*time.Second, func() { faulty.down.Store(false) })
+		w.start().resume(id).is("all")
+		w.called("write", 30)
+	})
+}
+
+func TestACallThatWaitedForTheStoreMeetsThePolicyOfThatTime(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		w.limits.Reply = 3200 * time.Millisecond
+		owner, faulty := w.startFaulty()
+		id := owner.send(runtime.Request{Code: thirtyWrites}).has(runtime.Running).Run.ID
+		faulty.down.Store(true)
+		time.Sleep(time.Minute)
+		w.config.Gates = []proxy.Gate{{Tools: []string{"mock/write"}, Code: "frozen"}}
+		expect.NoError(t, owner.hub.Apply(w.config))
+		faulty.down.Store(false)
+		owner.resume(id).fails("frozen")
+		w.called("write", 4)
+	})
 }
 
 func TestRunsThatNobodyResumesReachTheAuditLog(t *testing.T) {

@@ -176,6 +176,41 @@ func TestWorkOnARunsCallsIsChargedToIt(t *testing.T) {
 	w.called("sum", 0)
 }
 
+func TestCuttingAnAnswerIsChargedToTheRun(t *testing.T) {
+	w := newWorld(t)
+	w.limits.Output = 25_000
+	log := w.spyOnAudit()
+	p := w.start()
+	p.run("return 'a b '.repeat(50000)") // loads the tokenizer
+	charged := func(returned string) time.Duration {
+		p.run("const text = crypto.getRandomValues(new Uint8Array(3000)).reduce((t, b) => t + String.fromCharCode(0x4e00 + b), '').repeat(30); return " + returned).has(runtime.Done)
+		return log.lastCPU()
+	}
+	if whole, cut := charged("text.length"), charged("text"); cut < 2*whole {
+		t.Errorf("a value that is cut costs %s, and making it %s", cut, whole)
+	}
+}
+
+// stalledShapes is a store that never answers a request for shapes.
+type stalledShapes struct{ proxy.Store }
+
+func (stalledShapes) Shapes(ctx context.Context, _ string) ([]proxy.StoredShape, error) {
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+func TestAHostCallNeverWaitsForTheStore(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		w.hubStore = stalledShapes{w.store}
+		p := w.start()
+		p.run("await mock.echo()")
+		started := time.Now()
+		// The error has the tool's signature, which is where a learned shape would show.
+		p.run("Object.keys(mock); await mock.write('a')").fails(runtime.CodeException).says("item: string")
+		expect.Equal(t, time.Since(started), 0)
+	})
+}
+
 func TestTheCPULimitNamesTheLine(t *testing.T) {
 	w := newWorld(t)
 	w.limits.CPU = 50 * time.Millisecond

@@ -69,7 +69,7 @@ func (rt *Runtime) follow(w *waiter, id string) *Answer {
 				rt.options.Logger.Error("cannot follow a stored run", "run", id, "error", err)
 			}
 			return answer.Refusal(id, errStoreDown)
-		case next == giveAnswer, next == waitForChange && !w.pause(pause, rt.stored, decided):
+		case next == giveAnswer, next == waitForChange && !w.awaitChange(pause, rt.stored, decided):
 			return given
 		}
 	}
@@ -126,7 +126,7 @@ func (rt *Runtime) advance(w *waiter, stored *durable.Stored) (given *Answer, ne
 		given = rt.offerApproval(w, stored.Row, s.awaitingApproval(journal, stored.Approval))
 		// An approval that came up during this request is news, which the agent must pass on.
 		if given.Question == nil && !w.asked && stored.Version == w.firstVersion {
-			next = waitForChange
+			w.parked, next = stored, waitForChange
 		}
 	}
 	return given, next, err

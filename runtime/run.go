@@ -169,7 +169,7 @@ func (r *run) park() (failure *answer.Failure) {
 	}
 	journal.Parkings++
 	var err error
-	r.parked, err = r.stored.Park(r.scriptCtx, journal, snapshot, held)
+	r.account.Measure(func() { r.parked, err = r.stored.Park(r.scriptCtx, journal, snapshot, held) })
 	switch {
 	case errors.Is(err, durable.ErrQuota):
 		r.calls.RefuseHeld(answer.Failf(CodeBusy, "%s needs approval, and was not sent: the runs that wait for one would take more than %s, "+

@@ -108,10 +108,10 @@ func New(options Options) *Runtime {
 	rt.stored = durable.New(durable.Options{
 		Store: options.Store, Now: options.Now, Keep: options.KeepResults, Logger: options.Logger,
 		Quota: func(tenant string) int64 { return rt.limitsOf(tenant).Kept },
-		EndAbandoned: func(stored *durable.Stored) error {
-			_, err := rt.endStored(Request{Caller: stored.Owner()}, stored, stored.Failure())
-			return err
-		},
+	})
+	rt.stored.StartUpkeep(func(stored *durable.Stored) error {
+		_, err := rt.endStored(Request{Caller: stored.Owner()}, stored, stored.Failure())
+		return err
 	})
 	return rt
 }

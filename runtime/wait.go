@@ -25,6 +25,8 @@ type waiter struct {
 	firstVersion int64
 	// progress is how the stored run stood when the request last saw it.
 	progress string
+	// parked is set when the request is to wait for a decision.
+	parked *durable.Stored
 }
 
 func newWaiter(ctx context.Context, request Request, reply time.Duration) *waiter {
@@ -83,7 +85,7 @@ func (rt *Runtime) answerOf(w *waiter, r *run) *Answer {
 
 // detach lets a run outlive the request, and returns the answer that says so.
 func (rt *Runtime) detach(w *waiter, r *run) *Answer {
-	err := r.stored.Publish()
+	err := r.stored.Announce()
 	if r.stored.Left() {
 		<-r.done
 		return rt.answerOf(w, r)
@@ -93,6 +95,20 @@ func (rt *Runtime) detach(w *waiter, r *run) *Answer {
 		return running.With("codemode cannot reach its store, so only this server knows of the run.")
 	}
 	return running
+}
+
+// awaitChange pauses until the run is worth another look, and reports false like pause. A parked run's
+// journal may be very large, so only its approval is polled.
+func (w *waiter) awaitChange(pause time.Duration, stored *durable.Runs, decided <-chan struct{}) bool {
+	parked := w.parked
+	w.parked = nil
+	for w.pause(pause, stored, decided) {
+		decided, pause = stored.NextDecision(), min(2*pause, durable.Heartbeat)
+		if parked == nil || !stored.StillParked(w.ctx, parked) {
+			return true
+		}
+	}
+	return false
 }
 
 // pause waits before the store is asked again, unless a decision comes first. It reports false when the

@@ -25,6 +25,12 @@ func (s *Store) PendingApprovals(ctx context.Context, now time.Time) ([]runtime.
 		WHERE approval_until > $1 AND decision = '' ORDER BY approval_until, id`, millis(now))
 }
 
+// ApprovalPending implements runtime.Store.
+func (s *Store) ApprovalPending(ctx context.Context, id string, now time.Time) (bool, error) {
+	return queryOne(ctx, s, scanColumn[bool], `SELECT EXISTS (SELECT 1 FROM long_runs
+		WHERE approval_id = $1 AND decision = '' AND approval_until > $2)`, id, millis(now))
+}
+
 // DecideApproval implements runtime.Store.
 func (s *Store) DecideApproval(ctx context.Context, id string, decision runtime.Decision, by string, now time.Time) (*runtime.Approval, error) {
 	var approval runtime.Approval

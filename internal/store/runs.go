@@ -123,6 +123,11 @@ func (s *Store) RenewRuns(ctx context.Context, ids []string, until time.Time) ([
 	return signals, nil
 }
 
+// TouchRun implements runtime.Store. It changes a value, since SQLite skips a write that changes nothing.
+func (s *Store) TouchRun(ctx context.Context, id string) error {
+	return s.exec(ctx, `UPDATE long_runs SET expires_at = expires_at + 1 WHERE id = $1`, id)
+}
+
 // RequestCancel implements runtime.Store.
 func (s *Store) RequestCancel(ctx context.Context, id string) error {
 	return s.exec(ctx, `UPDATE long_runs SET cancel_requested = 1 WHERE id = $1`, id)

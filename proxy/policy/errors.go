@@ -44,6 +44,8 @@ type NeedsApproval struct {
 	Code   string
 	Reason string
 	Skill  string
+	// Args are what the server would get, with conversions made and defaults filled in.
+	Args []byte
 	// CallerMayApprove is set when every gate that stopped the call lets the person at the client decide.
 	CallerMayApprove bool
 	// Fingerprint stands for the tool, its server's settings and the gates that ask. An Approval with

@@ -297,7 +297,7 @@ func (q *Queue) copyOf(c *Call) Call {
 }
 
 func (q *Queue) hold(c *Call, needs *proxy.NeedsApproval) {
-	q.change(func() { c.Stage, c.Needs = Held, needs })
+	q.change(func() { c.Stage, c.Needs, c.Outcome = Held, needs, metrics.OutcomeNotSent })
 	if len(q.held) == 0 {
 		q.heldSince = time.Now()
 	}

@@ -114,9 +114,15 @@ func (rs *Runs) renew(ctx context.Context, runs []*Run) error {
 	}
 	now := rs.Now()
 	signals, err := rs.Store.RenewRuns(ctx, ids, now.Add(leaseLife))
+	defer rs.leases.renewed.fire()
 	if err != nil {
 		for _, r := range runs {
-			r.sendUntil.Store(&time.Time{})
+			if rs.Store.Shared() {
+				r.sendUntil.Store(&time.Time{})
+			} else {
+				// A file fails for all of its processes alike, so no other can call the run dead meanwhile.
+				r.leaseFrom(rs.Now())
+			}
 		}
 		return err
 	}
@@ -136,7 +142,6 @@ func (rs *Runs) renew(ctx context.Context, runs []*Run) error {
 			r.TakeReply(signal.Handle, signal.Reply)
 		}
 	}
-	rs.leases.renewed.fire()
 	return nil
 }
 
@@ -167,33 +172,30 @@ func (r *Run) AwaitLease(ctx context.Context) error {
 
 // lapses are the lapsed leases of other processes that this one has seen.
 type lapses struct {
-	mu   sync.Mutex
-	seen map[string]sighting
+	// seen holds the time of the first sighting of each lapsed.
+	seen sync.Map
 }
 
-type sighting struct{ lease, at time.Time }
+type lapsed struct {
+	run   string
+	lease int64
+}
 
-// confirm reports whether a row's lease has lapsed, and has been seen so for confirmFor.
-func (l *lapses) confirm(row *Row, now time.Time) bool {
+// isDead reports whether a row's lease has lapsed, and has been seen so for confirmFor. The watch
+// starts with a write, since a store that can only be read lets nobody renew a lease.
+func (rs *Runs) isDead(ctx context.Context, row *Row, now time.Time) (bool, error) {
 	if !now.After(row.Lease) {
-		return false
+		return false, nil
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	first := l.seen[row.ID]
-	if first.lease.Equal(row.Lease) && !first.at.IsZero() {
-		return now.Sub(first.at) >= confirmFor
+	if first, seen := rs.lapses.seen.Load(lapsed{row.ID, row.Lease.UnixMilli()}); seen {
+		return now.Sub(first.(time.Time)) >= confirmFor, nil
 	}
-	if l.seen == nil {
-		l.seen = map[string]sighting{}
+	if err := rs.Store.TouchRun(ctx, row.ID); err != nil {
+		return false, err
 	}
-	l.seen[row.ID] = sighting{row.Lease, now}
-	return false
+	rs.lapses.seen.Store(lapsed{row.ID, row.Lease.UnixMilli()}, rs.Now())
+	return false, nil
 }
 
 // forget starts anew. It is due when the store has failed, since nobody could renew a lease meanwhile.
-func (l *lapses) forget() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.seen = nil
-}
+func (l *lapses) forget() { l.seen.Clear() }

@@ -97,7 +97,7 @@ func (r *Run) Ask(ctx context.Context, params json.RawMessage) (json.RawMessage,
 	defer r.questions.set(false, nil, nil)
 
 	question, reply := newQuestion(params), make(chan json.RawMessage, 1)
-	if err := errors.Join(r.Publish(), r.storeQuestion(ctx, question)); err != nil {
+	if err := errors.Join(r.Announce(), r.storeQuestion(ctx, question)); err != nil {
 		r.runs.Logger.Error("cannot store a question", "run", r.id, "error", err)
 		return nil, errors.New("the server's question cannot reach the user, because codemode cannot reach its store")
 	}

@@ -2,7 +2,6 @@ package durable
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -46,7 +45,7 @@ type Run struct {
 	state State
 	// version is the row's, and zero while there is none.
 	version int64
-	// unsure is set once a write has failed, since it may have happened even so.
+	// unsure is set from a failed write to the next good one, since it may have happened even so.
 	unsure bool
 	// noted is what live.Changes was when the journal was last written.
 	noted int
@@ -64,16 +63,33 @@ func (r *Run) move(ctx context.Context, e event, row *Row) error {
 	next := r.state.after(e)
 	row.Version = r.version
 	err := r.runs.swap(ctx, row)
-	if errors.Is(err, ErrTakenOver) && r.version == 0 && r.unsure {
-		// Only this process can have created the row, so it was the write that seemed to fail.
-		row.Version = 1
-		err = r.runs.swap(ctx, row)
+	if errors.Is(err, ErrTakenOver) && r.unsure {
+		if err = r.adoptUnsureWrite(ctx); err == nil {
+			row.Version = r.version
+			err = r.runs.swap(ctx, row)
+		}
 	}
 	if err != nil {
-		r.unsure = true
+		r.unsure = r.unsure || !errors.Is(err, ErrTakenOver)
 		return err
 	}
-	r.state, r.version = next, row.Version
+	r.state, r.version, r.unsure = next, row.Version, false
+	return nil
+}
+
+// adoptUnsureWrite takes the row's next version for this process's own, unless it is an end: that is
+// all that another process can write over a run under way.
+func (r *Run) adoptUnsureWrite(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, StorePatience)
+	defer cancel()
+	row, err := r.runs.Store.LoadRun(ctx, r.caller, r.id, r.runs.Now())
+	if err != nil {
+		return err
+	}
+	if row == nil || row.Version != r.version+1 || len(row.Answer) > 0 {
+		return ErrTakenOver
+	}
+	r.version = row.Version
 	return nil
 }
 
@@ -83,6 +99,12 @@ func (r *Run) moveToRunning(ctx context.Context, e event) error {
 	row := &Row{
 		ID: r.id, Tenant: r.caller.Tenant, Caller: r.caller.ID, Status: answer.Running,
 		Lease: now.Add(leaseLife), Expires: now.Add(r.wall + r.runs.Keep), Journal: encodeOutline(r.live.Outline()),
+	}
+	if e == publish {
+		// If this write only seems to fail, the run goes on sending with no lease to stop it. So nobody
+		// may call it dead before it must have ended. The first renewal brings the lease forward.
+		row.Lease = row.Lease.Add(r.wall)
+		row.Expires = row.Expires.Add(leaseLife)
 	}
 	if err := r.move(ctx, e, row); err != nil {
 		return err
@@ -109,22 +131,32 @@ func (r *Run) Publish() error {
 	return err
 }
 
+// Announce is Publish for a run whose id is about to reach its agent. It makes the first renewal
+// itself, so that the agent soon learns of it should the process die before its next heartbeat.
+func (r *Run) Announce() error {
+	if err := r.Publish(); err != nil || r.sendUntil.Load() == nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(r.runs.ctx, renewPatience)
+	defer cancel()
+	_ = r.runs.renew(ctx, []*Run{r}) // The heartbeat tries again, and logs.
+	return nil
+}
+
 // Park stores the run for the approval of its held call. After any error but ErrQuota the run must
 // not go on: the write may have happened, and the script would then run twice.
 func (r *Run) Park(ctx context.Context, journal Journal, snapshot []byte, held *calls.Call) (*Row, error) {
 	now, needs := r.runs.Now(), held.Needs
 	approval := &Approval{
-		ID: r.id, Run: r.id, Tenant: r.caller.Tenant, Caller: r.caller.ID, Tool: needs.Tool, Args: held.Args,
+		ID: r.id, Run: r.id, Tenant: r.caller.Tenant, Caller: r.caller.ID, Tool: needs.Tool, Args: needs.Args,
 		Code: needs.Code, Reason: needs.Reason, Skill: needs.Skill, CallerMayApprove: needs.CallerMayApprove, Changed: needs.Changed,
 		Asked: now, Expires: now.Add(ApprovalLife),
-	}
-	if len(approval.Args) == 0 {
-		approval.Args = json.RawMessage("{}")
 	}
 	if journal.Parkings > 1 {
 		approval.ID = fmt.Sprintf("%s-%d", r.id, journal.Parkings)
 	}
 	journal.Held, journal.Fingerprint = held.ID, needs.Fingerprint
+	journal.Calls.Calls[held.ID].Args = needs.Args
 	row := &Row{
 		ID: r.id, Tenant: r.caller.Tenant, Caller: r.caller.ID, Status: answer.AwaitingApproval,
 		Expires: approval.Expires.Add(r.runs.Keep), Journal: encode(journal), Snapshot: snapshot, Approval: approval,

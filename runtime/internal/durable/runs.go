@@ -34,10 +34,8 @@ type Options struct {
 	// Keep is how long a final answer can be fetched.
 	Keep time.Duration
 	// Quota is a tenant's limits.kept.
-	Quota func(tenant string) int64
-	// EndAbandoned is called for each Dead or Expired run that nobody has resumed. It calls End.
-	EndAbandoned func(*Stored) error
-	Logger       *slog.Logger
+	Quota  func(tenant string) int64
+	Logger *slog.Logger
 }
 
 // Runs is one process's access to the stored runs. It is safe for concurrent use.
@@ -54,11 +52,10 @@ type Runs struct {
 	decided   signal
 }
 
-// New starts the upkeep of the store. The caller closes the Runs.
+// New returns Runs that the caller closes.
 func New(options Options) *Runs {
 	rs := &Runs{Options: options}
 	rs.ctx, rs.cancel = context.WithCancel(context.Background())
-	rs.background.Go(rs.keepUp)
 	return rs
 }
 
@@ -91,17 +88,28 @@ func (rs *Runs) Load(ctx context.Context, caller proxy.Caller, id string) (*Stor
 	if row == nil || err != nil {
 		return nil, err
 	}
-	return &Stored{row, rs.stateOf(row)}, nil
+	state, err := rs.stateOf(ctx, row)
+	if err != nil {
+		return nil, err
+	}
+	return &Stored{row, state}, nil
 }
 
-func (rs *Runs) stateOf(row *Row) State {
+// StillParked reports whether a Parked run is as it was, without reading its journal again.
+func (rs *Runs) StillParked(ctx context.Context, stored *Stored) bool {
+	pending, err := rs.Store.ApprovalPending(ctx, stored.Approval.ID, rs.Now())
+	return pending && err == nil
+}
+
+func (rs *Runs) stateOf(ctx context.Context, row *Row) (State, error) {
 	now := rs.Now()
 	switch row.Status {
 	case answer.Running:
-		if rs.lapses.confirm(row, now) {
-			return Running.after(lapse)
+		dead, err := rs.isDead(ctx, row, now)
+		if dead {
+			return Running.after(lapse), nil
 		}
-		return Running
+		return Running, err
 	case answer.AwaitingApproval:
 		state := Parked
 		if row.Decision != "" {
@@ -110,9 +118,9 @@ func (rs *Runs) stateOf(row *Row) State {
 		if now.After(row.Approval.Expires) {
 			state = state.after(expire)
 		}
-		return state
+		return state, nil
 	}
-	return Ended
+	return Ended, nil
 }
 
 // Failure says why a Dead or Expired run cannot go on.
@@ -154,6 +162,7 @@ func (rs *Runs) swap(ctx context.Context, row *Row) error {
 	swapped, err := rs.Store.SwapRun(ctx, row)
 	switch {
 	case err != nil:
+		rs.lapses.forget()
 		return err
 	case !swapped:
 		return ErrTakenOver

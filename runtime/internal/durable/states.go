@@ -13,7 +13,7 @@
 // Each change of state is one compare-and-swap on the row's version. A process that loses gets
 // [ErrTakenOver], and looks at the row again. The table of transitions below is the whole lifecycle.
 //
-// The order of locks is Run.mu, then leases.mu or questions.mu. Only Run.mu is held while the store is asked.
+// The order of locks is Run.mu, then leases.mu or whatever Live takes. Only Run.mu is held while the store is asked.
 package durable
 
 import "fmt"

@@ -12,6 +12,8 @@ import (
 // Store keeps the rows of runs. Every process on one store sees the same ones. A write has reached the
 // disk when it returns.
 type Store interface {
+	// Shared reports whether other machines may reach the store while this one cannot.
+	Shared() bool
 	// SwapRun writes the run if its stored version is still run.Version (zero: it is not stored),
 	// and then increments run.Version. It drops the run's question and decision. With run.Lapsed,
 	// it writes only if the stored lease ends no later than that.
@@ -24,6 +26,8 @@ type Store interface {
 	NoteProgress(ctx context.Context, id string, version int64, journal []byte) error
 	// RenewRuns extends the leases of those of the runs that are still Running, and returns them.
 	RenewRuns(ctx context.Context, ids []string, until time.Time) ([]Signal, error)
+	// TouchRun writes to a run's row without changing its meaning, to learn whether the store takes writes.
+	TouchRun(ctx context.Context, id string) error
 	// RequestCancel asks the process that carries out a run to end it.
 	RequestCancel(ctx context.Context, id string) error
 	// AskQuestion replaces the question of one version of a run. Nil withdraws it.
@@ -34,6 +38,8 @@ type Store interface {
 
 	// PendingApprovals lists the approvals that are undecided and not expired, oldest first.
 	PendingApprovals(ctx context.Context, now time.Time) ([]Approval, error)
+	// ApprovalPending reports whether PendingApprovals would list an approval.
+	ApprovalPending(ctx context.Context, id string, now time.Time) (bool, error)
 	// DecideApproval records the first decision on a pending approval and returns it, or nil.
 	// The same transaction enters the decision in the audit log.
 	DecideApproval(ctx context.Context, id string, decision Decision, by string, now time.Time) (*Approval, error)

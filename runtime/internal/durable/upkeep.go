@@ -16,18 +16,22 @@ const (
 	trimsPerQuota = 16
 )
 
-func (rs *Runs) keepUp() {
-	for wait := firstUpkeep; rs.sleep(wait); wait = upkeepEvery {
-		if err := rs.tidy(); err != nil && rs.ctx.Err() == nil {
-			rs.Logger.Warn("cannot clear away abandoned and expired runs", "error", err)
+// StartUpkeep tidies the store from time to time, until Close. endAbandoned is called for each Dead or
+// Expired run that nobody has resumed, and calls End.
+func (rs *Runs) StartUpkeep(endAbandoned func(*Stored) error) {
+	rs.background.Go(func() {
+		for wait := firstUpkeep; rs.sleep(wait); wait = upkeepEvery {
+			if err := rs.tidy(endAbandoned); err != nil && rs.ctx.Err() == nil {
+				rs.Logger.Warn("cannot clear away abandoned and expired runs", "error", err)
+			}
+			rs.lapses.forget()
 		}
-		rs.lapses.forget()
-	}
+	})
 }
 
 // tidy ends the runs that cannot go on, and deletes what has expired. Were that left to a resume, an
 // agent could keep the end of its run out of the audit log by never coming back.
-func (rs *Runs) tidy() error {
+func (rs *Runs) tidy(endAbandoned func(*Stored) error) error {
 	ctx, cancel := context.WithTimeout(rs.ctx, upkeepEvery)
 	defer cancel()
 	for {
@@ -40,10 +44,13 @@ func (rs *Runs) tidy() error {
 		}
 		unconfirmed := false
 		for _, row := range rows {
-			state := rs.stateOf(row)
+			state, err := rs.stateOf(ctx, row)
+			if err != nil {
+				return err
+			}
 			if state == Running {
 				unconfirmed = true
-			} else if err := rs.EndAbandoned(&Stored{row, state}); err != nil && !errors.Is(err, ErrTakenOver) {
+			} else if err := endAbandoned(&Stored{row, state}); err != nil && !errors.Is(err, ErrTakenOver) {
 				return err
 			}
 		}
