@@ -152,7 +152,7 @@ func (c *choice) line(tool *catalog.Tool, level detail) string {
 	line := c.known.ShortSignature(tool)
 	if level >= withResult {
 		if result := c.known.ShortResult(tool); result != "" {
-			line += ": " + result
+			line += ": " + withoutStrings(result)
 		}
 	}
 	var remarks []string
@@ -170,6 +170,15 @@ func (c *choice) line(tool *catalog.Tool, level detail) string {
 		line += " // " + strings.Join(remarks, "; ")
 	}
 	return line
+}
+
+// withoutStrings writes an observed type as the arguments are written, where no type means string.
+// A type with a quoted key stays as it is, since the key may hold the same characters.
+func withoutStrings(result string) string {
+	if strings.Contains(result, `"`) {
+		return result
+	}
+	return strings.NewReplacer(": string; ", ", ", ": string}", "}", "; ", ", ").Replace(result)
 }
 
 // signatures are sorted by name, so that a change in the order of use alone changes no text.

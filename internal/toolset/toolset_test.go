@@ -116,12 +116,12 @@ func TestBudgetCountsTheInstructionsThatWereGiven(t *testing.T) {
 func TestSignaturesStayAsTheyWereShown(t *testing.T) {
 	c, source := NewConversation(Options{Count: count}), servers(server("git", 3))
 	first := shown(c, source)
-	shape, _ := catalog.Learn(nil, []byte(`{"learnt":1}`))
+	shape, _ := catalog.Learn(nil, []byte(`{"a":"","learnt":1,"z":""}`))
 	source.Observed = func(string) *catalog.Shape { return shape }
 	if again := shown(c, source); again != first {
 		t.Errorf("%s became %s", first, again)
 	}
-	expect.Contains(t, shown(NewConversation(Options{Count: count}), source), "git.tool0({id: number}): {learnt: number}")
+	expect.Contains(t, shown(NewConversation(Options{Count: count}), source), "git.tool0({id: number}): {a, learnt: number, z}")
 
 	lacks(t, shown(c, servers(server("git", 2))), "git.tool2")
 	source.Servers = append(source.Servers, server("late", 1))
