@@ -65,6 +65,25 @@ func TestASavedScriptIsCalledLikeAnyTool(t *testing.T) {
 	p.got(p.CallTool(t.Context(), runtime.Request{Caller: local, Wait: true}, "team/note", json.RawMessage(`{"text":"direct"}`))).is("direct")
 }
 
+func TestEachFormOfASavedScriptGetsItsArguments(t *testing.T) {
+	w, dir := withSaved(t)
+	forms := map[string]string{
+		"arrow":   "async ({a}) => a",
+		"whole":   "async (args) => args.a",
+		"main":    "async function main(input = {}) { return input.a }",
+		"named":   "export async function run({a, mock}: {a: string, mock?: string}) { return mock ?? a }",
+		"members": "async ({mock, a}) => (await mock.write({item: a})).stored",
+		"servers": "async (mock, codemode) => (await mock.write({item: await codemode.call('mock/say', {text: args.a})})).stored",
+	}
+	for name, code := range forms {
+		testkit.WriteFiles(t, dir, map[string]string{name + ".js": "/** Echo. @param {string} a */\n" + code})
+	}
+	p := w.start()
+	for name := range forms {
+		p.run("team." + name + `({a: "` + name + `"})`).is(name)
+	}
+}
+
 func TestASavedScriptsErrorsQuoteItsOwnLines(t *testing.T) {
 	w, _ := withSaved(t)
 	w.limits.Calls, w.limits.CPU = 20, 1e9

@@ -38,9 +38,19 @@ func describe(source string) (tool catalog.Tool, err error) {
 	if tool.Description == "" {
 		return tool, errors.New("its comment does not say what it does; begin it with a sentence that an agent would search for")
 	}
-	tool.InputSchema = unwrapped(arguments, source[found[1]:]).encode()
+	code := source[found[1]:]
+	arguments = unwrapped(arguments, code)
+	if first := firstParameter.FindStringSubmatch(comments.ReplaceAllString(code, "")); first != nil && arguments.member(first[1]) != nil {
+		return tool, fmt.Errorf("its function gets all the arguments as one object, so write its parameters in braces, as ({%s})", first[1])
+	}
+	tool.InputSchema = arguments.encode()
 	return tool, nil
 }
+
+// firstParameter finds that of the function which a call runs, unless it is in braces.
+var firstParameter = regexp.MustCompile(`(?:(?:^|\bexport\s+default|\bmodule\.exports\s*=)\s*(?:async\s*)?\(` +
+	`|(?:\bexport\s+default|\bmodule\.exports\s*=)\s*(?:async\s+)?function\s*[\w$]*\s*\(` +
+	`|\bexport\s+default\s+(?:async\s+)?)\s*([\p{L}\p{N}_$]+)\s*[,):=?]`)
 
 var tagName = regexp.MustCompile(`^@(\w*)\s*`)
 

@@ -32,6 +32,23 @@ func TestSignatures(t *testing.T) {
 	expect.Equal(t, [3]any{tool.Description, tool.ReadOnly, string(tool.OutputSchema)}, [3]any{"Mail ann@example.test.", true, `{"type":"array","items":{"type":"string"}}`})
 }
 
+func TestArgumentsTakenOneByOneAreRefused(t *testing.T) {
+	for code, refused := range map[string]bool{
+		"export default async function (project, days) {}":                       true,
+		"export default function count(project: string) {}":                      true,
+		"export default async project => 1":                                      true,
+		"// Count.\nasync (project = 'a') => 1":                                  true,
+		"module.exports = (project) => 1":                                        true,
+		"export default async (input) => input.project":                          false,
+		"function page(project) {}\nexport default ({project}) => page(project)": false,
+	} {
+		_, err := describe("/** Count. @param {string} project */\n" + code)
+		if (err != nil) != refused {
+			t.Errorf("%s: %v", code, err)
+		}
+	}
+}
+
 func TestAnyCommentGivesASchemaOrAnError(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 6))
 	pieces := strings.Fields(`{ { } } [ ] ( ) < > | ? = : , . " ' "a" 1 -0.5 007 string Array Record a a.b undefined @param @ é \`)

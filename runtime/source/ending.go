@@ -134,6 +134,8 @@ func (p *program) arguments(parameters span) string {
 	for i := parameters.from; i < parameters.to; i = p.next(i) {
 		switch {
 		case i > parameters.from && !p.is(i-1, ","):
+		case p.saved:
+			list = append(list, p.savedArgument(i, i == parameters.from))
 		case p.is(p.next(i), "="):
 			list = append(list, "undefined")
 		case p.isKind(i, word):
@@ -145,4 +147,39 @@ func (p *program) arguments(parameters span) string {
 		}
 	}
 	return "(" + strings.Join(list, ",") + ")"
+}
+
+// savedArgument is the value for the parameter at i of a saved script's entry function. The first
+// gets the call's arguments, unless it names a server, as it may in a script that was saved from a run.
+func (p *program) savedArgument(i int, first bool) string {
+	// A saved script's servers are variables round it, and not members of globalThis.
+	variableOr := func(name, otherwise string) string {
+		return "typeof " + name + `=="undefined"?` + otherwise + ":" + name
+	}
+	switch {
+	case p.isKind(i, word) && first:
+		return variableOr(p.at(i), SavedArguments)
+	case p.isKind(i, word):
+		return variableOr(p.at(i), "undefined")
+	case !p.is(i, "{"):
+		return "undefined"
+	}
+	members := ""
+	for key := i + 1; key < p.next(i); key = p.next(key) {
+		isShorthand := (key == i+1 || p.is(key-1, ",")) && (p.is(key+1, ",") || p.is(key+1, "}"))
+		if isShorthand && p.isKind(key, word) && p.callsMemberOf(p.at(key)) {
+			members += p.at(key) + ":" + variableOr(p.at(key), "undefined") + ","
+		}
+	}
+	return "{" + members + "..." + SavedArguments + "}"
+}
+
+// callsMemberOf reports whether a name is used as a server is, in name.tool(…) or name.tool.text(…).
+func (p *program) callsMemberOf(name string) bool {
+	for i := range p.tokens {
+		if p.is(i, name) && p.is(i+1, ".") && (p.is(i+3, "(") || p.is(i+3, ".") && p.is(i+5, "(")) {
+			return true
+		}
+	}
+	return false
 }

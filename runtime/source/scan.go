@@ -32,6 +32,8 @@ type program struct {
 	// unmatched is the index of the first token that spoils the nesting, and fence that of the first
 	// Markdown fence. Each is -1 when there is none.
 	unmatched, fence int
+	// saved is Run.Saved.
+	saved bool
 }
 
 func (p *program) at(i int) string {

@@ -49,7 +49,7 @@ func (e *CompileError) Error() string { return e.Message }
 type Run struct {
 	// Compile compiles a candidate and runs nothing. It reports a syntax error as a *CompileError.
 	Compile func(js string) error
-	// Saved is set for a saved script, whose default export is called with SavedArguments.
+	// Saved is set for a saved script, whose entry function is called with SavedArguments.
 	Saved bool
 	// Share names who the run is for. No share can occupy all of esbuild's workers.
 	Share string
@@ -139,6 +139,7 @@ func compileBody(p *program, entry string, run Run) ([]insertion, error) {
 	}
 	closing := insertion{len(p.text), "\n;break " + label + "}})"}
 
+	p.saved = run.Saved
 	ending := p.ending(entry)
 	if run.Saved && entry != "" {
 		ending = p.appendReturn(entry + "(" + SavedArguments + ")")
