@@ -32,10 +32,16 @@ func (h *Hub) Check(ctx context.Context) Report {
 		checks.Go(func() { report.Servers[i] = h.checkServer(ctx, g, server.Access, server.tenant) })
 	}
 	checks.Wait()
-	for _, state := range report.Servers {
-		if state.Listing != nil && !state.Disabled {
-			for _, flaw := range state.Listing.Flaws {
+	for i, state := range report.Servers {
+		if state.Listing == nil || state.Disabled {
+			continue
+		}
+		for _, flaw := range state.Listing.Flaws {
+			// A saved script is the user's own to mend, as a server's flaws are not.
+			if problem := state.Name + "/" + flaw; servers[i].Scripts == "" {
 				report.warn("%s: %s", state.Name, flaw)
+			} else if !slices.Contains(report.Problems, problem) {
+				report.Problems = append(report.Problems, problem)
 			}
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"codemode/catalog"
 	"codemode/catalog/texts"
 	"codemode/internal/store"
@@ -35,6 +37,9 @@ func (a *App) SaveScript(ctx context.Context, runID, name, actor string) (path s
 	}
 	if strings.HasSuffix(run.Script, texts.Ellipsis) {
 		return "", errors.New("the history holds only the first 32 KiB of that script; write the file by hand")
+	}
+	if run.Script == "" || gjson.Valid(run.Script) && gjson.Parse(run.Script).IsObject() {
+		return "", errors.New("that run has no script, only the arguments of a direct call to a tool; choose a run of execute")
 	}
 	servers := a.scriptServers(run.Tenant)
 	if server, rest, named := strings.Cut(name, "/"); named {
