@@ -153,9 +153,12 @@ func placeIn(setting string) string {
 	}
 	address, err := url.Parse(setting)
 	switch {
-	case err != nil || address.Host == "":
+	// Some drivers take a password after a semicolon, and one with a slash in it is read as a host and a path.
+	case err != nil || address.Host == "" || strings.ContainsAny(address.Host+address.Path, ";=&@"):
 		return ""
-	case address.Scheme == "http" || address.Scheme == "https":
+	case strings.Contains(address.RawQuery+address.Fragment, "@"):
+		return ""
+	case slices.Contains([]string{"http", "https", "ws", "wss"}, address.Scheme):
 		return address.Host
 	}
 	return address.Host + address.Path
