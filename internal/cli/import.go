@@ -110,6 +110,10 @@ func printAdded(out io.Writer, report *importer.Report, dryRun bool) {
 		fmt.Fprintln(out, "Your client will see only search and execute, so it can no longer ask about tools one by one.")
 		fmt.Fprintln(out, "codemode asks you where a gate says approve. All other tools run without a question.")
 	}
+	if report.Added > 0 && slices.ContainsFunc(report.Sources, func(s *importer.Source) bool { return s.Client != report.Sources[0].Client }) {
+		fmt.Fprintln(out, "Each client will reach the other clients' servers too, and its rules hold only for those that it had.")
+		fmt.Fprintln(out, "To keep a client apart, import its file with another --config.")
+	}
 	if strings.Contains(report.Gates, "destructive") {
 		fmt.Fprintln(out, "`destructive` means a tool that declares itself so, or an HTTP DELETE. To be asked before every tool")
 		fmt.Fprintln(out, "that may write, put `readOnly == false` in its place. To be asked less, delete the gate.")

@@ -175,6 +175,7 @@ func (r *Report) merge(options Options) error {
 	}
 	gates := &gates{existing: itemsAt(target.root, "gates")}
 	gates.protectAll(admitted)
+	gates.protectTwins(r.Sources, m.entries)
 	r.Added, r.variables = len(m.added), m.variables()
 	if r.Added == 0 && gates.added == nil {
 		return nil

@@ -93,6 +93,8 @@ func (m *merger) admit(server *Server, client Client) {
 	m.entries[name], m.added = server.ours, append(m.added, server.ours)
 }
 
+const offOnlyInClient = "it is off in this client, but on in codemode, which this client now uses"
+
 // join lets an entry that starts the same server stand for this one too.
 func (s *Server) join(ours *entry) {
 	s.ours, s.Notes = ours, nil
@@ -100,13 +102,15 @@ func (s *Server) join(ours *entry) {
 		s.Skipped = "already in the configuration"
 		if s.Stays = isOff(ours.node) && (s.held || !s.off); s.Stays {
 			s.Skipped += ", but off there until you set disabled: false"
+		} else if s.off && !isOff(ours.node) {
+			s.note(offOnlyInClient)
 		}
 		return
 	}
 	s.Skipped, s.Stays = "the same as "+ours.name+" above", s.held
 	switch {
 	case s.off && !isOff(ours.node) && ours.serves(s.project):
-		s.note("it is off in this client, but on in codemode, which this client now uses")
+		s.note(offOnlyInClient)
 	case s.off:
 	case isOff(ours.node):
 		take(ours.node, "disabled")

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -138,10 +139,13 @@ func (p *policy) noteOtherProjects() {
 	}
 }
 
-// noteHooks names the hooks that are set on MCP tools by name.
+// plainNames is a hook's matcher that only lists tools, such as Edit|Write.
+var plainNames = regexp.MustCompile(`^[\w|, ^$()-]+$`)
+
+// noteHooks names the hooks that may be set on MCP tools. One with no matcher sees every tool.
 func (p *policy) noteHooks(file string, hooks []*yaml.Node) {
 	for _, hook := range hooks {
-		if matcher := textAt(hook, "matcher"); strings.Contains(matcher, "mcp_") {
+		if matcher := cmp.Or(textAt(hook, "matcher"), "*"); strings.Contains(matcher, "mcp") || !plainNames.MatchString(matcher) {
 			p.note("The hook on %s in %s will no longer see single tools, only codemode's execute.", matcher, file)
 		}
 	}

@@ -155,6 +155,19 @@ func TestRulesCarryOverOrAreNamed(t *testing.T) {
 			".gemini/settings.json":             `{"mcpServers": {"a": {"command": "a", "includeTools": ["wipe", "push", "add", "get"]}}}`,
 			".codeium/windsurf/mcp_config.json": `{"mcpServers": {"a": {"command": "a", "enabledTools": ["wipe", "push", "pay", "get"]}}}`,
 		}, "a/wipe=ask a/push=off a/add=off a/pay=off a/get=run", []string{"stricter rule holds: wipe"}},
+		"one server under two names, or in two versions": {map[string]string{
+			".claude.json":          `{"mcpServers": {"a": {"command": "a"}, "b": {"command": "b@1"}, "c": {"command": "c"}, "c-full": {"command": "c"}}}`,
+			".claude/settings.json": `{"permissions": {"deny": ["mcp__a__push", "mcp__b__push", "mcp__c__push"], "ask": ["mcp__a__add"]}}`,
+			".cursor/mcp.json":      `{"mcpServers": {"my-a": {"command": "a"}, "b": {"command": "b@2"}, "d": {"command": "d"}}}`,
+		}, "my-a/push=off my-a/add=ask my-a/get=run b-cursor/push=off b-cursor/add=run c/push=off c-full/push=run d/push=run", []string{"also hold for my-a"}},
+		"a second name for a server that was restricted before": {map[string]string{
+			"SETTINGS/codemode/config.yaml": `mcpServers: {a: {command: a, disabledTools: [push]}, b: {command: b}}`,
+			".cursor/mcp.json":              `{"mcpServers": {"my-a": {"command": "a"}, "b": {"command": "b", "disabled": true}}}`,
+		}, "my-a/push=off my-a/get=run", []string{"disabledTools of a", "off in this client"}},
+		"hooks on every tool": {map[string]string{
+			".claude.json":          `{` + servers + `}`,
+			".claude/settings.json": `{"hooks": {"PreToolUse": [{"hooks": []}, {"matcher": ".*delete.*"}]}}`,
+		}, "", []string{"hook on * in", "hook on .*delete.*"}},
 		"a server that was imported before": {map[string]string{
 			"SETTINGS/codemode/config.yaml": `mcpServers: {a: {command: a}, mine: {command: mine}}`,
 			".claude.json":                  `{"mcpServers": {"a": {"command": "a"}}}`,
