@@ -24,7 +24,7 @@ func TestExecPrintsAWholeValueAlone(t *testing.T) {
 	stdout, stderr, err := exec("--whole", "-e", "console.log('note'); return codemode.load('rows')")
 	expect.NoError(t, err)
 	expect.Equal(t, stdout == testkit.Rows(3000)+"\n", true)
-	expect.Equal(t, stderr, "note\n")
+	expect.Equal(t, stderr, "Logs:\nnote\n")
 
 	stdout, _, _ = exec("--whole", "-e", "return 'exact text'")
 	expect.Equal(t, stdout, "exact text")

@@ -62,7 +62,7 @@ func TestADroppedValueSaysSo(t *testing.T) {
 		p.run("return codemode.load('old')").is("1") // Replaced values take no room.
 		p.run("await codemode.store('c', 'x'.repeat(4000))").has(runtime.Done)
 		p.run("return codemode.load('old')").fails(runtime.CodeException).says("was dropped", "limits.kept", `"c"`).omits(`"a"`)
-		p.run("await codemode.store('c', 'x'.repeat(20000))").fails(runtime.CodeException).says("was not stored", "limits.kept")
+		p.run("await codemode.store('c', 'x'.repeat(20000))").fails(runtime.CodeException).says("was not stored", "limits.kept", "line 1")
 		p.run("return (await codemode.load('c')).length").is("4000")
 
 		w.options.KeepResults = time.Nanosecond

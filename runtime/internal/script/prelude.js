@@ -93,12 +93,12 @@
   const keyOf = (key) => (typeof key === "number" || typeof key === "bigint" ? String(key) : key);
 
   /** @param {unknown} key @param {unknown} value @returns {Promise<unknown>} */
-  function store(key, value, last = false, error = new Error()) {
+  function store(key, value, last = false, stack = scriptStack()) {
     return new Promise((resolve, reject) => {
       // As with a script's own value, the host hands back one that holds promises.
       const id = host(op.store, last, keyOf(key), value);
-      if (typeof id === "number") pending[id] = { resolve, reject, error };
-      else resolve(awaitWithin(value, new Set()).then((whole) => store(key, whole, true, error)));
+      if (typeof id === "number") pending[id] = { resolve, reject, stack };
+      else resolve(awaitWithin(value, new Set()).then((whole) => store(key, whole, true, stack)));
     });
   }
 
