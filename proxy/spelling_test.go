@@ -29,19 +29,45 @@ func TestARestrictionHoldsUnderEverySpelling(t *testing.T) {
 			return hub.View(caller)
 		}
 		id := "my-srv/" + tool
-		denying, allowing := command("my-srv"), command("my-srv")
-		denying.DisabledTools, allowing.EnabledTools = []string{spelling}, []string{spelling}
+		denying := command("my-srv")
+		denying.DisabledTools = []string{spelling}
 		expect.Equal(t, ids(discovered(t, view(serving(denying), local)).Tools()), "my-srv/other")
-		expect.Equal(t, ids(discovered(t, view(serving(allowing), local)).Tools()), id)
 
 		config := serving(command("my-srv"))
-		config.Tenants = map[string]proxy.Tenant{"a": {Tools: []string{"my_srv/" + spelling}}}
+		config.Tenants = map[string]proxy.Tenant{"a": {Tools: []string{id}}}
 		config.Gates = []proxy.Gate{{Tools: []string{"my_srv/" + spelling}, Code: "shut"}}
 		tenant := view(config, proxy.Caller{Tenant: "a"})
 		tools := discovered(t, tenant)
 		expect.Equal(t, ids(tools.Tools()), id)
 		holds(t, tools.Signature(tools.Tools()[0]), "shut")
 		fails[*proxy.Refusal](t, tenant, callOf(id, ""), "shut")
+	}
+}
+
+func TestAnEntryAllowsOnlyWhatItPlainlyNames(t *testing.T) {
+	servers := listing("get_sum", "get-secret", "a.b-c", "2fa")
+	allowed := func(config proxy.Config, caller proxy.Caller) string {
+		tools := discovered(t, open(t, servers.options(), config).View(caller)).Tools()
+		return strings.ReplaceAll(ids(tools), "my-srv/", "")
+	}
+	ofTenant := func(glob string) string {
+		config := serving(command("my-srv"))
+		config.Tenants = map[string]proxy.Tenant{"a": {Tools: []string{glob}}}
+		return allowed(config, proxy.Caller{Tenant: "a"})
+	}
+	for entry, want := range map[string]string{
+		"get_*": "get_sum", "get-*": "get-secret", "get_secret": "get-secret", "a_b_c": "a.b-c", "_2fa": "2fa",
+		"get-sum": "", "get.secret": "", "GET_SUM": "", "a_b-c": "", "*_secret": "",
+	} {
+		server := command("my-srv")
+		server.EnabledTools = []string{entry}
+		expect.Equal(t, allowed(serving(server), local), want)
+		expect.Equal(t, ofTenant("my-srv/"+entry), want)
+	}
+	for glob, want := range map[string]string{
+		"my_srv.get_secret": "get-secret", "*/get_secret": "", "my_*": "", "my_*/get_sum": "", "MY-*": "", "*get_*": "get_sum",
+	} {
+		expect.Equal(t, ofTenant(glob), want)
 	}
 }
 

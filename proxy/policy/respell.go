@@ -46,13 +46,13 @@ func respellAll(globs, servers []string, forbids bool) []string {
 }
 
 // respell returns the globs that one stands for. A server's exact name wins, and a name that could
-// mean two servers stays as it is, for Validate to refuse.
+// mean two servers stays as it is, for Validate to refuse. So does a pattern of servers that allows.
 func respell(glob string, servers []string, forbids bool) []string {
 	written, _, _ := strings.Cut(glob, "/")
 	isPattern := strings.Contains(written, "*")
 	reaches := func(server string) bool { return Reaches(glob, server) }
 	reached := slices.ContainsFunc(servers, reaches)
-	if reached && (!forbids || !isPattern) {
+	if isPattern && !forbids || !isPattern && reached {
 		return []string{glob}
 	}
 	var meant []string

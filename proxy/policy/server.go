@@ -73,7 +73,7 @@ func (s *Server) Excludes(tool *catalog.Tool) bool {
 // Unlisted returns the entries of DisabledTools, EnabledTools and Budgets that match none of the tools.
 func (s *Server) Unlisted(tools []*catalog.Tool) []string {
 	tools = append(slices.Clip(tools), NewReadTool(s.Name))
-	budgets := Reading{exactly, exactly}.unmatched(slices.Sorted(maps.Keys(s.Budgets)), tools)
+	budgets := Reading{usual: exactly, besideLookalike: exactly}.unmatched(slices.Sorted(maps.Keys(s.Budgets)), tools)
 	unlisted := slices.Concat(Forbidding.unmatched(s.DisabledTools, tools), Allowing.unmatched(s.EnabledTools, tools), budgets)
 	slices.Sort(unlisted)
 	return slices.Compact(unlisted)

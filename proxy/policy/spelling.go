@@ -9,18 +9,16 @@ import (
 )
 
 // People copy a name from wherever they saw it: search writes get-sum as get_sum, and Claude Code
-// writes a.b as a_b. So a setting reaches a tool under each of those spellings. One that forbids also
-// ignores letter case. Where two tools of a server are spelt alike, one that allows needs the exact name.
+// writes a.b as a_b. So a setting that forbids reaches a tool under each of those spellings, in any
+// letter case. One that allows is read to the letter, but may name one tool as search spells it.
 
 // spell gives the form in which names and globs are compared.
 type spell func(string) string
 
 func exactly(name string) string { return name }
 
-// underscored writes each separator as "_", and drops the "_" that a script puts before a digit.
-func underscored(name string) string { return replaceSeparators(name, "*") }
-
-func loosely(name string) string { return strings.ToLower(underscored(name)) }
+// loosely writes each separator as "_", and drops the "_" that a script puts before a digit.
+func loosely(name string) string { return strings.ToLower(replaceSeparators(name, "*")) }
 
 // asClientsDo is loosely, but keeps "-" apart from "_".
 func asClientsDo(name string) string { return strings.ToLower(replaceSeparators(name, "*-")) }
@@ -38,13 +36,24 @@ func replaceSeparators(name, except string) string {
 }
 
 // Reading is how a kind of setting reads names.
-type Reading struct{ usual, besideLookalike spell }
+type Reading struct {
+	usual, besideLookalike spell
+	allows                 bool
+}
 
 // The two kinds of setting.
 var (
-	Allowing   = Reading{underscored, exactly}
-	Forbidding = Reading{loosely, asClientsDo}
+	Allowing   = Reading{usual: exactly, besideLookalike: exactly, allows: true}
+	Forbidding = Reading{usual: loosely, besideLookalike: asClientsDo}
 )
+
+// searchName is a tool's name as search spells it, unless that could mean another tool too.
+func searchName(tool *catalog.Tool) string {
+	if tool.HasLookalike {
+		return tool.Name
+	}
+	return catalog.Identifier(tool.Name)
+}
 
 func (r Reading) spellFor(tool *catalog.Tool) spell {
 	if tool.HasLookalike {
@@ -61,6 +70,9 @@ func (r Reading) Matches(glob string, tool *catalog.Tool) bool {
 	}
 	if !Reaches(glob, tool.Server) {
 		return false
+	}
+	if r.allows {
+		return !strings.Contains(glob, "*") && glob == tool.Server+"/"+searchName(tool)
 	}
 	spell := r.spellFor(tool)
 	if _, name, ok := strings.Cut(glob, "/"); ok {
@@ -87,17 +99,20 @@ func Lookalikes(tools []*catalog.Tool) map[string]bool {
 }
 
 // toolList is disabledTools or enabledTools.
-type toolList struct{ usual, besideLookalike nameList }
+type toolList struct {
+	usual, besideLookalike nameList
+	allows                 bool
+}
 
 func newToolList(entries []string, r Reading) toolList {
-	return toolList{newNameList(entries, r.usual), newNameList(entries, r.besideLookalike)}
+	return toolList{newNameList(entries, r.usual), newNameList(entries, r.besideLookalike), r.allows}
 }
 
 func (l toolList) has(tool *catalog.Tool) bool {
 	if tool.HasLookalike {
 		return l.besideLookalike.has(tool.Name)
 	}
-	return l.usual.has(tool.Name)
+	return l.usual.has(tool.Name) || l.allows && l.usual.exact[searchName(tool)]
 }
 
 // nameList matches a name without a look at each entry, since a list can hold thousands.
@@ -132,8 +147,11 @@ func (r Reading) unmatched(entries []string, tools []*catalog.Tool) []string {
 	if len(entries) == 0 {
 		return nil
 	}
-	usual, lookalikes := map[string]bool{}, map[string]bool{}
+	usual, lookalikes, searchNames := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, tool := range tools {
+		if r.allows {
+			searchNames[searchName(tool)] = true
+		}
 		if tool.HasLookalike {
 			lookalikes[r.besideLookalike(tool.Name)] = true
 		} else {
@@ -141,7 +159,7 @@ func (r Reading) unmatched(entries []string, tools []*catalog.Tool) []string {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(entries), func(entry string) bool {
-		return matchesOne(r.usual(entry), usual) || matchesOne(r.besideLookalike(entry), lookalikes)
+		return searchNames[entry] || matchesOne(r.usual(entry), usual) || matchesOne(r.besideLookalike(entry), lookalikes)
 	})
 }
 
