@@ -1,10 +1,12 @@
 package openapi
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"net/url"
@@ -41,7 +43,7 @@ type partFile struct {
 // Parts returns the other files that the document at path is made of, and those that it misses.
 // private is as in downstream.Host.
 func Parts(path string, private []string) (paths []string) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || standsAlone(path) {
 		return nil
 	}
 	data, _ := readLocal(path) // Listing the tools reports a document that cannot be read.
@@ -53,6 +55,34 @@ func Parts(path string, private []string) (paths []string) {
 	}
 	return paths
 }
+
+// standsAlone reports whether a file surely refers to no other. It holds little of the file at a time,
+// since each command asks this of documents that it may never use.
+func standsAlone(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	reader := bufio.NewReaderSize(io.LimitReader(file, maxDocument), 64<<10)
+	if head, _ := reader.Peek(4); isPacked(head) || bytes.IndexByte(head, 0) >= 0 {
+		return isPacked(head) // A zero byte means UTF-16.
+	}
+	for {
+		switch _, err := reader.ReadSlice('$'); {
+		case err == nil:
+			next, _ := reader.Peek(32)
+			if rest, isRef := bytes.CutPrefix(next, []byte("ref")); isRef && !isOwnRef(rest) {
+				return false
+			}
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return true
+		}
+	}
+}
+
+// isOwnRef reports whether what follows the word $ref is a pointer into the same file.
+func isOwnRef(rest []byte) bool { return bytes.HasPrefix(bytes.TrimLeft(rest, `"': `), []byte("#/")) }
 
 // readParts finds references in the text, with no parsing, since it runs at each start.
 func readParts(document string, data []byte, private []string) parts {
@@ -95,7 +125,7 @@ func foreignRefs(data []byte) (refs []string) {
 		data, _ = toUTF8(data) // Parsing the file reports this.
 	}
 	for _, rest := range bytes.Split(data, []byte("$ref"))[1:] {
-		if bytes.HasPrefix(bytes.TrimLeft(rest, `"': `), []byte("#/")) {
+		if isOwnRef(rest) {
 			continue
 		}
 		if match := refValue.FindSubmatch(rest); match != nil {

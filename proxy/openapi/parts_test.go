@@ -71,3 +71,14 @@ func TestFilesThatAreNeverRead(t *testing.T) {
 		expect.Equal(t, len(Parts(spec.OpenAPI, host.Private)), 0)
 	}
 }
+
+func TestAReferenceIsFoundWhereverItStandsInALargeFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "api.yaml")
+	for padding := 64<<10 - 40; padding < 64<<10+8; padding++ {
+		for ref, parts := range map[string]int{"other.yaml": 1, "#/a": 0} {
+			expect.NoError(t, os.WriteFile(path, []byte("a: "+strings.Repeat("x", padding)+"\nb: {$ref: '"+ref+"'}"), 0o600))
+			expect.Equal(t, len(Parts(path, nil)), parts)
+			expect.Equal(t, standsAlone(path), parts == 0)
+		}
+	}
+}
