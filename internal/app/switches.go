@@ -7,7 +7,6 @@ import (
 
 	"codemode/internal/store"
 	"codemode/proxy"
-	"codemode/proxy/pool"
 )
 
 // Overlay is what the console has set on one server. It is shared: do not change it.
@@ -95,43 +94,6 @@ func (a *App) readSwitches(ctx context.Context, known switches) (switches, error
 		overlays[id] = overlay
 	}
 	return switches{revision, overlays}, nil
-}
-
-// nameSwitches moves the switches that 0.1.0 stored for a policy's servers to those servers' names.
-// No migration of the store could, since only the configuration tells which server a key means.
-func (a *App) nameSwitches(policy proxy.Config, known switches) (switches, error) {
-	if len(known.overlays) == 0 {
-		return known, nil
-	}
-	names := map[overlayID]string{}
-	mapServers(policy, func(owner string, server proxy.Server) proxy.Server {
-		id := overlayID{owner, server.SwitchKey()}
-		if _, stored := known.overlays[id]; stored {
-			names[id] = server.Name
-		}
-		return server
-	})
-	if len(names) == 0 {
-		return known, nil
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), pool.StoreTimeout)
-	defer cancel()
-	rows, err := a.Store.Switches(ctx)
-	var named, keyed []store.Switch
-	for _, row := range rows {
-		if name, ok := names[overlayID{row.Tenant, row.Server}]; ok {
-			keyed = append(keyed, row)
-			row.Server = name
-			named = append(named, row)
-		}
-	}
-	if err == nil {
-		err = a.Store.SaveSwitches(ctx, named, keyed)
-	}
-	if err != nil {
-		return known, fmt.Errorf("cannot carry over the console's switches in the store: %w", err)
-	}
-	return a.readSwitches(ctx, known)
 }
 
 // over lays the switches over a policy. They only ever add to what is disabled.
