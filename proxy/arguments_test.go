@@ -2,11 +2,16 @@ package proxy_test
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
 	"codemode/proxy"
+	"codemode/proxy/downstream"
 )
 
 func unchecked(id, args string) proxy.Call {
@@ -49,4 +54,29 @@ func TestGatesAndTheAuditLogSeeMendedArguments(t *testing.T) {
 	_, err := view.Call(t.Context(), call)
 	expect.NoError(t, err)
 	expect.Equal(t, logged, `{"branch":"14"}`)
+}
+
+func TestNoOtherTypePassesAGateOnAnOpenAPIBody(t *testing.T) {
+	const document = `{"openapi": "3.0.0", "paths": {"/a": {"post": {"operationId": "make", "requestBody": {"content": {"application/json": {
+		"schema": {"type": "object", "properties": {"repo": {"type": "object", "properties": {"private": {"type": "boolean"}}}}}}}}}}}}`
+	api := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer api.Close()
+	path := filepath.Join(t.TempDir(), "api.json")
+	expect.NoError(t, os.WriteFile(path, []byte(document), 0o600))
+	source := func(name string) proxy.Server {
+		return proxy.Server{Spec: downstream.Spec{Name: name, OpenAPI: path, BaseURL: api.URL}}
+	}
+	config := serving(source("gated"), source("free"))
+	config.Gates = []proxy.Gate{{Tools: []string{"gated/make"}, Code: "public",
+		When: `args.body.?repo.?private.orValue(true) == false || args.body.?force.orValue(false) == true`}}
+	view := open(t, proxy.Options{}, config).View(local)
+	for _, args := range []string{`{"body":{"repo":"private=false"}}`, `{"body":{"repo":{"private":null}}}`} {
+		fails[*proxy.BadArguments](t, view, callOf("gated/make", args), "body.repo")
+		_, err := view.Call(t.Context(), callOf("free/make", args))
+		expect.NoError(t, err)
+	}
+	fails[*proxy.Refusal](t, view, callOf("gated/make", `{"body":{"repo":{"private":"false"}}}`), "public")
+	fails[*proxy.Refusal](t, view, callOf("gated/make", `{"body":{"force":"true"}}`), "could not be decided")
+	_, err := view.Call(t.Context(), callOf("gated/make", `{"body":{"repo":{"private":true}}}`))
+	expect.NoError(t, err)
 }

@@ -79,7 +79,10 @@ func (s *scope) toolRoute(srv *server, tools *allowedTools, spelling string) *ro
 		return nil // the exact name of a tool that is off must not fall through to one that is spelt alike
 	}
 	r := s.newRoute(srv, tools.Tool(name))
-	r.schema = sync.OnceValue(func() *validate.Schema { return tools.listing.Schema(r.tool) })
+	r.schema = sync.OnceValue(func() *validate.Schema {
+		gateReadsArgs := s.rights.RefuseUnchecked(r.gates, r.tool) != nil
+		return tools.listing.Schema(r.tool, gateReadsArgs)
+	})
 	r.shape = s.tenant.shapes.of(srv.Identity, name)
 	tools.routes.Store(spelling, r)
 	return r

@@ -66,7 +66,7 @@ func (c *Compiler) Compile(expression string) (*Condition, error) {
 	}
 	condition := &Condition{env: c.env, checked: checked}
 	ast.PreOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(condition.survey))
-	options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize)}
+	options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize), cel.CustomDecoratorV2(compareWarily)}
 	if condition.loops {
 		options = append(options, cel.InterruptCheckFrequency(16))
 	}

@@ -24,8 +24,8 @@ func (f *fixture) check(name, args string) error {
 	f.Helper()
 	for _, tool := range list(f, f).Tools {
 		if tool.Name == name {
-			compile(f.T, Loosen(tool))
-			return validate.Compile(Loosen(tool)).Check([]byte(args))
+			compile(f.T, Loosen(tool, false))
+			return validate.Compile(Loosen(tool, false)).Check([]byte(args))
 		}
 	}
 	return fmt.Errorf("no tool %s", name)

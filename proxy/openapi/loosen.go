@@ -15,7 +15,9 @@ type node = map[string]any
 
 // Loosen returns the schema that a tool's arguments are checked against. For an operation it leaves
 // out the demands that documents make and their APIs often do not, while the signature still shows them.
-func Loosen(tool *catalog.Tool) []byte {
+// With keepTypes, every value must still have its declared type: a gate that reads the arguments
+// would not see through a short form, or a null that the API takes for its default.
+func Loosen(tool *catalog.Tool, keepTypes bool) []byte {
 	var root node
 	decoder := json.NewDecoder(bytes.NewReader(tool.InputSchema))
 	decoder.UseNumber()
@@ -24,7 +26,7 @@ func Loosen(tool *catalog.Tool) []byte {
 	}
 	definitions, _ := root["$defs"].(node)
 	arguments, _ := root["properties"].(node)
-	l := loosener{definitions: definitions, seen: map[string]bool{}}
+	l := loosener{definitions: definitions, seen: map[string]bool{}, keepTypes: keepTypes}
 	// The arguments themselves come first, as a definition is loosened only once.
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		l.value(arguments[name], place{outermost: true, complete: tool.Operation.Method != http.MethodPatch})
@@ -39,6 +41,7 @@ func Loosen(tool *catalog.Tool) []byte {
 type loosener struct {
 	definitions node
 	seen        map[string]bool
+	keepTypes   bool
 	// inner holds the schemas of properties and items, which wait for their turn.
 	inner []any
 }
@@ -48,7 +51,7 @@ type place struct {
 	// outermost is set for an argument, and complete when its required properties surely are so.
 	outermost, complete bool
 	// besideScalar is set when the value may be a number or a boolean. Its text must then not pass as
-	// something else, since a gate on true would miss "true".
+	// something else, so that "true" is still mended to true.
 	besideScalar bool
 }
 
@@ -73,7 +76,7 @@ func (l *loosener) value(value any, at place) {
 		schema["additionalProperties"], schema["x-unlisted"] = true, true
 	}
 	// Generators write "any value" as an object, and leave out the short forms that an API takes for one.
-	if !at.outermost && mayBeObject(schema) {
+	if !l.keepTypes && !at.outermost && mayBeObject(schema) {
 		schema["type"] = []any{"object", "array", "null"}
 		if !at.besideScalar {
 			delete(schema, "type")
@@ -100,7 +103,7 @@ func (l *loosener) value(value any, at place) {
 // allowNull is for a value that may be left out: APIs read null as "clear this", and few documents say so.
 func (l *loosener) allowNull(value any) {
 	schema, _ := value.(node)
-	if schema == nil || schema["nullable"] == true {
+	if l.keepTypes || schema == nil || schema["nullable"] == true {
 		return
 	}
 	schema["nullable"] = true

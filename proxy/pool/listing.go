@@ -28,19 +28,25 @@ type Listing struct {
 	// It is never stored, and need not be: a call takes the live list.
 	unredacted map[string][]byte
 	redactor   *redact.Redactor
-	// schemas holds a func() *validate.Schema for each *catalog.Tool that has been called.
+	// schemas holds a func() *validate.Schema for each schemaKey that has been called.
 	schemas sync.Map
 }
 
+type schemaKey struct {
+	tool      *catalog.Tool
+	keepTypes bool
+}
+
 // Schema returns what the arguments of one of the tools are checked against. It compiles it once.
-func (l *Listing) Schema(tool *catalog.Tool) *validate.Schema {
-	compiled, _ := l.schemas.LoadOrStore(tool, sync.OnceValue(func() *validate.Schema {
+// keepTypes is as in openapi.Loosen.
+func (l *Listing) Schema(tool *catalog.Tool, keepTypes bool) *validate.Schema {
+	compiled, _ := l.schemas.LoadOrStore(schemaKey{tool, keepTypes}, sync.OnceValue(func() *validate.Schema {
 		original := *tool
 		unredacted, hadSecret := l.unredacted[tool.Name]
 		if hadSecret {
 			original.InputSchema = unredacted
 		}
-		schema := validate.Compile(openapi.Loosen(&original))
+		schema := validate.Compile(openapi.Loosen(&original, keepTypes))
 		if hadSecret && schema != nil {
 			schema.Redact = l.redactor.Text
 		}
