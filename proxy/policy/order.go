@@ -30,12 +30,18 @@ func (s *Server) OrderOf(tool *catalog.Tool) Order {
 func namedAsRead(tool *catalog.Tool) bool {
 	const (
 		reading = "get list read search find fetch describe show view lookup count retrieve inspect"
-		acting  = "and or then add append clear create delete edit insert mark move pop push put remove rename replace reset save set update write"
+		acting  = "and or then add append clear create delete edit insert mark move pop push put remove rename replace reset save set update write " +
+			"ack acquire apply cancel claim consume decrement dequeue execute increment next send toggle upload upsert"
+		// These are things after a verb of reading, as in "get_post", and actions before one.
+		actingFirst = "call commit deploy import invoke lock merge open post publish run start stop submit sync"
 	)
 	name, prefixes := wordsOf(tool.Name), append(wordsOf(tool.Server), "api", "web")
 	verb := slices.IndexFunc(name, func(word string) bool { return !slices.Contains(prefixes, word) })
 	if verb < 0 {
 		verb = 0
 	}
-	return len(name) > 0 && (name[:verb+1].has(reading) || name.has("get describe")) && !name.has(acting)
+	if len(name) == 0 || name.has(acting) {
+		return false
+	}
+	return name[:verb+1].has(reading) || name.has("get describe") && !name[:verb+1].has(actingFirst)
 }

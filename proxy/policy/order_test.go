@@ -12,7 +12,9 @@ import (
 func TestOnlyPlainReadsOverlap(t *testing.T) {
 	mcp := &Server{ServerConfig: ServerConfig{Spec: downstream.Spec{Command: "server"}}}
 	for names, alone := range map[string]bool{
-		"get_issue listFiles read_graph search slack_list_channels API-get-user jira_get_issue web_search get_merge_request":     false,
+		"get_issue listFiles read_graph search slack_list_channels API-get-user jira_get_issue web_search get_merge_request": false,
+		"get_post get_workflow_run issues_get": false,
+		"post_get_started send_get_request slack_run_describe get_next_id counter_get_increment fetch_claim_job":                 true,
 		"create_issue get_or_create find_and_replace search_replace mark_read shuffle_list list_append query getaway 查询 _ slack": true,
 	} {
 		for name := range strings.FieldsSeq(names) {
