@@ -170,7 +170,7 @@ func TestValidateNamesEachMistake(t *testing.T) {
 		Pinned:  []string{"pinless/x", "bare", "*/x"},
 		Tenants: map[string]proxy.Tenant{"a": {Tools: []string{"own/*", "*"}, Servers: []proxy.Server{command("own")}}, "b": {Tools: []string{"own/x"}}},
 		Gates: []proxy.Gate{
-			{Tools: []string{"my_git/push"}, After: []string{"gone/x"}, When: "arg.x == 1"},
+			{Tools: []string{"my-gti/push"}, After: []string{"gone/x"}, When: "arg.x == 1"},
 			{Action: "warn", When: "1 + 1"},
 		},
 	})
