@@ -68,6 +68,8 @@ func TestExactJSONRefusesWhatMayBeWrong(t *testing.T) {
 	for js, want := range map[string]string{
 		`{filter: {ids: [1, 9007199254740993]}}`: "TypeError: filter.ids[1] is the Number 9007199254740992, which is beyond 2^53",
 		`{id: -(2 ** 64)}`:                       "TypeError: id is the Number -18446744073709552000",
+		`{body: {price: undefined * 2}}`:         "TypeError: body.price is NaN or Infinity",
+		`{limits: [-1 / 0]}`:                     "TypeError: limits[0] is NaN or Infinity",
 		`{user: Promise.resolve()}`:              "TypeError: user is a Promise; await it first",
 		`[2 ** 53 - 1, 1e20, 2n ** 60n]`:         `"[9007199254740991,100000000000000000000,1152921504606846976]"`,
 	} {

@@ -70,7 +70,7 @@ func (v Value) Bytes() (text []byte) {
 func (v Value) JSON() ([]byte, error) { return v.encode(qjs.Readable) }
 
 // ExactJSON is JSON for a tool's arguments: it also refuses, with an *UnsafeNumberError, a Number
-// that may have been rounded, and with an *Exception a Promise that was not awaited.
+// that may have been rounded, and with an *Exception NaN, Infinity and a Promise that was not awaited.
 func (v Value) ExactJSON() ([]byte, error) { return v.encode(qjs.Exact) }
 
 func (v Value) encode(style qjs.Style) (text []byte, err error) {

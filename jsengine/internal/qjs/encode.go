@@ -14,7 +14,7 @@ const (
 	Standard Style = iota
 	// Readable also gives a form to Map, Set, Error and the like.
 	Readable
-	// Exact is Readable, but refuses a promise and a Number that may have been rounded.
+	// Exact is Readable, but refuses a promise, NaN, Infinity and a Number that may have been rounded.
 	Exact
 )
 
@@ -68,6 +68,10 @@ func (e *encoder) primitive(v Value, at step) (written bool, err error) {
 		e.out = strconv.AppendInt(e.out, int64(int32(v)), 10)
 	case tagFloat:
 		size, before := math.Abs(v.Float()), len(e.out)
+		if e.style == Exact && (math.IsNaN(size) || math.IsInf(size, 0)) {
+			const problem = ` is NaN or Infinity, which JSON would send as null; check how it was worked out, or write null`
+			return false, &DataError{"TypeError", describePath(append(e.path, at)) + problem}
+		}
 		if e.style == Exact && 1<<53 <= size && size <= 1<<64 {
 			return false, &UnsafeNumberError{describePath(append(e.path, at)), string(appendNumber(nil, v.Float()))}
 		}
