@@ -75,7 +75,7 @@ func (s *Schema) explain(e *jsonschema.ValidationError) (problems []string) {
 func (s *Schema) explainUnion(e *jsonschema.ValidationError) []string {
 	var got string
 	var wanted []string
-	var branches [][]string
+	var branches, ofOtherKinds [][]string
 	for _, cause := range e.Causes {
 		leaf := cause
 		for len(leaf.Causes) == 1 {
@@ -89,18 +89,35 @@ func (s *Schema) explainUnion(e *jsonschema.ValidationError) []string {
 		if len(problems) == 0 {
 			return nil
 		}
-		branches = append(branches, problems)
+		if isOfOtherKind(cause, len(e.InstanceLocation)) {
+			ofOtherKinds = append(ofOtherKinds, problems)
+		} else {
+			branches = append(branches, problems)
+		}
 	}
+	// The branch that the caller meant may have the most problems, so it is not chosen by their number alone.
+	for _, group := range [][][]string{branches, ofOtherKinds} {
+		slices.SortStableFunc(group, func(a, b []string) int { return len(a) - len(b) })
+	}
+	branches = append(branches, ofOtherKinds...)
 	switch {
 	case len(branches) == 1:
 		return branches[0]
 	case len(branches) > 1:
-		slices.SortStableFunc(branches, func(a, b []string) int { return len(a) - len(b) })
 		return []string{fmt.Sprintf("%s fits none of its forms (%.300s; or %.300s)", path(e.InstanceLocation), joinProblems(branches[0]), joinProblems(branches[1]))}
 	case len(wanted) > 0:
 		return []string{wrongType(path(e.InstanceLocation), got, wanted)}
 	}
 	return nil
+}
+
+// isOfOtherKind reports whether a branch wants another value in a field such as "type" of the object at depth.
+func isOfOtherKind(e *jsonschema.ValidationError, depth int) bool {
+	switch e.ErrorKind.(type) {
+	case *kind.Enum, *kind.Const:
+		return len(e.InstanceLocation) == depth+1
+	}
+	return slices.ContainsFunc(e.Causes, func(cause *jsonschema.ValidationError) bool { return isOfOtherKind(cause, depth) })
 }
 
 func demand(fault jsonschema.ErrorKind) string {

@@ -40,6 +40,8 @@ func TestCheck(t *testing.T) {
 		{"optional string", field(`{"anyOf":[{"type":"string"},{"type":"null"}]}`), `{"x":{}}`, "x must be a string or null, not an object (to pass on"},
 		{"optional object", field(`{"anyOf":[{"type":"object","required":["a"]},{"type":"null"}]}`), `{"x":{}}`, "x.a is required"},
 		{"union", field(`{"oneOf":[{"required":["a"]},{"required":["b"]}]}`), `{"x":{}}`, "x fits none of its forms"},
+		{"tagged union", field(`{"oneOf":[{"properties":{"is":{"const":"a"}}},{"properties":{"is":{"enum":["b"]}}},{"properties":{"is":{"const":"c"}},"required":["p","q"]}]}`),
+			`{"x":{"is":"c"}}`, "(x.p is required; x.q is required; or"},
 		{"overlapping union", field(`{"oneOf":[{"type":"object"},{"type":"object"}]}`), `{"x":{}}`, ""},
 		{"exact numbers", field(`{"maximum":9007199254740992}`), `{"x":9007199254740993}`, "not 9007199254740993"},
 		{"look-ahead", field(`{"pattern":"^(?!-)[a-z-]+$"}`), `{"x":"-a"}`, "x must match"},
