@@ -8,6 +8,7 @@ work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
 go run ./cmd/codemode bench --svg docs/savings.svg "$@" >"$work/results"
+make --silent bench-clients CATALOGS="$*" FLAGS='-always-on 1200' >"$work/clients"
 
 awk -F' *[|] *' '
   BEGIN {
@@ -22,7 +23,7 @@ awk -F' *[|] *' '
 awk -v work="$work" '
   /^<!-- end -->$/ { replaced = 0 }
   !replaced { print }
-  /^<!-- (headline|results) -->$/ {
+  /^<!-- (clients|headline|results) -->$/ {
     replaced = 1
     while ((getline line < (work "/" $2)) > 0) print line
   }
