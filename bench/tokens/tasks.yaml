@@ -110,10 +110,9 @@ tasks:
       - {query: read log file from share, retry: download file from network share, tools: [samba_mcp/download_file]}
     turns:
       - - {call: samba_mcp/download_file, args: {path: logs/731/server.log}}
-    reads: [samba_mcp/download_file]
     scripts:
       - |
-        const log = await samba_mcp.download_file({path: "logs/731/server.log"});
+        const log = await samba_mcp.download_file.text({path: "logs/731/server.log"});
         return log.split("\n").filter(line => /error|warn|fail/i.test(line)).join("\n");
     sees: [ERROR req-4170, ERROR req-4340, ERROR req-4510]
 
@@ -222,10 +221,9 @@ tasks:
     turns:
       - - {call: samba_mcp/download_file, args: {path: logs/731/server.log}}
       - - {call: filesystem_mcp/write_file, args: {path: failed.txt, content: "req-4170\nreq-4340\nreq-4510"}}
-    reads: [samba_mcp/download_file]
     scripts:
       - |
-        const log = await samba_mcp.download_file({path: "logs/731/server.log"});
+        const log = await samba_mcp.download_file.text({path: "logs/731/server.log"});
         await codemode.store("log", log);
         return log.slice(0, 400);
       - |
@@ -247,14 +245,14 @@ tasks:
       - - {call: ticket_mcp/update_status, args: {id: 731, status: In Progress, comment: "Build {{started.build}}: req-4170,req-4340,req-4510"}}
     reads: [samba_mcp/download_file, jenkins_mcp/trigger_build]
     mistake: |
-      const log = await samba_mcp.download_file({path: "logs/731/server.log"});
+      const log = await samba_mcp.download_file.text({path: "logs/731/server.log"});
       const {build} = await jenkins_mcp.trigger_build({job: "two_jar_java17", branch: "main"});
       const failed = log.lines.filter(line => line.includes("ERROR")).map(line => line.match(/req-\d+/)[0]);
       return ticket_mcp.update_status({id: 731, status: "In Progress", comment: `Build ${build}: ${failed}`});
     # Another code mode must fetch the log again. It is granted the build's number, which it has lost.
     scripts:
       - |
-        const log = await samba_mcp.download_file({path: "logs/731/server.log"});
+        const log = await samba_mcp.download_file.text({path: "logs/731/server.log"});
         return ticket_mcp.update_status({id: 731, status: "In Progress", comment: `Build 118: ${log.match(/(?<=ERROR )req-\d+/g)}`});
     reuse:
       scripts:
