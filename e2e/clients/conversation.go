@@ -2,6 +2,7 @@ package clients
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -126,7 +127,7 @@ func (c *Conversation) next() error {
 		c.Requests = append(c.Requests, Request{gjson.ParseBytes(body)})
 		return nil
 	case <-c.ended:
-		return fmt.Errorf("%s ended (%v) before request %d:\n%s", c.client.Name, c.err, len(c.Requests)+1, &c.output)
+		return fmt.Errorf("%s ended (%w) before request %d:\n%s", c.client.Name, cmp.Or(c.err, errors.New("exit status 0")), len(c.Requests)+1, &c.output)
 	}
 }
 
