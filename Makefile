@@ -5,7 +5,7 @@ CLIENT_MODULES = e2e/clients/node_modules/.package-lock.json
 PYTHON_SERVERS = e2e/python/.venv/installed
 PEER_MODULES = bench/peers/node_modules/.package-lock.json
 
-.PHONY: build test test-model race soak lint typecheck engine bench bench-peers dist test-install test-clients bench-clients vuln
+.PHONY: build test test-model race race-core soak lint typecheck engine bench bench-peers dist test-install test-clients bench-clients vuln
 
 build:
 	go build -o bin/ ./cmd/codemode
@@ -23,6 +23,10 @@ test-model: build
 race: $(NODE_MODULES) $(PYTHON_SERVERS)
 	CGO_ENABLED=1 go build -race -o bin/codemode-race ./cmd/codemode
 	CGO_ENABLED=1 CODEMODE_BIN=$(CURDIR)/bin/codemode-race go test -race -timeout 60m ./...
+
+# The part of that which CI runs: the packages where runs, calls and the audit log share state.
+race-core:
+	CGO_ENABLED=1 go test -race -timeout 30m ./runtime ./runtime/internal/... ./proxy ./internal/audit ./internal/app ./internal/server
 
 # Ten minutes of load and faults, beside 100 kills. SEED picks another course of events.
 soak: build

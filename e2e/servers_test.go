@@ -83,6 +83,8 @@ func TestFastMCPRestartsUnderASession(t *testing.T) {
 		if r.Header.Get("Mcp-Session-Id") == "" {
 			sessions.Add(1)
 		}
+		// Otherwise an answer that begins early closes the request's body, and the proxy gives up.
+		_ = http.NewResponseController(w).EnableFullDuplex()
 		front.ServeHTTP(w, r)
 	}))
 	agent := testkit.Agent{URL: testkit.NewHome(t, fmt.Sprintf("mcpServers: {notes: {url: %q}}", origin+"/mcp")).Listen().URL}

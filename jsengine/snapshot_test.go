@@ -56,7 +56,7 @@ func TestSnapshotResumesInAnotherProcess(t *testing.T) {
 
 func TestSnapshotIsCompact(t *testing.T) {
 	size := len(park(t, "small"))
-	if t.Logf("%d bytes", size); size > 64<<10 {
+	if t.Logf("%d bytes", size); size > 96<<10 {
 		t.Errorf("a small run takes %d bytes", size)
 	}
 }

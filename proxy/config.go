@@ -5,8 +5,10 @@ import (
 	"codemode/proxy/policy"
 )
 
-// Config and the other words of the policy are documented in that package. They stand here so that
-// the rest of codemode imports proxy alone.
+// The words of the policy are documented in that package. They stand here so that the rest of
+// codemode imports proxy alone.
+//
+//nolint:revive // each has its comment there
 type (
 	Config        = policy.Config        // the whole policy
 	Server        = policy.ServerConfig  // one configured server

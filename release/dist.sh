@@ -15,7 +15,7 @@ for platform; do
   release/build.sh "dist/$name"
   mkdir "dist/$name/examples" "dist/$name/deploy"
   cp -R ./*.md codemode.schema.json docs "dist/$name"
-  cp -R examples/codemode.yaml examples/skills "dist/$name/examples"
+  cp -R examples/codemode.yaml examples/scripts examples/skills "dist/$name/examples"
   cp deploy/codemode.service deploy/nginx.conf "dist/$name/deploy"
   if [ "$GOOS" = windows ]; then
     (cd dist && zip -qrX "$name.zip" "$name")

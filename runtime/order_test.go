@@ -132,6 +132,7 @@ func TestAnObjectThatBecameTextIsNotSent(t *testing.T) {
 		{name: "joined", code: "return mock.write({item: await mock.weather() + '\\n'})", err: thrown, says: []string{"JSON.stringify", "line 1"}},
 		{name: "promise", code: "return mock.write({item: `It is ${mock.weather()}`})", err: thrown, says: []string{"await is missing"}},
 		{name: "deep in an array", code: "return mock.echo({a: [{b: [{}, {}].join()}]})", err: thrown, says: []string{"[object Object]"}},
+		{name: "in a query", code: "return mock.write({item: '?q=' + encodeURIComponent({})})", err: thrown, says: []string{"[object Object]"}},
 		{name: "as a key", code: "return mock.echo({[new Map()]: 1})", err: thrown, says: []string{"[object Map]"}},
 		{name: "beside true text", code: log + "return mock.write({item: log + '\\n' + {}})", err: thrown},
 		{name: "true text", code: log + "return mock.write({item: log})", value: stored, writes: 1},

@@ -121,7 +121,7 @@ func split(text string) (header, body string, err error) {
 		switch {
 		case offset > maxFrontMatterBytes:
 			return "", "", fmt.Errorf("the front matter is not closed by a line of --- within %d bytes", maxFrontMatterBytes)
-		case start >= 0 && isFence:
+		case start >= 0 && (isFence || line == "...\n"): // YAML's own end of a document
 			return strings.Repeat("\n", strings.Count(text[:start], "\n")) + text[start:offset], text[offset+len(line):], nil
 		case start >= 0:
 		case inComment || strings.HasPrefix(trimmed, "<!--"):

@@ -48,6 +48,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean": clean, "BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16": utf16,
 		"spaces": "\n" + strings.Replace(clean, "---\n", "--- \n", 2), "list": strings.Replace(clean, "b, c", "[b, c]", 1),
+		"dots": strings.Replace(clean, "---\nOne", "...\nOne", 1),
 	} {
 		loaded, problems := load(t, map[string]string{"group/a/skill.md": text})
 		expect(t, problems)

@@ -67,8 +67,8 @@ test('a person approves or refuses a call in the client', async (t) => {
   const client = newClient({ elicitation: {} });
   client.setRequestHandler(ElicitRequestSchema, ({ params }) => {
     questions.push(params.message);
-    const yes = Object.fromEntries(Object.keys(params.requestedSchema.properties).map((field) => [field, true]));
-    return params.message.includes('allowed.txt') ? { action: 'accept', content: yes } : { action: 'decline' };
+    if (params.message.includes('declined.txt')) return { action: 'decline' };
+    return { action: 'accept', content: { allow: params.message.includes('allowed.txt') } };
   });
   const agent = await connect(t, {
     mcpServers: { filesystem: npmServer('mcp-server-filesystem', [folder]) },
@@ -78,8 +78,10 @@ test('a person approves or refuses a call in the client', async (t) => {
 
   assert.equal((await write('allowed.txt'))._meta['codemode/run'].status, 'done');
   assert.equal((await write('refused.txt'))._meta['codemode/run'].error, 'denied');
-  assert.equal(questions.length, 2);
-  assert.deepEqual(['allowed.txt', 'refused.txt'].map((name) => existsSync(join(folder, name))), [true, false]);
+  // A client may decline by itself, so that is nobody's decision.
+  assert.equal((await write('declined.txt'))._meta['codemode/run'].status, 'awaiting_approval');
+  assert.equal(questions.length, 3);
+  assert.deepEqual(['allowed.txt', 'refused.txt', 'declined.txt'].map((name) => existsSync(join(folder, name))), [true, false, false]);
 });
 
 test("a server's own question reaches the person", async (t) => {

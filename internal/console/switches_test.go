@@ -203,9 +203,9 @@ func TestSwitchesBelongToOneServerOfOneTenant(t *testing.T) {
 
 	b.click(switchOf("mock"))
 	b.see(switchOf("mock") + isOff)
-	f.configure("mcpServers: {mock: {url: 'MOCK?another'}}\ntenants: {acme: {tools: ['*']}}")
+	f.configure("mcpServers: {mock: {url: 'MOCK?another'}, added: {url: MOCK}}\ntenants: {acme: {tools: ['*']}}")
 	expect.NoError(t, f.app.Reload())
-	b.see(switchOf("mock") + isOn)
+	b.see(switchOf("added")+isOn, switchOf("mock")+isOff)
 }
 
 func TestBudgets(t *testing.T) {

@@ -74,7 +74,7 @@ func (c *Conn) StartLogin(ctx context.Context, redirectURL, label string) (strin
 	go func() {
 		defer cancel()
 		select {
-		case <-outcome:
+		case <-outcome: //nolint:errcheck // the browser's page shows how the sign-in ended
 		case <-waiting.Done():
 		}
 	}()

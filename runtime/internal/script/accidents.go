@@ -3,6 +3,7 @@ package script
 import (
 	"bytes"
 	"iter"
+	"net/url"
 	"strings"
 )
 
@@ -67,6 +68,14 @@ func (p passages) accident(args []byte, made string) string {
 	for marker, passage := range markers(args) {
 		if !p[passage] && strings.Contains(made, marker) {
 			return marker
+		}
+	}
+	// A query or a path holds the marker in its escaped form.
+	for marker := range markers([]byte(made)) {
+		for _, escaped := range []string{url.PathEscape(marker), url.QueryEscape(marker)} {
+			if bytes.Contains(args, []byte(escaped)) {
+				return marker
+			}
 		}
 	}
 	return ""
