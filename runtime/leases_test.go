@@ -58,7 +58,7 @@ func TestAnOutageOfTheStoreKillsNoRun(t *testing.T) {
 }
 
 func TestAStoreThatCanOnlyBeReadKillsNoRun(t *testing.T) {
-	inBubble(t, func(t *testing.T, w *world) {
+	inBubble(t, func(_ *testing.T, w *world) {
 		w.limits.Reply = 3 * time.Second
 		owner, ownersStore := w.startFaulty()
 		other, othersStore := w.startFaulty()
@@ -85,7 +85,7 @@ func TestAFullDiskDoesNotHoldUpALongRun(t *testing.T) {
 }
 
 func TestARunWhoseFirstWriteSeemedToFailIsNotCalledDeadWhileItSends(t *testing.T) {
-	inBubble(t, func(t *testing.T, w *world) {
+	inBubble(t, func(_ *testing.T, w *world) {
 		w.limits.Reply = 3 * time.Second
 		owner, faulty := w.startFaulty()
 		faulty.losesReply.Store(true)

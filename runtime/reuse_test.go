@@ -13,7 +13,7 @@ import (
 )
 
 func TestAStoredValueReachesItsConversationInAnyProcess(t *testing.T) {
-	onEachStore(t, func(t *testing.T, w *world) {
+	onEachStore(t, func(_ *testing.T, w *world) {
 		first, second := w.start(), w.start()
 		const value = `{"id":9007199254740993,"text":"a\u0000é","empty":"","none":null}`
 		first.run(`await codemode.store('a\0', {id: 9007199254740993n, text: 'a\0é', empty: '', none: null});
@@ -79,7 +79,7 @@ func resultOf(failed reply, number int) string {
 }
 
 func TestAFailedRunKeepsWhatItsCallsReturned(t *testing.T) {
-	onEachStore(t, func(t *testing.T, w *world) {
+	onEachStore(t, func(_ *testing.T, w *world) {
 		w.limits.Calls = 5
 		first, second := w.start(), w.start()
 		const calls = "await mock.big_id(); await codemode.store('k', 1); await mock.rows({n: 800}); await mock.say.text({text: ''}); "
