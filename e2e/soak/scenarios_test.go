@@ -138,13 +138,26 @@ func (u *turn) approved() error {
 	}
 	results := make(chan error)
 	for range 2 {
-		go func() { results <- returns(u.signature())(u.vet(u.resume(u.ctx, run))) }()
+		go func() { results <- u.pushed(u.vet(u.resume(u.ctx, run))) }()
 	}
 	first, second := <-results, <-results
+	if errors.Is(first, askedAgain) {
+		u.effects.expect("push", u.token, false)
+	}
 	if (first == nil) != (second == nil) {
 		return fmt.Errorf("two resumes of one run disagree: %s", errors.Join(first, second).Error())
 	}
 	return u.wrote("push", first)
+}
+
+const askedAgain = excused("asked again")
+
+// pushed checks an approved run's answer. An approval does not outlast a change to its server's settings.
+func (u *turn) pushed(reply testkit.Reply, err error) error {
+	if u.server != steady && !u.calm && ending("awaiting_approval", "earlier approval does not cover")(reply, err) == nil {
+		return askedAgain
+	}
+	return returns(u.signature())(reply, err)
 }
 
 func (u *turn) denied() error {
