@@ -54,7 +54,7 @@ func TestDisabledToolDoesNotExist(t *testing.T) {
 func TestBadArgumentsAreNotSent(t *testing.T) {
 	mock := testkit.NewMock(t)
 	view := open(t, proxy.Options{}, serving(remote("mock", mock.URL))).View(local)
-	fails[*proxy.BadArguments](t, view, callOf("mock/write", `{}`), "item is required", "mock.write({item})", "mock.write.unchecked(")
+	fails[*proxy.BadArguments](t, view, callOf("mock/write", `{}`), "item is required", "item: string", "mock.write.unchecked(")
 	fails[*proxy.BadArguments](t, view, callOf("mock/write", `{"item":{"a":1}}`), ".text(")
 	fails[*proxy.BadArguments](t, view, callOf("mock/odd_schema", `{"slug":"-x"}`), "slug")
 	if calls := mock.Calls(); len(calls) > 0 {

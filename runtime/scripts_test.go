@@ -120,7 +120,7 @@ func TestErrorsSayHowToRepair(t *testing.T) {
 		{name: "line of typescript", code: "const a: number = 1;\nconst user = (await mock.echo({})).user;\nreturn user.login;", err: thrown, says: []string{"line 3: return user.login"}},
 		{name: "line of a caller", code: "function f(x) {\n  return x.y.z\n}\nf({})", err: thrown, says: []string{"at line 2", "called from line 4"}},
 		{name: "line of an assignment", code: "const n = 0;\nn += 1;\nn++;\nreturn String(n)", err: thrown, says: []string{"at line 2: n += 1"}},
-		{name: "missing argument", code: "return mock.write({itme: 'a'})", err: thrown, says: []string{"itme", "mock.write({item})", "line 1"}},
+		{name: "missing argument", code: "return mock.write({itme: 'a'})", err: thrown, says: []string{"itme", "item: string", "line 1"}},
 		{name: "positional argument", code: "return mock.write('a')", err: thrown, says: []string{"one object", "item: string"}},
 		{name: "misspelt tool", code: "return mock.take_screnshot({})", err: thrown, says: []string{"take_screenshot"}},
 		{name: "misspelt server", code: "return mokc.echo({})", err: thrown, says: []string{"the server mock?"}},
