@@ -63,7 +63,7 @@ func (d *deployment) load(b *testing.B, code string) {
 				if err != nil {
 					return err
 				}
-				if reply.Text() != "10" {
+				if reply.Get("result.content.0.text").Str != "10" {
 					return fmt.Errorf("want 10, got %s", reply.Body)
 				}
 			}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"codemode/internal/testkit"
+
 	"github.com/mark3labs/mcp-go/mcp"
 )
 
