@@ -23,7 +23,8 @@ func (c *Catalog) ServerDirectory(shown map[string][]string, fits func(string) b
 	if len(servers) == 0 {
 		return ""
 	}
-	names := c.ServerNames(shown)
+	largestFirst := slices.SortedStableFunc(slices.Values(servers), func(a, b *Server) int { return len(b.Tools) - len(a.Tools) })
+	names := c.spellFavouredFirst(largestFirst, shown)
 	plain := "Servers: " + strings.Join(names, ", ")
 	if !fits(plain) {
 		return shortList(fmt.Sprintf("%d servers with %d tools", len(servers), len(c.tools())), names, fits)
@@ -66,10 +67,15 @@ func (s *serverTools) withToolNames(but []string) string {
 	return strings.Trim(s.summary(80)+"; "+strings.Join(names, ", "), "; ")
 }
 
-// ServerNames spells the servers as scripts do: those with the most favoured tools first, then the largest.
+// ServerNames spells the servers as scripts do, those with the most favoured tools first. The order
+// does not depend on which tools are known yet, since a handshake does not wait for them.
 func (c *Catalog) ServerNames(favoured map[string][]string) []string {
-	servers := slices.SortedStableFunc(slices.Values(c.source.Servers), func(a, b *Server) int {
-		return cmp.Or(len(favoured[b.Name])-len(favoured[a.Name]), len(b.Tools)-len(a.Tools))
+	return c.spellFavouredFirst(c.source.Servers, favoured)
+}
+
+func (c *Catalog) spellFavouredFirst(servers []*Server, favoured map[string][]string) []string {
+	servers = slices.SortedStableFunc(slices.Values(servers), func(a, b *Server) int {
+		return len(favoured[b.Name]) - len(favoured[a.Name])
 	})
 	names := make([]string, len(servers))
 	for i, server := range servers {

@@ -36,12 +36,7 @@ func instructions(known *catalog.Catalog, usedIDs []string) string {
 		server, tool := splitID(id)
 		used[server] = append(used[server], tool)
 	}
-	// The handshake does not wait for the servers' tools, so the order must not depend on them.
-	unlisted := make([]*catalog.Server, len(known.Servers()))
-	for i, server := range known.Servers() {
-		unlisted[i] = &catalog.Server{Name: server.Name}
-	}
-	servers := catalog.New(catalog.Source{Servers: unlisted}).ServerNames(used)
+	servers := known.ServerNames(used)
 	text := "Run JavaScript with execute."
 	for named := range len(servers) {
 		names := strings.Join(servers[:named+1], ", ")
