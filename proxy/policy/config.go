@@ -18,6 +18,8 @@ const LocalUser = "local"
 type Caller struct {
 	Tenant string
 	ID     string
+	// User is the person behind a key or token, within its tenant. It is empty for the tenant's own keys.
+	User string
 	// ReadOnly limits the caller to tools that declare readOnlyHint.
 	ReadOnly bool
 }
