@@ -12,11 +12,14 @@ interface Session {
 
 /** What a page is shown with. The signal ends when the person leaves it. */
 interface Visit {
+  /** Kept up to date. The window gets a "session" event when it has changed. */
   session: Session;
   /** Empty for the top level. */
   tenant: string;
   /** What follows the page's name in the address. */
   id: string;
+  /** The parameters in the address. */
+  params: URLSearchParams;
   signal: AbortSignal;
 }
 

@@ -1,5 +1,6 @@
 import { get, keepToken, messageOf, post, tokenKey } from "./lib/api.js";
 import { closeDialogs } from "./lib/dialog.js";
+import { keepFocus } from "./lib/focus.js";
 import { showShell } from "./shell.js";
 import { showSignIn, showUnreachable } from "./signin.js";
 
@@ -40,4 +41,5 @@ addEventListener("signedout", start);
 // Another tab has signed in or out.
 addEventListener("storage", (event) => event.key === tokenKey && start());
 addEventListener("hashchange", () => location.hash.startsWith(linkPrefix) && start());
+keepFocus();
 start();

@@ -1,5 +1,5 @@
-import { addressOf, readAddress } from "./lib/address.js";
-import { Feed, keepToken, messageOf, remove } from "./lib/api.js";
+import { addressOf, chooseTenant, readAddress } from "./lib/address.js";
+import { Feed, keepToken, messageOf, outages, remove } from "./lib/api.js";
 import { button, empty, notice, select } from "./lib/controls.js";
 import { closeDialogs } from "./lib/dialog.js";
 import { fill, h, redrawer } from "./lib/dom.js";
@@ -20,7 +20,6 @@ const pages = {
   tenants: () => import("./tenants.js"),
 };
 const names = /** @type {(keyof typeof pages)[]} */ (Object.keys(pages));
-const sessionPoll = 3000;
 
 /**
  * Shows the navigation, and the page that the address names, until the signal ends.
@@ -51,12 +50,15 @@ export function showShell(root, session, signal) {
       h("div", "side-foot", button([icon("leave"), h("span", "", "Sign out")], signOut, "quiet small"), h("span", { class: "version", title: "Version" }, session.version))),
     main), offline);
 
+  /** @param {string} tenant */
+  const isMissing = (tenant) => tenant !== "" && !session.tenants?.includes(tenant);
+
   function drawSession() {
     fill(waiting, session.approvals);
-    const { tenants = [] } = session;
     const { tenant } = readAddress();
-    drawPicker([tenants, tenant], () => tenants.length > 0 &&
-      select("Tenant", [["", "All tenants"], ...tenants.map((name) => [name, name])], tenant, (name) => (location.hash = addressOf(readAddress().page, name))));
+    const choices = (session.tenants ?? []).map((name) => [name, name]);
+    if (isMissing(tenant)) choices.push([tenant, `${tenant} (not configured)`]);
+    drawPicker([choices, tenant], () => choices.length > 0 && select("Tenant", [["", "All tenants"], ...choices], tenant, chooseTenant));
   }
 
   async function route() {
@@ -64,9 +66,9 @@ export function showShell(root, session, signal) {
     leaving = new AbortController();
     closeDialogs();
     dismiss();
-    const { page, id, tenant } = readAddress();
+    const { page, id, tenant, params } = readAddress();
     const name = names.find((known) => known === page) ?? "servers";
-    const visit = { session, tenant, id, signal: AbortSignal.any([signal, leaving.signal]) };
+    const visit = { session, tenant, id, params, signal: AbortSignal.any([signal, leaving.signal]) };
     links.forEach((link, i) => Object.assign(link, { href: addressOf(names[i]), ariaCurrent: names[i] === name ? "page" : null }));
     links[names.indexOf(name)].scrollIntoView({ block: "nearest", inline: "nearest" });
     drawSession();
@@ -74,6 +76,7 @@ export function showShell(root, session, signal) {
     const content = h("div", `page ${name}`);
     fill(main, content);
     scrollTo(0, 0);
+    if (isMissing(tenant)) return fill(content, missingTenant(tenant));
     try {
       await (await pages[name](id)).show(content, visit);
     } catch (error) {
@@ -81,11 +84,24 @@ export function showShell(root, session, signal) {
     }
   }
 
-  addEventListener("hashchange", route, { signal });
-  route();
-  new Feed("session", { signal }, (/** @type {Session} */ latest) => {
+  const feed = new Feed("session", { signal }, (/** @type {Session} */ latest) => {
     if (!latest.signedIn) return void dispatchEvent(new Event("signedout"));
-    session = latest;
+    const { tenant } = readAddress();
+    const wasMissing = isMissing(tenant);
+    Object.assign(session, { tenants: undefined, approvals: undefined }, latest);
+    if (isMissing(tenant) !== wasMissing) route();
     drawSession();
-  }).follow(sessionPoll, (problem) => drawOffline(problem, () => problem && notice("bad", `What you see may be out of date: ${problem}.`)));
+    dispatchEvent(new Event("session"));
+  });
+  addEventListener("hashchange", route, { signal });
+  addEventListener("health", () => {
+    const [problem] = outages.values();
+    drawOffline(problem, () => problem && notice("bad", `What you see may be out of date: ${problem}.`));
+  }, { signal });
+  route();
+  feed.follow();
 }
+
+/** @param {string} tenant */
+const missingTenant = (tenant) => empty("tenants", `There is no tenant “${tenant}”`,
+  h("p", "", "It is not in the configuration file, or no longer. Its runs and keys still show under All tenants."), button("Show all tenants", () => chooseTenant("")));

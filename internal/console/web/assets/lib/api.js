@@ -43,6 +43,11 @@ export const remove = requester("DELETE");
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
+const poll = 1500;
+
+/** Why each feed that is followed cannot be loaded. The window gets a "health" event after each poll. @type {Map<object, string>} */
+export const outages = new Map();
+
 /**
  * One resource of the API, kept up to date.
  * @template T
@@ -79,16 +84,34 @@ export class Feed {
   }
 
   /**
-   * Loads again and again while the tab is in view, until the signal ends.
-   * @param {number} pause in milliseconds
-   * @param {(problem: string) => void} [onHealth] told after each poll, with "" when it worked
+   * Loads with another query from now on. Answers to the old one that are under way are dropped.
+   * @param {Query} query
    */
-  async follow(pause, onHealth) {
-    while (!this.options.signal.aborted) {
+  ask(query) {
+    this.options = { ...this.options, query };
+    this.#shown = this.#asked;
+    this.#latest = undefined;
+    return this.load();
+  }
+
+  /**
+   * Loads again and again while the tab is in view, until the signal ends.
+   * @param {number} [pause] in milliseconds
+   */
+  async follow(pause = poll) {
+    const { signal } = this.options;
+    /** @param {string} problem */
+    const report = (problem) => {
+      if (problem && !signal.aborted) outages.set(this, problem);
+      else outages.delete(this);
+      dispatchEvent(new Event("health"));
+    };
+    const check = () => document.hidden || this.load().then(() => "", messageOf).then(report);
+    signal.addEventListener("abort", () => report(""));
+    document.addEventListener("visibilitychange", check, { signal });
+    while (!signal.aborted) {
       await new Promise((resolve) => setTimeout(resolve, pause));
-      if (document.hidden) continue;
-      const problem = await this.load().then(() => "", messageOf);
-      if (!this.options.signal.aborted) onHealth?.(problem);
+      await check();
     }
   }
 }

@@ -1,4 +1,5 @@
 import { h, newID } from "./dom.js";
+import { markFocus } from "./focus.js";
 import { icon } from "./icons.js";
 
 /**
@@ -16,10 +17,12 @@ export function openDialog(title, subject, kind = "") {
   const dialog = h("dialog", { class: kind, "aria-labelledby": id },
     h("header", "dialog-head", h("h2", { id }, title, " ", h("code", "", subject)),
       h("button", { class: "icon-button", "aria-label": "Close", onclick: close }, icon("close"))), body);
+  const restoreFocus = markFocus();
   const life = new AbortController();
   dialog.addEventListener("close", () => {
     life.abort();
     dialog.remove();
+    restoreFocus();
   });
   document.body.append(dialog);
   dialog.showModal();
