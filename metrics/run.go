@@ -12,6 +12,8 @@ type Run struct {
 	ID     string
 	Tenant string
 	Caller string
+	// Credential, User and UserName are the caller as the audit log shows it.
+	Credential, User, UserName string
 	// Script is the code as sent; for a direct call of a tool, its arguments.
 	Script string
 	// Answer is all the text that the agent got, and Media the weight of its images and audio, if any.

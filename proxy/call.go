@@ -96,7 +96,7 @@ func (s *scope) call(ctx context.Context, caller Caller, call Call) (*Reply, err
 		return nil, err
 	}
 	reply := &Reply{Tool: r.tool, Budget: r.budget, BudgetSet: r.budgetSet}
-	gates, err := s.check(ctx, r, &call)
+	gates, err := s.check(ctx, caller, r, &call)
 	if err != nil {
 		return reply, err
 	}
@@ -130,7 +130,7 @@ func (s *scope) call(ctx context.Context, caller Caller, call Call) (*Reply, err
 
 // check makes the call's arguments those that will be sent, on the call's account, and returns the
 // gates that apply to them.
-func (s *scope) check(ctx context.Context, r *route, call *Call) (gates []*policy.Gate, err error) {
+func (s *scope) check(ctx context.Context, caller Caller, r *route, call *Call) (gates []*policy.Gate, err error) {
 	if r.closed != nil {
 		return nil, r.closed
 	}
@@ -144,7 +144,7 @@ func (s *scope) check(ctx context.Context, r *route, call *Call) (gates []*polic
 		if call.Read && !r.server.ReadsAnyResource() && !s.tenant.links.has(r.server.Identity, call.uri()) {
 			return r.server.RefuseUnlinked(call.uri())
 		}
-		gates, err = s.rights.Applying(ctx, r.gates, r.tool, call.Args)
+		gates, err = s.rights.Applying(ctx, caller, r.gates, r.tool, call.Args)
 		if err != nil && ctx.Err() != nil {
 			return &Stopped{context.Cause(ctx)}
 		}

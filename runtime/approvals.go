@@ -70,7 +70,7 @@ func (rt *Runtime) Reply(ctx context.Context, request Request, handle string, re
 	case decision == "":
 		w.asked = true
 	default:
-		_, err = rt.decide(ctx, row.Approval.ID, decision, request.Caller.ID)
+		_, err = rt.decide(ctx, row.Approval.ID, decision, request.Caller.Shown())
 	}
 	// With ErrNoApproval, an operator was quicker.
 	if err != nil && !errors.Is(err, ErrNoApproval) {

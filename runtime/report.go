@@ -47,6 +47,9 @@ func (s subject) report(journal durable.Journal, final *Answer) {
 		slog.String("run", s.id), slog.String("tenant", caller.Tenant), slog.String("status", string(info.Status)),
 		slog.Int("calls", info.Calls), slog.Duration("duration", duration),
 	}
+	if caller.User != "" {
+		attrs = append(attrs, slog.String("user", caller.Shown()))
+	}
 	if info.Error != "" {
 		attrs = append(attrs, slog.String("error", info.Error))
 	}
@@ -55,6 +58,7 @@ func (s subject) report(journal durable.Journal, final *Answer) {
 	known := s.view.Catalog(context.Background(), 0)
 	record := &metrics.Run{
 		ID: s.id, Tenant: caller.Tenant, Caller: caller.ID, Script: journal.Code, Answer: final.Text(),
+		Credential: caller.Credential(), User: caller.User, UserName: caller.UserName,
 		Status: string(info.Status), Error: info.Error, Truncated: info.Truncated,
 		Started: journal.Started, Duration: duration, CPU: journal.CPU, Queue: journal.Queued,
 		Definitions: metrics.Definitions{Key: known, Text: func() (own, flat string) {

@@ -203,8 +203,11 @@ func (s subject) composeFailure(journal durable.Journal, why *answer.Failure) *A
 
 // endStored fails a run that no process is carrying out. Only the process whose write wins reports it.
 func (rt *Runtime) endStored(request Request, stored *durable.Stored, why *answer.Failure) (*Answer, error) {
-	s := rt.newSubject(stored.ID, request)
 	journal, _ := stored.ReadJournal() // Without it, the answer only says less.
+	if journal.User != "" {
+		request.Caller.Key, request.Caller.User, request.Caller.UserName = journal.Key, journal.User, journal.UserName
+	}
+	s := rt.newSubject(stored.ID, request)
 	final := s.composeFailure(journal, why)
 	if err := rt.stored.End(stored, final); err != nil {
 		return nil, err

@@ -62,6 +62,7 @@ func (s subject) admit(ctx context.Context, journal durable.Journal, searched *c
 	}
 	_ = account.Charge(journal.CPU) // The script meets the limit at its next step.
 	r := &run{subject: s, opening: journal, takenUp: time.Now(), account: account, notices: journal.Notices, done: make(chan struct{})}
+	r.opening.Key, r.opening.User, r.opening.UserName = s.request.Caller.Key, s.request.Caller.User, s.request.Caller.UserName
 	r.opening.Queued += r.takenUp.Sub(asked)
 	r.stored = rt.stored.Track(s.id, s.request.Caller, limits.Wall, r)
 
@@ -239,6 +240,7 @@ func (r *run) Outline() durable.Journal { return r.outline(true) }
 func (r *run) outline(shapes bool) durable.Journal {
 	return durable.Journal{
 		Code: r.opening.Code, Direct: r.opening.Direct, Started: r.opening.Started, Queued: r.opening.Queued, CPU: r.account.Used(),
+		Key: r.opening.Key, User: r.opening.User, UserName: r.opening.UserName,
 		Calls: r.calls.Record(shapes), Script: script.State{Logs: script.LogsOf(texts.Clip(r.script.LastLog(), 200))},
 	}
 }

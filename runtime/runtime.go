@@ -209,12 +209,12 @@ func (rt *Runtime) liveRun(caller proxy.Caller, id string) *run {
 	return nil
 }
 
-// CancelAll ends the caller's runs in this process, and does not wait for them.
+// CancelAll ends the runs in this process that came with the caller's key, and does not wait for them.
 func (rt *Runtime) CancelAll(caller proxy.Caller) {
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
 	for _, r := range rt.live {
-		if durable.SameCaller(r.request.Caller, caller) {
+		if durable.SameCaller(r.request.Caller, caller) && r.request.Caller.Key == caller.Key {
 			r.Abort(answer.ErrCancelled)
 		}
 	}

@@ -35,7 +35,7 @@ func New(s *store.Store, current func() *config.Config) *Authenticator {
 // Caller returns the agent behind a token.
 func (a *Authenticator) Caller(ctx context.Context, token string) (proxy.Caller, error) {
 	settings := a.config()
-	caller, err := a.identify(ctx, token, settings.OIDC)
+	caller, err := a.identify(ctx, token, settings)
 	if err != nil {
 		return proxy.Caller{}, err
 	}
@@ -45,9 +45,13 @@ func (a *Authenticator) Caller(ctx context.Context, token string) (proxy.Caller,
 	return caller, nil
 }
 
-func (a *Authenticator) identify(ctx context.Context, token string, oidc *config.OIDC) (proxy.Caller, error) {
-	if oidc != nil && token != "" && !strings.HasPrefix(token, keyPrefix) {
-		return a.issuer.verify(ctx, *oidc, token)
+func (a *Authenticator) identify(ctx context.Context, token string, settings *config.Config) (proxy.Caller, error) {
+	if settings.OIDC != nil && token != "" && !strings.HasPrefix(token, keyPrefix) {
+		found, err := a.issuer.verify(ctx, *settings.OIDC, token)
+		if err != nil {
+			return proxy.Caller{}, err
+		}
+		return found.caller(settings)
 	}
 	key, err := a.check(ctx, token)
 	if err != nil {
@@ -73,5 +77,9 @@ func (a *Authenticator) Admin(ctx context.Context, token string) (store.Key, err
 
 // CallerOf is the caller that a tenant's key stands for.
 func CallerOf(key store.Key) proxy.Caller {
-	return proxy.Caller{Tenant: key.Tenant, ID: "key:" + key.ID, ReadOnly: key.Role == store.RoleReadOnly}
+	caller := proxy.Caller{Tenant: key.Tenant, ID: "key:" + key.ID, Key: key.ID, User: key.User, ReadOnly: key.Role == store.RoleReadOnly}
+	if key.User != "" {
+		caller.ID = "user:" + key.User
+	}
+	return caller
 }

@@ -38,7 +38,9 @@ type recentKey struct {
 
 // NewKey describes a key to create. An admin key has no tenant, and a zero Lifetime never ends.
 type NewKey struct {
-	Tenant   string
+	Tenant string
+	// User is the person whose key it is. Without one, it is the tenant's own.
+	User     string
 	Role     store.Role
 	Label    string
 	Lifetime time.Duration
@@ -50,7 +52,8 @@ func (k *Keys) Create(ctx context.Context, wanted NewKey, by string) (string, st
 		return "", store.Key{}, err
 	}
 	key := store.Key{
-		ID: strings.ToLower(rand.Text()[:idLength]), Label: wanted.Label, Tenant: wanted.Tenant, Role: wanted.Role, Created: time.Now(),
+		ID: strings.ToLower(rand.Text()[:idLength]), Label: wanted.Label, Tenant: wanted.Tenant, User: wanted.User,
+		Role: wanted.Role, Created: time.Now(),
 	}
 	if wanted.Lifetime > 0 {
 		key.Expires = key.Created.Add(wanted.Lifetime)
@@ -69,12 +72,12 @@ func (k *Keys) validate(wanted NewKey) error {
 	}
 	switch wanted.Role {
 	case store.RoleAdmin:
-		if wanted.Tenant != "" {
-			return errors.New("an admin key belongs to no tenant; leave the tenant out")
+		if wanted.Tenant != "" || wanted.User != "" {
+			return errors.New("an admin key belongs to no tenant and no user; leave them out")
 		}
 		return nil
 	case store.RoleAgent, store.RoleReadOnly:
-		return k.config().CheckTenant(wanted.Tenant)
+		return errors.Join(k.config().CheckTenant(wanted.Tenant), checkUser(wanted.User))
 	}
 	return fmt.Errorf("%q is no role; use %s, %s or %s", wanted.Role, store.RoleAgent, store.RoleReadOnly, store.RoleAdmin)
 }
@@ -94,7 +97,7 @@ func (k *Keys) Revoke(ctx context.Context, idOrKey, by string) (store.Key, error
 }
 
 func (k *Keys) audit(ctx context.Context, action string, key store.Key, by string) error {
-	return k.store.Audit(ctx, store.AuditEntry{Actor: by, Action: action, Tenant: key.Tenant, Subject: key.ID, Detail: string(key.Role)})
+	return k.store.Audit(ctx, store.AuditEntry{Actor: by, Action: action, Tenant: key.Tenant, User: key.User, Subject: key.ID, Detail: string(key.Role)})
 }
 
 var errUnknownKey = fmt.Errorf("%w: send a valid key as Authorization: Bearer KEY", ErrInvalid)

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"codemode/internal/config"
-	"codemode/proxy"
 )
 
 // issuer verifies the tokens of the configured OIDC issuer.
@@ -25,28 +24,24 @@ type issuer struct {
 	failed  time.Time
 }
 
-func (i *issuer) verify(ctx context.Context, settings config.OIDC, token string) (proxy.Caller, error) {
+func (i *issuer) verify(ctx context.Context, settings config.OIDC, token string) (claims, error) {
 	verifier, err := i.discover(ctx, settings)
 	if err != nil {
-		return proxy.Caller{}, err
+		return nil, err
 	}
 	verified, err := verifier.Verify(ctx, token)
 	// The library keeps only the text of this cause. A 401 would make the client drop a good token.
 	if err != nil && strings.Contains(err.Error(), "signature: fetching keys") {
-		return proxy.Caller{}, fmt.Errorf("cannot get the keys of the OIDC issuer %s: %w", settings.Issuer, err)
+		return nil, fmt.Errorf("cannot get the keys of the OIDC issuer %s: %w", settings.Issuer, err)
+	}
+	var found claims
+	if err == nil {
+		err = verified.Claims(&found)
 	}
 	if err != nil {
-		return proxy.Caller{}, fmt.Errorf("%w: the token was refused: %w", ErrInvalid, err)
+		return nil, fmt.Errorf("%w: the token was refused: %w", ErrInvalid, err)
 	}
-	var claims map[string]any
-	if err := verified.Claims(&claims); err != nil || verified.Subject == "" {
-		return proxy.Caller{}, fmt.Errorf("%w: the token names no subject", ErrInvalid)
-	}
-	tenant, _ := claims[settings.TenantClaim].(string)
-	if tenant == "" {
-		return proxy.Caller{}, fmt.Errorf("%w: the token needs a string claim %q that names its tenant", ErrForbidden, settings.TenantClaim)
-	}
-	return proxy.Caller{Tenant: tenant, ID: "oidc:" + verified.Subject}, nil
+	return found, nil
 }
 
 func (i *issuer) discover(ctx context.Context, settings config.OIDC) (*oidc.IDTokenVerifier, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -74,8 +75,11 @@ func decisionCommand(g *globals, approve bool, use, short string) *cobra.Command
 
 // printApproval quotes whatever a server or an identity provider may have named.
 func printApproval(out io.Writer, state string, approval *runtime.Approval) {
-	fmt.Fprintf(out, "%s: %s\n  tenant     %s\n  caller     %q\n  tool       %q\n  arguments  %s\n",
-		state, approval.ID, approval.Tenant, approval.Caller, approval.Tool, approval.VisibleArgs())
+	fmt.Fprintf(out, "%s: %s\n  tenant     %s\n", state, approval.ID, approval.Tenant)
+	if approval.User != "" {
+		fmt.Fprintf(out, "  user       %q\n", cmp.Or(approval.UserName, approval.User))
+	}
+	fmt.Fprintf(out, "  caller     %q\n  tool       %q\n  arguments  %s\n", approval.Caller, approval.Tool, approval.VisibleArgs())
 	if approval.Code != "" || approval.Reason != "" {
 		fmt.Fprintf(out, "  gate       %s %s\n", approval.Code, approval.Reason)
 	}

@@ -22,17 +22,22 @@ func auditCommand(g *globals) *cobra.Command {
 		Short: "Show the log of runs, calls, refusals and admin changes",
 		Long: `Show the latest entries of the audit log, oldest first.
 With a run's id, show that run: its script, its calls and its answer.`,
-		Example: "  codemode audit --kind refusal --since 24h\n  codemode audit --tenant acme --limit 10000 --json",
+		Example: "  codemode audit --kind refusal --since 24h\n  codemode audit --user dev@example.com --tool git/push\n  codemode audit --tenant acme --limit 10000 --json",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	tenant := g.tenantFlag(cmd, "show only this tenant")
 	kind := cmd.Flags().String("kind", "", "show only run, call, refusal or admin entries")
+	user := cmd.Flags().String("user", "", "show only this user, given by id, name or email")
+	tool := cmd.Flags().String("tool", "", "show only the calls of this tool, given as server/tool, and the decisions on them")
 	since, until := timeFlag(cmd, "since", "show from this `time`"), timeFlag(cmd, "until", "show up to this `time`")
 	limit := cmd.Flags().Int("limit", 50, "how many entries to show")
 	asJSON := cmd.Flags().Bool("json", false, "print a line of JSON for each entry")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *limit < 1 {
 			return fmt.Errorf("--limit is %d; it must be at least 1", *limit)
+		}
+		if *tool != "" && !strings.Contains(*tool, "/") {
+			return fmt.Errorf("--tool is %q; write it as server/tool, such as git/push", *tool)
 		}
 		return g.withStore(cmd, func(_ *config.Config, s *store.Store) error {
 			out := cmd.OutOrStdout()
@@ -45,7 +50,9 @@ With a run's id, show that run: its script, its calls and its answer.`,
 				}
 				return printRun(out, &run, *asJSON)
 			}
-			entries, err := s.AuditLog(cmd.Context(), store.AuditQuery{Tenant: *tenant, Kind: *kind, Since: *since, Until: *until, Limit: *limit})
+			entries, err := s.AuditLog(cmd.Context(), store.AuditQuery{
+				Tenant: *tenant, Kind: *kind, User: *user, Tool: *tool, Since: *since, Until: *until, Limit: *limit,
+			})
 			if err != nil {
 				return err
 			}
@@ -71,13 +78,25 @@ func printAudit(out io.Writer, entries []store.AuditEntry, asJSON bool) error {
 	table := newTable(out)
 	fmt.Fprintln(table, "TIME\tKIND\tTENANT\tACTOR\tRUN\tACTION\tSUBJECT\tDETAIL")
 	for _, e := range slices.Backward(entries) {
-		cells := []string{e.At.Format(time.DateTime), e.Kind, e.Tenant, e.Actor, e.Run, e.Action, e.Subject, e.Detail}
+		cells := []string{e.At.Format(time.DateTime), e.Kind, e.Tenant, shownActor(e), e.Run, e.Action, e.Subject, e.Detail}
 		for i, cell := range cells {
 			cells[i] = cmp.Or(escapeControls(cell, ""), "-")
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	return table.Flush()
+}
+
+// shownActor puts a run's user in the place of their key or token.
+func shownActor(e store.AuditEntry) string {
+	user := cmp.Or(e.UserName, e.User)
+	switch {
+	case user == "":
+		return e.Actor
+	case e.Kind == store.AuditAdmin && e.Actor != user:
+		return e.Actor + " for " + user
+	}
+	return user
 }
 
 func printRun(out io.Writer, run *store.RunRecord, asJSON bool) error {

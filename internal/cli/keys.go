@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -23,12 +25,13 @@ func (g *globals) withKeys(cmd *cobra.Command, run func(*auth.Keys) error) error
 
 func keysCreateCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "create (--tenant NAME [--read-only] | --admin)",
+		Use:     "create (--tenant NAME [--user NAME] [--read-only] | --admin)",
 		Short:   "Create a key and print it, this once",
-		Example: "  codemode keys create --tenant acme --expires 90d --label ci\n  codemode keys create --admin",
+		Example: "  codemode keys create --tenant acme --user dev@example.com\n  codemode keys create --tenant acme --expires 90d --label ci\n  codemode keys create --admin",
 		Args:    cobra.NoArgs,
 	}
 	tenant := g.tenantFlag(cmd, "the tenant whose agents will use the key")
+	user := cmd.Flags().String("user", "", "the person whose key it is, who gets their own connections, sign-ins and stored values")
 	readOnly := cmd.Flags().Bool("read-only", false, "allow only the tools that declare readOnlyHint")
 	admin := cmd.Flags().Bool("admin", false, "a key for the console and /metrics, which cannot call /mcp")
 	label := cmd.Flags().String("label", "", "a note on what the key is for")
@@ -36,8 +39,12 @@ func keysCreateCommand(g *globals) *cobra.Command {
 	cmd.MarkFlagsOneRequired("tenant", "admin")
 	cmd.MarkFlagsMutuallyExclusive("tenant", "admin")
 	cmd.MarkFlagsMutuallyExclusive("read-only", "admin")
+	cmd.MarkFlagsMutuallyExclusive("user", "admin")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		wanted := auth.NewKey{Tenant: *tenant, Role: store.RoleAgent, Label: *label}
+		if cmd.Flags().Changed("user") && *user == "" {
+			return errors.New("--user is empty; give a name, or leave the flag out for a key that is the tenant's own")
+		}
+		wanted := auth.NewKey{Tenant: *tenant, User: *user, Role: store.RoleAgent, Label: *label}
 		if *admin {
 			wanted.Role = store.RoleAdmin
 		} else if *readOnly {
@@ -73,9 +80,10 @@ func keysListCommand(g *globals) *cobra.Command {
 					return err
 				}
 				table := newTable(cmd.OutOrStdout())
-				fmt.Fprintln(table, "ID\tTENANT\tROLE\tCREATED\tSTATE\tLABEL")
+				fmt.Fprintln(table, "ID\tTENANT\tROLE\tCREATED\tSTATE\tUSER\tLABEL")
 				for _, key := range keys {
-					fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%q\n", key.ID, key.Tenant, key.Role, key.Created.Format(time.DateOnly), keyState(key), key.Label)
+					fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%q\n", key.ID, key.Tenant, key.Role, key.Created.Format(time.DateOnly),
+						keyState(key), cmp.Or(key.User, "-"), key.Label)
 				}
 				return table.Flush()
 			})

@@ -31,6 +31,8 @@ type Config struct {
 	SecretKey string
 	Retention Retention
 	HTTP      HTTP
+	// TenantPlaces numbers the tenants in the order in which they are written.
+	TenantPlaces map[string]int
 	// OIDC is nil unless bearer tokens of an issuer are accepted.
 	OIDC     *OIDC
 	LogLevel slog.Level
@@ -69,4 +71,8 @@ type OIDC struct {
 	Issuer      string
 	Audience    string
 	TenantClaim string
+	UserClaim   string
+	GroupsClaim string
+	// Scope is what clients are told to ask the issuer for, with spaces between scopes.
+	Scope string
 }

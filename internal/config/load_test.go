@@ -200,7 +200,7 @@ func TestEnvironmentWinsOverTheFile(t *testing.T) {
 	c := parse(t, "limits: {cpu: 1s}\ntenants: {a: }\noidc: {issuer: 'https://id.example'}")
 	equal(t, c.TenantLimits["a"].CPU, 9*time.Second)
 	equal(t, c.LogLevel, slog.LevelDebug)
-	equal(t, *c.OIDC, OIDC{Issuer: "https://id.example", Audience: "https://mcp.example/mcp", TenantClaim: "tenant"})
+	equal(t, *c.OIDC, OIDC{Issuer: "https://id.example", Audience: "https://mcp.example/mcp", TenantClaim: "tenant", UserClaim: "sub", GroupsClaim: "groups"})
 	t.Setenv("CODEMODE_LIMITS_CALLS", "many")
 	if _, err := Parse(nil, testOptions); err == nil || !strings.Contains(err.Error(), "CODEMODE_LIMITS_CALLS") {
 		t.Errorf("got %v", err)

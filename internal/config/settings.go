@@ -34,7 +34,7 @@ func defaults(path, dataDir string) *Config {
 		DataDir:   dataDir,
 		Limits:    runtime.DefaultLimits(),
 		Retention: Retention{History: 30 * 24 * time.Hour, Results: 24 * time.Hour},
-		OIDC:      &OIDC{TenantClaim: "tenant"},
+		OIDC:      &OIDC{TenantClaim: "tenant", UserClaim: "sub", GroupsClaim: "groups"},
 		LogFormat: "text",
 	}
 }
@@ -70,6 +70,9 @@ func (r *reader) settings() map[string]setter {
 		"oidc.issuer":       setURL(&c.OIDC.Issuer),
 		"oidc.audience":     setText(&c.OIDC.Audience),
 		"oidc.tenantClaim":  setText(&c.OIDC.TenantClaim),
+		"oidc.userClaim":    setText(&c.OIDC.UserClaim),
+		"oidc.groupsClaim":  setText(&c.OIDC.GroupsClaim),
+		"oidc.scope":        setText(&c.OIDC.Scope),
 		"store":             setStore(&c.Store),
 		"searchModel":       setText(&c.SearchModel),
 		"secretKey":         setText(&c.SecretKey),

@@ -34,6 +34,7 @@ func (c *Config) CheckTenant(name string) error {
 func (r *reader) listTenants(mappings []value) {
 	r.allTenants = []string{proxy.DefaultTenant}
 	r.tenantTwins = map[string]string{}
+	r.config.TenantPlaces = map[string]int{}
 	spelt := map[string]string{}
 	for _, mapping := range mappings {
 		for _, tenant := range document.Entries(mapping.Node) {
@@ -43,6 +44,7 @@ func (r *reader) listTenants(mappings []value) {
 			}
 			spelt[inVariableName(name)] = name
 			r.allTenants = append(r.allTenants, name)
+			r.config.TenantPlaces[name] = len(r.allTenants)
 		}
 	}
 }

@@ -46,8 +46,8 @@ func (c *Console) listTenants(r *request) (any, error) {
 
 func (c *Console) createKey(r *request) (any, error) {
 	var given struct {
-		Tenant, Label, Expires string
-		Role                   store.Role
+		Tenant, User, Label, Expires string
+		Role                         store.Role
 	}
 	if err := r.read(&given); err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func (c *Console) createKey(r *request) (any, error) {
 	if len(given.Label) > maxLabel {
 		return nil, refuse(http.StatusBadRequest, "the label has %d bytes, and the limit is %d", len(given.Label), maxLabel)
 	}
-	wanted := auth.NewKey{Tenant: given.Tenant, Role: given.Role, Label: given.Label}
+	wanted := auth.NewKey{Tenant: given.Tenant, User: given.User, Role: given.Role, Label: given.Label}
 	var err error
 	if given.Expires != "" {
 		if wanted.Lifetime, err = config.ParseDuration(given.Expires); err != nil {

@@ -48,8 +48,11 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 		if bearer(r) != "" {
 			challenge += `, error="invalid_token"`
 		}
-		if s.app.Config().OIDC != nil {
+		if oidc := s.app.Config().OIDC; oidc != nil {
 			challenge += fmt.Sprintf(", resource_metadata=%q", s.origin(r)+resourceMetadataPath+"/mcp")
+			if oidc.Scope != "" {
+				challenge += fmt.Sprintf(", scope=%q", strings.Join(strings.Fields(oidc.Scope), " "))
+			}
 		}
 		w.Header().Set("WWW-Authenticate", challenge)
 		http.Error(w, err.Error(), http.StatusUnauthorized)
@@ -69,11 +72,15 @@ func (s *Server) serveResourceMetadata(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(map[string]any{
+	metadata := map[string]any{
 		"resource":                 s.origin(r) + "/mcp",
 		"resource_name":            "codemode",
 		"authorization_servers":    []string{oidc.Issuer},
 		"bearer_methods_supported": []string{"header"},
-	})
+	}
+	if oidc.Scope != "" {
+		metadata["scopes_supported"] = strings.Fields(oidc.Scope)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(metadata)
 }

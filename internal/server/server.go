@@ -60,7 +60,7 @@ func (s *Server) hasKeyHolders() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for caller := range s.endpoints {
-		if caller.ID != proxy.LocalUser {
+		if caller.Key != "" {
 			return true
 		}
 	}

@@ -30,6 +30,14 @@ func (c *conditions) equal(column, name string) {
 	}
 }
 
+// user matches a user's id or name, and adds nothing for an empty one. The tests for an empty
+// column let the database use its partial indexes.
+func (c *conditions) user(name string) {
+	if name != "" {
+		c.add("(user_id = ? AND user_id <> '' OR user_name = ? AND user_name <> '')", storableName(name), storableName(name))
+	}
+}
+
 // between includes since, and not until. Either may be zero.
 func (c *conditions) between(column string, since, until time.Time) {
 	if !since.IsZero() {

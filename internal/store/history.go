@@ -22,6 +22,8 @@ type RunRecord struct {
 	ID        string `json:"id"`
 	Tenant    string `json:"tenant"`
 	Caller    string `json:"caller,omitzero"`
+	User      string `json:"user,omitzero"`
+	UserName  string `json:"userName,omitzero"`
 	Script    string `json:"script,omitzero"`
 	Answer    string `json:"answer,omitzero"`
 	Status    string `json:"status"`
@@ -55,13 +57,13 @@ type CallRecord struct {
 
 const (
 	// runColumns leave out the answer, which lists do not need.
-	runColumns  = `id, tenant, caller, status, at, duration, cpu, queue, truncated, error, script, ` + tokenColumns
+	runColumns  = `id, tenant, caller, user_id, user_name, status, at, duration, cpu, queue, truncated, error, script, ` + tokenColumns
 	callColumns = `tool, at, start, duration, outcome, gate, arg_tokens, result_tokens, error, args`
 )
 
 func (r *RunRecord) fields() []any {
-	return append([]any{&r.ID, &r.Tenant, &r.Caller, &r.Status, &r.Ended, &r.Duration, &r.CPU, &r.Queue, &r.Truncated,
-		&r.Error, &r.Script}, tokenFields(&r.Tokens)...)
+	return append([]any{&r.ID, &r.Tenant, &r.Caller, &r.User, &r.UserName, &r.Status, &r.Ended, &r.Duration, &r.CPU,
+		&r.Queue, &r.Truncated, &r.Error, &r.Script}, tokenFields(&r.Tokens)...)
 }
 
 func (c *CallRecord) fields() []any {

@@ -46,13 +46,14 @@ type Batch struct {
 const progressColumns = `stage, at, start, duration, outcome, gate, arg_tokens, result_tokens, error`
 
 var (
-	insertRun = `INSERT INTO runs (` + runColumns + `, answer, size) VALUES (` + parameters(1, 20) + `) `
+	insertRun = `INSERT INTO runs (` + runColumns + `, answer, size) VALUES (` + parameters(1, 22) + `) `
 	keepRun   = insertRun + `ON CONFLICT (id) DO NOTHING`
 	updateRun = insertRun + `ON CONFLICT (id) DO UPDATE SET size = runs.size + excluded.size, ` +
 		eachColumn(`status, at, duration, cpu, queue, truncated, error, answer, `+tokenColumns, "%[1]s = excluded.%[1]s") +
 		` WHERE runs.status = '` + StatusUnfinished + `'`
 
-	updateCall = `INSERT INTO calls (run, number, tool, args, tenant, caller, ` + progressColumns + `) VALUES (` + parameters(1, 15) + `)
+	updateCall = `INSERT INTO calls (run, number, tool, args, tenant, caller, user_id, user_name, ` + progressColumns + `)
+		VALUES (` + parameters(1, 17) + `)
 		ON CONFLICT (run, number) DO UPDATE SET ` + eachColumn(progressColumns, "%[1]s = excluded.%[1]s") + `, ` +
 		eachColumn(`tool, args`, "%[1]s = COALESCE(NULLIF(calls.%[1]s, ''), excluded.%[1]s)") +
 		` WHERE calls.stage <= excluded.stage AND calls.stage < 2`
@@ -118,16 +119,18 @@ func (s *Store) callRows(calls []CallReport) (rows [][]any, runs map[string]*unf
 	runs = map[string]*unfinishedRun{}
 	for i := range calls {
 		call := &calls[i]
-		tenant, caller := cmp.Or(call.Run.Caller.Tenant, metrics.DefaultTenant), call.Run.Caller.ID
+		tenant, caller := cmp.Or(call.Run.Caller.Tenant, metrics.DefaultTenant), call.Run.Caller
 		args, problem := s.excerpt(call.Args, keptArgs), s.excerpt(call.Error, keptError)
-		rows = append(rows, []any{call.Run.ID, int64(call.Number), storableName(call.Tool), args, storableName(tenant), storableName(caller),
+		rows = append(rows, []any{call.Run.ID, int64(call.Number), storableName(call.Tool), args, storableName(tenant),
+			storableName(caller.Credential()), storableName(caller.User), storableName(caller.UserName),
 			call.stage(), call.At, int64(call.Start), int64(call.Duration), string(call.Outcome), storableName(call.Gate),
 			int64(call.ArgTokens), int64(call.ResultTokens), problem})
 
 		run := runs[call.Run.ID]
 		if run == nil {
 			run = &unfinishedRun{RunRecord: RunRecord{
-				ID: call.Run.ID, Tenant: tenant, Caller: caller, Script: call.Run.Script, Status: StatusUnfinished,
+				ID: call.Run.ID, Tenant: tenant, Caller: caller.Credential(), User: caller.User, UserName: caller.UserName,
+				Script: call.Run.Script, Status: StatusUnfinished,
 			}}
 			runs[run.ID] = run
 		}
@@ -154,7 +157,7 @@ func (s *Store) runRow(run *RunRecord, callBytes int) []any {
 	script, answer := s.excerpt(run.Script, keptScript), s.excerpt(run.Answer, keptAnswer)
 	size := rowOverhead + len(script) + len(answer) + callBytes
 	n := &run.Tokens
-	return []any{run.ID, storableName(run.Tenant), storableName(run.Caller), run.Status, run.Ended,
-		int64(run.Duration), int64(run.CPU), int64(run.Queue), run.Truncated, storableName(run.Error), script,
+	return []any{run.ID, storableName(run.Tenant), storableName(run.Caller), storableName(run.User), storableName(run.UserName),
+		run.Status, run.Ended, int64(run.Duration), int64(run.CPU), int64(run.Queue), run.Truncated, storableName(run.Error), script,
 		n.Definitions, n.Search, n.Input, n.Output, n.FlatDefinitions, n.FlatInput, n.FlatOutput, answer, int64(size)}
 }

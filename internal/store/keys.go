@@ -21,26 +21,27 @@ type Key struct {
 	Hash    []byte    `json:"-"`
 	Label   string    `json:"label"`
 	Tenant  string    `json:"tenant"`
+	User    string    `json:"user,omitempty"`
 	Role    Role      `json:"role"`
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires,omitzero"`
 	Revoked time.Time `json:"revoked,omitzero"`
 }
 
-const keyColumns = `id, hash, label, tenant, role, created_at, expires_at, revoked_at`
+const keyColumns = `id, hash, label, tenant, user_id, role, created_at, expires_at, revoked_at`
 
 func scanKey(r row) (Key, error) {
 	var key Key
 	var created, expires, revoked int64
-	err := r.Scan(&key.ID, &key.Hash, &key.Label, &key.Tenant, &key.Role, &created, &expires, &revoked)
+	err := r.Scan(&key.ID, &key.Hash, &key.Label, &key.Tenant, &key.User, &key.Role, &created, &expires, &revoked)
 	key.Created, key.Expires, key.Revoked = timeOf(created), timeOf(expires), timeOf(revoked)
 	return key, err
 }
 
 // AddKey stores a new key.
 func (s *Store) AddKey(ctx context.Context, key Key) error {
-	return s.exec(ctx, `INSERT INTO api_keys (`+keyColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, 0)`,
-		key.ID, key.Hash, key.Label, key.Tenant, key.Role, millis(key.Created), millis(key.Expires))
+	return s.exec(ctx, `INSERT INTO api_keys (`+keyColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0)`,
+		key.ID, key.Hash, key.Label, key.Tenant, key.User, key.Role, millis(key.Created), millis(key.Expires))
 }
 
 // Key returns one key, or ErrNotFound.

@@ -34,6 +34,7 @@ type Condition struct {
 	program   cel.Program
 	loops     bool
 	readsArgs bool
+	readsUser bool
 	// fields holds the keys that the expression may look up.
 	fields []field
 	// tenants holds the result of ForTenant for each tenant.
@@ -47,6 +48,8 @@ func (c *Compiler) Compile(expression string) (*Condition, error) {
 			cel.Variable("args", cel.MapType(cel.StringType, cel.DynType)),
 			cel.Variable("tool", cel.StringType),
 			cel.Variable("tenant", cel.StringType),
+			cel.Variable("user", cel.StringType),
+			cel.Variable("groups", cel.ListType(cel.StringType)),
 			cel.Variable("readOnly", cel.BoolType),
 			cel.Variable("destructive", cel.BoolType),
 			cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(), cel.EnableMacroCallTracking(), ext.Strings(),
@@ -58,7 +61,7 @@ func (c *Compiler) Compile(expression string) (*Condition, error) {
 	checked, issues := c.env.Compile(expression)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
-		return nil, fmt.Errorf(`%q is not valid CEL: %s, at column %d; write a test on args, tool, tenant, readOnly or destructive, such as args.branch == "main"`,
+		return nil, fmt.Errorf(`%q is not valid CEL: %s, at column %d; write a test on args, tool, tenant, user, groups, readOnly or destructive, such as args.branch == "main"`,
 			expression, strings.TrimSuffix(first.Message, " (in container '')"), first.Location.Column()+1)
 	}
 	if kind := checked.OutputType().Kind(); kind != types.BoolKind && kind != types.DynKind {
@@ -82,6 +85,7 @@ func (c *Condition) survey(e ast.Expr) {
 	switch e.Kind() {
 	case ast.IdentKind:
 		c.readsArgs = c.readsArgs || e.AsIdent() == "args"
+		c.readsUser = c.readsUser || e.AsIdent() == "user"
 	case ast.ComprehensionKind:
 		c.loops = true
 	case ast.SelectKind:
@@ -106,6 +110,9 @@ func (c *Condition) addField(owner ast.Expr, name string) {
 
 // ReadsArgs reports whether the expression mentions args.
 func (c *Condition) ReadsArgs() bool { return c.readsArgs }
+
+// ReadsUser reports whether the expression mentions user.
+func (c *Condition) ReadsUser() bool { return c.readsUser }
 
 // Holds evaluates the condition. After an error the call must be refused.
 func (c *Condition) Holds(ctx context.Context, input *Input) (bool, error) {
@@ -139,10 +146,11 @@ func (c *Condition) evaluate(ctx context.Context, input *Input) (value ref.Val, 
 	return value, err
 }
 
-// Spares reports whether the condition is false for a tool and tenant, whatever the arguments are.
+// Spares reports whether the condition is false for a tool and tenant, whatever the arguments and the user are.
 func (c *Condition) Spares(input *Input) bool {
 	// To CEL, false && error is false, and so the answer is false only where the arguments play no part.
 	input.args = types.NewErr("the arguments are not known")
+	input.toolOnly = true
 	value, err := c.evaluate(context.Background(), input)
 	return err == nil && value == types.False
 }

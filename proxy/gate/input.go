@@ -20,8 +20,14 @@ type Input struct {
 	// Args is a JSON object.
 	Args         []byte
 	Tool, Tenant string
+	// User is empty for a caller who is none.
+	User   string
+	Groups Groups
 	// ReadOnly and Destructive are what the tool declares.
 	ReadOnly, Destructive bool
+
+	// toolOnly says that the caller's user and groups are not known.
+	toolOnly bool
 
 	args ref.Val
 	err  error
@@ -146,6 +152,9 @@ func (in *Input) checkSpelling(fields []field) error {
 type variables struct{ *Input }
 
 func (v variables) ResolveName(name string) (any, bool) {
+	if v.toolOnly && (name == "user" || name == "groups") {
+		return types.NewErr("the caller is not known"), true
+	}
 	switch name {
 	case "args":
 		return v.args, true
@@ -153,6 +162,10 @@ func (v variables) ResolveName(name string) (any, bool) {
 		return types.String(v.Tool), true
 	case "tenant":
 		return types.String(v.Tenant), true
+	case "user":
+		return types.String(v.User), true
+	case "groups":
+		return v.Groups.value(), true
 	case "readOnly":
 		return types.Bool(v.ReadOnly), true
 	case "destructive":

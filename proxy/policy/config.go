@@ -7,23 +7,6 @@ import (
 	"codemode/proxy/downstream"
 )
 
-// DefaultTenant is the tenant of every caller when the configuration names none.
-const DefaultTenant = "default"
-
-// LocalUser is the ID of the caller at the command line or on stdio. As DefaultTenant, unless the
-// configuration names such a tenant, that caller has all top-level servers and skills.
-const LocalUser = "local"
-
-// Caller is who makes a request: a key, an OIDC subject, or the local user.
-type Caller struct {
-	Tenant string
-	ID     string
-	// User is the person behind a key or token, within its tenant. It is empty for the tenant's own keys.
-	User string
-	// ReadOnly limits the caller to tools that declare readOnlyHint.
-	ReadOnly bool
-}
-
 // Config is the whole policy. It is not changed once it has been applied.
 type Config struct {
 	Servers []ServerConfig

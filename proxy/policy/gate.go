@@ -57,12 +57,12 @@ func (p *Policy) GatesOn(tool *catalog.Tool) (gates []*Gate, opens bool) {
 }
 
 // Applying returns those of a tool's gates whose condition holds for a call. The error is a *Refusal.
-func (r *Rights) Applying(ctx context.Context, gates []*Gate, tool *catalog.Tool, args []byte) (applying []*Gate, err error) {
+func (r *Rights) Applying(ctx context.Context, caller Caller, gates []*Gate, tool *catalog.Tool, args []byte) (applying []*Gate, err error) {
 	if len(gates) == 0 {
 		return nil, nil
 	}
 	input := r.input(tool)
-	input.Args = args
+	input.Args, input.User, input.Groups = args, caller.User, caller.Groups
 	for _, g := range gates {
 		holds, err := g.holds(ctx, input)
 		if err != nil {
@@ -93,6 +93,14 @@ func (g *Gate) readsArgs() bool {
 	}
 	condition, err := g.condition()
 	return err == nil && condition.ReadsArgs()
+}
+
+func (g *Gate) readsUser() bool {
+	if !strings.Contains(g.When, "user") {
+		return false
+	}
+	condition, err := g.condition()
+	return err == nil && condition.ReadsUser()
 }
 
 func (r *Rights) input(tool *catalog.Tool) *gate.Input {

@@ -10,7 +10,7 @@ import (
 	"codemode/catalog"
 )
 
-// The words for a gate never name a tool, a skill or a tenant that the caller may not know of.
+// The words for a gate never name a tool, a skill, a tenant or a user that the caller may not know of.
 
 // Rules returns, in plain words, the gates that bear on the caller's tools.
 func (r *Rights) Rules(servers []*catalog.Server) (rules []catalog.Rule) {
@@ -104,6 +104,9 @@ func (r *Rights) when(g *Gate) (clause string, applies bool) {
 		return "", true
 	case "false":
 		return "", false
+	}
+	if g.readsUser() {
+		return " for some users", true
 	}
 	for other := range r.policy.Config.Tenants {
 		if other != r.Tenant && quotes(text, other) {

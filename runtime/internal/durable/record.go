@@ -21,6 +21,8 @@ type Journal struct {
 	Direct bool
 	// Conversation is the one that started the run, whose stored values it has.
 	Conversation string
+	// Key, User and UserName are the caller's, for the audit log of a run that nobody comes back to.
+	Key, User, UserName string
 
 	Started time.Time
 	// Elapsed is the time on the run's clock, which stands still while the run is parked. Queued is
@@ -49,13 +51,14 @@ const (
 // record is a Journal as it is stored. The names of its fields, and of those of the types below, are
 // the format: never rename one.
 type record struct {
-	Format       int
-	Code         string
-	Direct       bool          `json:",omitzero"`
-	Script       *sourceRecord `json:",omitzero"`
-	Saved        []savedRecord `json:",omitzero"`
-	Started      time.Time
-	Conversation string `json:",omitzero"`
+	Format              int
+	Code                string
+	Direct              bool          `json:",omitzero"`
+	Script              *sourceRecord `json:",omitzero"`
+	Saved               []savedRecord `json:",omitzero"`
+	Started             time.Time
+	Conversation        string `json:",omitzero"`
+	Key, User, UserName string `json:",omitzero"`
 
 	Elapsed, Queued, CPU time.Duration
 	Heap                 int64
@@ -149,6 +152,7 @@ func convert[From, To any](items []From, one func(From) To) (converted []To) {
 func encode(j Journal) []byte {
 	r := record{
 		Format: recordFormat, Code: j.Code, Direct: j.Direct, Conversation: j.Conversation, Started: j.Started,
+		Key: j.Key, User: j.User, UserName: j.UserName,
 		Elapsed: j.Elapsed, Queued: j.Queued, CPU: j.CPU, Heap: j.Script.Heap,
 		Calls: convert(j.Calls.Calls, encodeCall), Allowance: j.Calls.Budget,
 		Approvals: j.Parkings, Held: j.Held, Fingerprint: j.Fingerprint,
@@ -223,6 +227,7 @@ func (s *Stored) ReadJournal() (Journal, error) {
 	}
 	j := Journal{
 		Code: r.Code, Direct: r.Direct, Conversation: r.Conversation, Started: r.Started, Elapsed: r.Elapsed, Queued: r.Queued, CPU: r.CPU,
+		Key: r.Key, User: r.User, UserName: r.UserName,
 		Script:  script.State{Logs: script.Logs(r.Logs), Heap: r.Heap},
 		Calls:   calls.Record{Calls: convert(r.Calls, decodeCall), Budget: r.Allowance},
 		Notices: answer.Notices(r.Notices), Parkings: r.Approvals, Held: r.Held, Fingerprint: r.Fingerprint,

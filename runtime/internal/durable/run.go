@@ -148,7 +148,8 @@ func (r *Run) Announce() error {
 func (r *Run) Park(ctx context.Context, journal Journal, snapshot []byte, held *calls.Call) (*Row, error) {
 	now, needs := r.runs.Now(), held.Needs
 	approval := &Approval{
-		ID: r.id, Run: r.id, Tenant: r.caller.Tenant, Caller: r.caller.ID, Tool: needs.Tool, Args: needs.Args,
+		ID: r.id, Run: r.id, Tenant: r.caller.Tenant, Caller: r.caller.ID, Key: r.caller.Key, User: r.caller.User, UserName: r.caller.UserName,
+		Tool: needs.Tool, Args: needs.Args,
 		Code: needs.Code, Reason: needs.Reason, Skill: needs.Skill, CallerMayApprove: needs.CallerMayApprove, Changed: needs.Changed,
 		Asked: now, Expires: now.Add(ApprovalLife),
 	}

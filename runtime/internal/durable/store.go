@@ -112,6 +112,10 @@ type Approval struct {
 	Run    string `json:"run"`
 	Tenant string `json:"tenant"`
 	Caller string `json:"caller"`
+	// Key, User and UserName are the caller's.
+	Key      string `json:"key,omitempty"`
+	User     string `json:"user,omitempty"`
+	UserName string `json:"userName,omitempty"`
 	// Tool is "server/tool", and Args are exactly what it would be sent.
 	Tool string          `json:"tool"`
 	Args json.RawMessage `json:"args"`
