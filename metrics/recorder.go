@@ -2,18 +2,14 @@ package metrics
 
 import (
 	"cmp"
-	"slices"
 	"sync"
 )
 
 const (
 	statusDone   = "done"
 	statusFailed = "failed"
-	// A tenant has one catalog for its ordinary callers and one for the read-only ones. More would
-	// keep old catalogs alive.
-	keptDefinitions = 2
-	// maxUnclaimed bounds the callers of a tenant that have searched and not yet run anything.
-	maxUnclaimed = 4096
+	// maxCallers bounds the callers of a tenant of whom something is remembered.
+	maxCallers = 4096
 )
 
 // Options configure a Recorder. Every field is optional.
@@ -38,15 +34,10 @@ type tenant struct {
 	series *tenantSeries
 
 	mu sync.Mutex
-	// definitions holds the most recently used first.
-	definitions []countedDefinitions
+	// catalogs holds the most recently used first.
+	catalogs []*countedTools
 	// unclaimed holds what each caller has spent since its last run.
 	unclaimed map[string]Tokens
-}
-
-type countedDefinitions struct {
-	key       any
-	own, flat int64
 }
 
 // NewRecorder returns a Recorder, which is a prometheus.Gatherer.
@@ -77,7 +68,7 @@ func (r *Recorder) tokens(text string) int64 {
 // caller has spent since its last run, which is in the totals already.
 func (r *Recorder) CountRun(run *Run) (totals Totals, balance Tokens) {
 	t := r.tenant(run.Tenant)
-	own := Tokens{Input: r.tokens(run.Script), Output: r.tokens(run.Answer) + int64(run.Media.Count())}
+	own := Tokens{Input: r.tokens(run.Script), Output: r.tokens(run.Answer+run.Unshown) + int64(run.Media.Count())}
 	for i := range run.Calls {
 		call := &run.Calls[i]
 		t.series.addCall(call)
@@ -88,36 +79,29 @@ func (r *Recorder) CountRun(run *Run) (totals Totals, balance Tokens) {
 		}
 	}
 	t.mu.Lock()
-	own.Definitions, own.FlatDefinitions = r.countDefinitions(t, run.Definitions)
+	if run.Definitions != nil {
+		tools := t.counted(run.Definitions.Tools(), r.tokens)
+		own.Definitions, own.FlatDefinitions = tools.alwaysOn(run), tools.flat
+		own.addToolSearch(run, tools)
+	}
 	balance = t.unclaimed[run.Caller]
 	delete(t.unclaimed, run.Caller)
 	t.mu.Unlock()
 	balance.add(own)
 
-	totals = Totals{Runs: 1, Calls: int64(len(run.Calls)), Tokens: own}
+	totals = Totals{Runs: 1, Calls: int64(len(run.Calls)), SavedInRuns: balance.Saved(), Tokens: own}
 	if run.Status != statusDone {
 		totals.Failed = 1
 	}
 	if balance.Saved() < 0 {
-		totals.Losses = 1
+		totals.ToolSearchLosses = 1
+	}
+	if balance.SavedVsFlat() < 0 {
+		totals.FlatLosses = 1
 	}
 	t.series.addTokens(own)
 	t.series.addRun(run, balance)
 	return totals, balance
-}
-
-func (r *Recorder) countDefinitions(t *tenant, d Definitions) (own, flat int64) {
-	if d.Text == nil {
-		return 0, 0
-	}
-	at := slices.IndexFunc(t.definitions, func(counted countedDefinitions) bool { return counted.key == d.Key })
-	if at < 0 {
-		ownText, flatText := d.Text()
-		at = min(len(t.definitions), keptDefinitions-1)
-		t.definitions = append(t.definitions[:at], countedDefinitions{d.Key, r.tokens(ownText), r.tokens(flatText)})
-	}
-	t.definitions[0], t.definitions[at] = t.definitions[at], t.definitions[0]
-	return t.definitions[0].own, t.definitions[0].flat
 }
 
 // CountSearch returns what a search adds to the totals.
@@ -149,7 +133,7 @@ func (t *tenant) charge(caller string, tokens Tokens) {
 	t.series.addTokens(tokens)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(t.unclaimed) >= maxUnclaimed {
+	if len(t.unclaimed) >= maxCallers {
 		clear(t.unclaimed)
 	}
 	tokens.add(t.unclaimed[caller])

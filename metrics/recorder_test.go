@@ -46,8 +46,7 @@ func words(n int) string { return strings.Repeat(" word", n) }
 
 func TestBalanceOfARun(t *testing.T) {
 	r, meter := NewRecorder(Options{Tokenizer: tokenizer}), tokenizer.NewMeter()
-	rendered := 0
-	definitions := Definitions{Key: 1, Text: func() (string, string) { rendered++; return words(10), words(300) }}
+	definitions := new(fixedDefinitions)
 	r.CountSearch(&Search{Caller: "a", Request: words(2), Answer: words(40), Miss: true})
 	r.CountSearch(&Search{Caller: "b", Answer: words(1000)})
 	r.CountEvent(&Event{Kind: EventResume, Caller: "a", Request: words(1)})
@@ -71,6 +70,12 @@ func TestBalanceOfARun(t *testing.T) {
 		"codemode_tokens_total mode=flat part=input":                          3,
 		"codemode_tokens_total mode=flat part=output":                         6000,
 		"codemode_run_tokens_saved":                                           firstSaved + secondSaved,
+		"codemode_tokens_total mode=tool_search part=definitions":             30,
+		"codemode_tokens_total mode=tool_search part=search":                  7,
+		"codemode_tokens_total mode=tool_search part=input":                   3,
+		"codemode_tokens_total mode=tool_search part=output":                  6000,
+		"codemode_compared_tokens_total":                                      20 + 1042 + 1021 + 5,
+		"codemode_run_tokens_saved_vs_tool_search":                            30 + 7 + 3 + 6000 - (10 + 42 + 21 + 5) - 1010,
 		"codemode_runs_total status=done":                                     1,
 		"codemode_run_errors_total code=cpu_limit":                            1,
 		"codemode_run_phase_seconds_total phase=waiting":                      3,
@@ -84,9 +89,9 @@ func TestBalanceOfARun(t *testing.T) {
 			t.Errorf("%s is %v, want %v", query, got, want)
 		}
 	}
-	expect.Equal(t, balance.Saved(), firstSaved)
-	expect.Equal(t, totals, Totals{Runs: 1, Failed: 1, Losses: 1, Tokens: Tokens{Definitions: 10, Input: 1000, FlatDefinitions: 300}})
-	expect.Equal(t, rendered, 1)
+	expect.Equal(t, balance.SavedVsFlat(), firstSaved)
+	expect.Equal(t, totals, Totals{Runs: 1, Failed: 1, FlatLosses: 1, ToolSearchLosses: 1, SavedInRuns: -1010,
+		Tokens: Tokens{Definitions: 10, Input: 1000, FlatDefinitions: 300}})
 }
 
 func TestSeriesFollowTheConfigurationAndPassTheLinter(t *testing.T) {

@@ -19,6 +19,8 @@ type Run struct {
 	// Answer is all the text that the agent got, and Media the weight of its images and audio, if any.
 	Answer string
 	Media  *Weight
+	// Unshown is what an agent's answer would have had at its end, where a person got the answer.
+	Unshown string
 	// Status is "done" or "failed", and Error the failure's code.
 	Status    string
 	Error     string
@@ -65,15 +67,6 @@ type Call struct {
 	// Args and Result come from Meter.Weigh. Either may be nil.
 	Args   *Weight
 	Result *Weight
-}
-
-// Definitions is a cheap handle on the tool definitions that a run's caller has in its context.
-type Definitions struct {
-	// Key is comparable, and equal for as long as Text gives the same: the catalog's pointer will do.
-	Key any
-	// Text is called off the request's path, once for each Key. It returns the definitions of our own
-	// tools, and those of every tool that the caller can use as a flat list in compact JSON.
-	Text func() (own, flat string)
 }
 
 // Search is one answered search.

@@ -14,7 +14,9 @@ import (
 type series struct {
 	runs, runErrors, runSeconds, tokens, cuts *prometheus.CounterVec
 	calls, refusals, searches, events         *prometheus.CounterVec
-	saved, runDuration, callTime, searchTime  *prometheus.HistogramVec
+	compared                                  *prometheus.CounterVec
+	saved, savedVsFlat                        *prometheus.HistogramVec
+	runDuration, callTime, searchTime         *prometheus.HistogramVec
 	storeErrors                               prometheus.Counter
 
 	registry *prometheus.Registry
@@ -43,13 +45,20 @@ func newSeries() *series {
 	s.runErrors = counter("codemode_run_errors_total", "Failed runs by error code, which for a limit names the limit.", "code")
 	s.runSeconds = counter("codemode_run_phase_seconds_total", "Time of finished runs: cpu, queue or waiting.", "phase")
 	s.tokens = counter("codemode_tokens_total",
-		"Tokens that work cost (mode codemode), and would have cost with every tool listed (mode flat).", "mode", "part")
+		"Tokens that work cost (mode codemode), and would have cost a client with tool search (tool_search) or with every tool listed (flat).",
+		"mode", "part")
+	s.compared = counter("codemode_compared_tokens_total",
+		"Tokens of mode codemode that are compared with mode tool_search. That is all of them, but for those that 0.1.0 counted.")
 	s.cuts = counter("codemode_output_cuts_total", "Runs whose output was cut to its budget.")
 	s.calls = counter("codemode_tool_calls_total", "Tool calls of finished runs.", "server", "tool", "outcome")
 	s.refusals = counter("codemode_gate_refusals_total", "Calls that a gate or a person refused.", "code")
 	s.searches = counter("codemode_searches_total", "Searches, by whether they found anything.", "result")
 	s.events = counter("codemode_run_events_total", "Runs parked, resumed and cancelled, and approvals decided.", "kind")
-	s.saved = histogram("codemode_run_tokens_saved", "Tokens that a run saved, less the searches before it; negative for a loss.",
+	s.saved = histogram("codemode_run_tokens_saved_vs_tool_search",
+		"Tokens that a run saved against a client with tool search, less the searches before it; negative for a loss.",
+		[]float64{-10000, -3000, -1000, -1, 1000, 3000, 10000, 30000, 100000, contextLimit})
+	s.savedVsFlat = histogram("codemode_run_tokens_saved",
+		"Tokens that a run saved against a flat list, less the searches before it; negative for a loss.",
 		[]float64{-10000, -1000, -1, 1000, 3000, 10000, 30000, 100000, 300000, 1e6})
 	s.runDuration = histogram("codemode_run_duration_seconds", "Time from the start of a run to its end.", seconds)
 	s.callTime = histogram("codemode_tool_call_duration_seconds", "Time of the calls that reached a server.", seconds, "server")
@@ -67,9 +76,10 @@ type tenantSeries struct {
 	tenant string
 
 	done, failed, cuts, hits, misses prometheus.Counter
-	cpu, queue, waiting              prometheus.Counter
-	tokens                           [7]prometheus.Counter
-	saved, duration, searchTime      prometheus.Observer
+	cpu, queue, waiting, compared    prometheus.Counter
+	tokens                           [11]prometheus.Counter
+	saved, savedVsFlat               prometheus.Observer
+	duration, searchTime             prometheus.Observer
 
 	mu sync.Mutex
 	// servers holds the names that the series of calls carry.
@@ -84,11 +94,12 @@ func (s *series) forTenant(name string) *tenantSeries {
 		hits: s.searches.WithLabelValues(name, "hit"), misses: s.searches.WithLabelValues(name, "miss"),
 		cuts: s.cuts.WithLabelValues(name), cpu: s.runSeconds.WithLabelValues(name, "cpu"),
 		queue: s.runSeconds.WithLabelValues(name, "queue"), waiting: s.runSeconds.WithLabelValues(name, "waiting"),
-		saved: s.saved.WithLabelValues(name), duration: s.runDuration.WithLabelValues(name),
-		searchTime: s.searchTime.WithLabelValues(name),
+		compared: s.compared.WithLabelValues(name), saved: s.saved.WithLabelValues(name), savedVsFlat: s.savedVsFlat.WithLabelValues(name),
+		duration: s.runDuration.WithLabelValues(name), searchTime: s.searchTime.WithLabelValues(name),
 	}
 	for i, labels := range [...][2]string{
 		{"codemode", "definitions"}, {"codemode", "search"}, {"codemode", "input"}, {"codemode", "output"},
+		{"tool_search", "definitions"}, {"tool_search", "search"}, {"tool_search", "input"}, {"tool_search", "output"},
 		{"flat", "definitions"}, {"flat", "input"}, {"flat", "output"},
 	} {
 		t.tokens[i] = s.tokens.WithLabelValues(name, labels[0], labels[1])
@@ -97,7 +108,12 @@ func (s *series) forTenant(name string) *tenantSeries {
 }
 
 func (t *tenantSeries) addTokens(n Tokens) {
-	for i, n := range [...]int64{n.Definitions, n.Search, n.Input, n.Output, n.FlatDefinitions, n.FlatInput, n.FlatOutput} {
+	t.compared.Add(float64(n.Spent()))
+	for i, n := range [...]int64{
+		n.Definitions, n.Search, n.Input, n.Output,
+		n.ToolSearchNames, n.ToolSearchLoads, n.ToolSearchInput, n.ToolSearchOutput,
+		n.FlatDefinitions, n.FlatInput, n.FlatOutput,
+	} {
 		if n > 0 {
 			t.tokens[i].Add(float64(n))
 		}
@@ -115,6 +131,7 @@ func (t *tenantSeries) addRun(run *Run, balance Tokens) {
 		t.cuts.Inc()
 	}
 	t.saved.Observe(float64(balance.Saved()))
+	t.savedVsFlat.Observe(float64(balance.SavedVsFlat()))
 	t.duration.Observe(run.Duration.Seconds())
 	t.cpu.Add(max(0, run.CPU).Seconds())
 	t.queue.Add(max(0, run.Queue).Seconds())

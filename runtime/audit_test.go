@@ -26,6 +26,8 @@ type auditSpy struct {
 	mu    sync.Mutex
 	lines []string
 	cpu   time.Duration
+	// interruptedAfter is the duration of the latest run that was interrupted.
+	interruptedAfter time.Duration
 }
 
 // lastCPU is what the latest run to end was charged.
@@ -81,6 +83,9 @@ func (s *auditSpy) RecordRun(run *metrics.Run) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cpu = run.CPU
+	if run.Error == runtime.CodeInterrupted {
+		s.interruptedAfter = run.Duration
+	}
 }
 
 func (*auditSpy) WaitForRoom(context.Context, string) error { return nil }

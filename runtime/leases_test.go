@@ -34,6 +34,23 @@ func TestAProcessThatIsCutOffStopsSendingBeforeItsRunIsCalledDead(t *testing.T) 
 	})
 }
 
+func TestAKilledRunLastedUntilItsProcessWasLastHeardOf(t *testing.T) {
+	// The first death comes before the run's first renewal.
+	for _, life := range []time.Duration{2200 * time.Millisecond, 7200 * time.Millisecond} {
+		inBubble(t, func(t *testing.T, w *world) {
+			log := w.spyOnAudit()
+			owner, faulty := w.startFaulty()
+			w.start()
+			time.AfterFunc(life, func() { faulty.down.Store(true) })
+			owner.send(runtime.Request{Code: thirtyWrites, Wait: true})
+			time.Sleep(time.Hour)
+			log.mu.Lock()
+			defer log.mu.Unlock()
+			expect.Equal(t, log.interruptedAfter, life.Truncate(time.Second))
+		})
+	}
+}
+
 func TestAnOutageOfTheStoreKillsNoRun(t *testing.T) {
 	// One of these ends just before the upkeep is due.
 	for _, outage := range []time.Duration{20 * time.Second, 356900 * time.Millisecond} {

@@ -24,7 +24,7 @@ func (s subject) audited(journal durable.Journal, c calls.Call) AuditedCall {
 }
 
 // auditUnsettled reports the calls that a run leaves behind when it parks or ends.
-func (s subject) auditUnsettled(journal durable.Journal) {
+func (s subject) auditUnsettled(journal durable.Journal, at time.Time) {
 	for i := range journal.Calls.Calls {
 		c := &journal.Calls.Calls[i]
 		if c.Stage == calls.Settled || !c.IsTool() {
@@ -34,15 +34,15 @@ func (s subject) auditUnsettled(journal durable.Journal) {
 			c.Identify(s.view.Catalog(context.Background(), 0).Tool(c.Server, c.Name))
 		}
 		if c.Outcome == metrics.OutcomeUnknown {
-			c.Duration = time.Since(journal.Started) - c.Start
+			c.Duration = max(0, at.Sub(journal.Started)-c.Start)
 		}
 		s.rt.options.Audit.RecordCall(s.audited(journal, *c))
 	}
 }
 
 // report tells the log and the Auditor that a run has ended.
-func (s subject) report(journal durable.Journal, final *Answer) {
-	info, caller, options, duration := final.Run, s.request.Caller, &s.rt.options, time.Since(journal.Started)
+func (s subject) report(journal durable.Journal, final *Answer, ended time.Time) {
+	info, caller, options, duration := final.Run, s.request.Caller, &s.rt.options, ended.Sub(journal.Started)
 	attrs := []slog.Attr{
 		slog.String("run", s.id), slog.String("tenant", caller.Tenant), slog.String("status", string(info.Status)),
 		slog.Int("calls", info.Calls), slog.Duration("duration", duration),
@@ -55,15 +55,12 @@ func (s subject) report(journal durable.Journal, final *Answer) {
 	}
 	options.Logger.LogAttrs(context.Background(), slog.LevelInfo, "run ended", attrs...)
 
-	known := s.view.Catalog(context.Background(), 0)
 	record := &metrics.Run{
 		ID: s.id, Tenant: caller.Tenant, Caller: caller.ID, Script: journal.Code, Answer: final.Text(),
 		Credential: caller.Credential(), User: caller.User, UserName: caller.UserName,
 		Status: string(info.Status), Error: info.Error, Truncated: info.Truncated,
 		Started: journal.Started, Duration: duration, CPU: journal.CPU, Queue: journal.Queued,
-		Definitions: metrics.Definitions{Key: known, Text: func() (own, flat string) {
-			return options.Definitions(caller), FlatList(known.Tools())
-		}},
+		Unshown: s.unshown, Definitions: &definitions{s.rt, s.view, caller},
 	}
 	for i := range journal.Calls.Calls {
 		if c := &journal.Calls.Calls[i]; c.IsTool() {

@@ -218,7 +218,11 @@ func (rt *Runtime) endStored(request Request, stored *durable.Stored, why *answe
 			rt.options.Audit.RecordCall(s.audited(journal, c))
 		}
 	}
-	s.auditUnsettled(journal)
-	s.report(journal, final)
+	ended := time.Now()
+	if stored.State == durable.Dead {
+		ended = rt.stored.LastAlive(stored, journal)
+	}
+	s.auditUnsettled(journal, ended)
+	s.report(journal, final, ended)
 	return final, nil
 }

@@ -182,7 +182,7 @@ func (r *run) park() (failure *answer.Failure) {
 		return answer.Failf(CodeBusy, "%s needs approval, and was not sent: codemode cannot store the run to wait for it. Retry in 5 s.", held.Label())
 	default:
 		journal.Held = held.ID
-		r.auditUnsettled(journal)
+		r.auditUnsettled(journal, time.Now())
 		r.answer = r.awaitingApproval(journal, r.parked.Approval)
 	}
 	return nil
@@ -193,8 +193,8 @@ func (r *run) finish(ending script.Ending) {
 	r.script.Close()
 	if ending.Failure != nil {
 		r.calls.AwaitInFlight()
-	} else if r.request.TellTypes {
-		r.calls.TellFirstResults(ending.Value)
+	} else if notice := r.calls.FirstUseNotice(ending.Value); notice != "" {
+		r.tellTypes(notice)
 	}
 	r.calls.Stop()
 	if ending.Failure != nil {
@@ -209,9 +209,18 @@ func (r *run) finish(ending script.Ending) {
 	r.answer = r.compose(journal, ending, r.account.Account)
 	journal.CPU = r.account.Used()
 	r.rt.results.Remember(r.request.Caller, r.answer, ending.Value)
-	r.auditUnsettled(journal)
+	r.auditUnsettled(journal, time.Now())
 	if first := r.stored.Finish(r.answer); first {
-		r.report(journal, r.answer)
+		r.report(journal, r.answer, time.Now())
+	}
+}
+
+// tellTypes gives an agent the notice. For a person it is only counted, so that a script has one cost.
+func (r *run) tellTypes(notice string) {
+	if r.request.TellTypes {
+		r.notices.Add(notice)
+	} else {
+		r.unshown = "\n" + notice
 	}
 }
 
@@ -239,8 +248,8 @@ func (r *run) Outline() durable.Journal { return r.outline(true) }
 
 func (r *run) outline(shapes bool) durable.Journal {
 	return durable.Journal{
-		Code: r.opening.Code, Direct: r.opening.Direct, Started: r.opening.Started, Queued: r.opening.Queued, CPU: r.account.Used(),
-		Key: r.opening.Key, User: r.opening.User, UserName: r.opening.UserName,
+		Code: r.opening.Code, Direct: r.opening.Direct, Key: r.opening.Key, User: r.opening.User, UserName: r.opening.UserName,
+		Started: r.opening.Started, Queued: r.opening.Queued, Elapsed: r.clock(), CPU: r.account.Used(),
 		Calls: r.calls.Record(shapes), Script: script.State{Logs: script.LogsOf(texts.Clip(r.script.LastLog(), 200))},
 	}
 }

@@ -43,8 +43,9 @@ type Options struct {
 	Limits func(tenant string) Limits
 	// KeepResults is how long a kept value and a long run's answer can be fetched. Default: 24 hours.
 	KeepResults time.Duration
-	// Definitions returns the always-on text that a caller pays for. Only metrics use it.
-	Definitions func(proxy.Caller) string
+	// Definitions returns the always-on text that a caller pays for, once it has used some more tools.
+	// Only metrics use it.
+	Definitions func(caller proxy.Caller, used ...string) string
 	// CommandFlags returns what follows `codemode approvals approve ID` in the text that a caller gets.
 	CommandFlags func(proxy.Caller) string
 	// TailorQuery adds what else is known of a caller to a search. It may be nil.
@@ -54,7 +55,6 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
-	nothing := func(proxy.Caller) string { return "" }
 	if o.Audit == nil {
 		o.Audit = noAudit{}
 	}
@@ -65,10 +65,10 @@ func (o Options) withDefaults() Options {
 		o.Limits = func(string) Limits { return Limits{} }
 	}
 	if o.Definitions == nil {
-		o.Definitions = nothing
+		o.Definitions = func(proxy.Caller, ...string) string { return "" }
 	}
 	if o.CommandFlags == nil {
-		o.CommandFlags = nothing
+		o.CommandFlags = func(proxy.Caller) string { return "" }
 	}
 	if o.Now == nil {
 		o.Now = time.Now
@@ -167,7 +167,7 @@ func (rt *Runtime) start(ctx context.Context, request Request, journal durable.J
 	r, failure := s.admit(ctx, journal, nil)
 	if failure != nil {
 		refusal := answer.Refusal(s.id, failure)
-		s.report(journal, refusal)
+		s.report(journal, refusal, time.Now())
 		return refusal
 	}
 	rt.enlist(r)

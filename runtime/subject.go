@@ -27,10 +27,12 @@ type subject struct {
 	request Request
 	view    *proxy.View
 	limits  Limits
+	// unshown is metrics.Run.Unshown.
+	unshown string
 }
 
 func (rt *Runtime) newSubject(id string, request Request) subject {
-	return subject{rt, id, request, rt.options.Hub.View(request.Caller), rt.limitsOf(request.Caller.Tenant)}
+	return subject{rt: rt, id: id, request: request, view: rt.options.Hub.View(request.Caller), limits: rt.limitsOf(request.Caller.Tenant)}
 }
 
 // progress is one line on how far a run has come.

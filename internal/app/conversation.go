@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"codemode/internal/toolset"
@@ -16,9 +17,10 @@ const (
 )
 
 // NewConversation returns what a caller's new conversation is shown. It favours the tools that the
-// caller has used up to the end of the day of usedUntil.
-func (a *App) NewConversation(caller proxy.Caller, usedUntil time.Time) *toolset.Conversation {
-	ctx, cancel := context.WithTimeout(a.background, historyPatience)
+// caller has used up to the end of the day of usedUntil, and then those of alsoUsed.
+func (a *App) NewConversation(caller proxy.Caller, usedUntil time.Time, alsoUsed ...string) *toolset.Conversation {
+	// Not a.background, which has ended when a command's runs are counted.
+	ctx, cancel := context.WithTimeout(context.Background(), historyPatience)
 	defer cancel()
 	uses, err := a.Store.MostUsedTools(ctx, caller, usedUntil, mostUsedTools)
 	if err != nil && a.background.Err() == nil {
@@ -28,10 +30,15 @@ func (a *App) NewConversation(caller proxy.Caller, usedUntil time.Time) *toolset
 	for _, use := range uses {
 		options.Used = append(options.Used, use.Tool)
 	}
+	for _, id := range alsoUsed {
+		if !slices.Contains(options.Used, id) {
+			options.Used = append(options.Used, id)
+		}
+	}
 	return toolset.NewConversation(options)
 }
 
 // AlwaysOn is the text that our tools would put into a new conversation of a caller.
-func (a *App) AlwaysOn(caller proxy.Caller) string {
-	return a.NewConversation(caller, time.Now()).List(a.background, a.Hub.View(caller), 0).Text()
+func (a *App) AlwaysOn(caller proxy.Caller, alsoUsed ...string) string {
+	return a.NewConversation(caller, time.Now(), alsoUsed...).List(a.background, a.Hub.View(caller), 0).Text()
 }

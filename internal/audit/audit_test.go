@@ -134,14 +134,20 @@ func TestAFullBacklogRefusesRunsAndLosesNone(t *testing.T) {
 	})
 }
 
+// slowDefinitions are empty, and come once the channel is closed.
+type slowDefinitions chan struct{}
+
+func (d slowDefinitions) Tools() metrics.Tools        { <-d; return d }
+func (slowDefinitions) AlwaysOn([]string) string      { return "" }
+func (slowDefinitions) FlatList() string              { return "" }
+func (slowDefinitions) Names() string                 { return "" }
+func (slowDefinitions) Definition(_, _ string) string { return "" }
+
 func TestSlowCountingDelaysNoOtherTenant(t *testing.T) {
 	withLog(t, true, func(t *testing.T, log *audit.Log, s *slowStore) {
 		release := make(chan struct{})
 		defer close(release)
-		log.RecordRun(&metrics.Run{Tenant: "slow", Definitions: metrics.Definitions{Text: func() (own, flat string) {
-			<-release
-			return "", ""
-		}}})
+		log.RecordRun(&metrics.Run{Tenant: "slow", Definitions: slowDefinitions(release)})
 		time.Sleep(time.Second)
 		expect.NoError(t, log.WaitForRoom(t.Context(), "acme"))
 		log.RecordSearch(metrics.Search{Tenant: "acme"})

@@ -35,7 +35,7 @@ would have cost with every tool listed. The totals cover every process that uses
 			for _, t := range tenants {
 				report.Add(t.Totals)
 			}
-			report.Saved = report.Tokens.Saved()
+			report.Saved = report.Tokens.SavedVsFlat()
 			if *asJSON {
 				return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
 			}
@@ -57,7 +57,7 @@ func (r statsReport) print(out io.Writer) error {
 		return err
 	}
 	n, table := humanize.Comma, newTable(out)
-	fmt.Fprintf(table, "Runs\t%s (%s failed, %s cost more than they saved)\n", n(r.Runs), n(r.Failed), n(r.Losses))
+	fmt.Fprintf(table, "Runs\t%s (%s failed, %s cost more than they saved)\n", n(r.Runs), n(r.Failed), n(r.FlatLosses))
 	fmt.Fprintf(table, "Tool calls\t%s\nSearches\t%s (%s found nothing)\n", n(r.Calls), n(r.Searches), n(r.Misses))
 
 	fmt.Fprintf(table, "\nTOKENS\t%14s\t%14s\n", "FLAT LIST", "CODEMODE")
@@ -71,7 +71,7 @@ func (r statsReport) print(out io.Writer) error {
 	if len(r.Tenants) > 1 {
 		fmt.Fprintf(table, "\nTENANT\t%14s\t%14s\t%14s\t%10s\n", "FLAT LIST", "CODEMODE", "SAVED", "RUNS")
 		for _, t := range r.Tenants {
-			fmt.Fprintf(table, "%s\t%14s\t%14s\t%14s\t%10s\n", t.Tenant, n(t.Tokens.Flat()), n(t.Tokens.Spent()), n(t.Tokens.Saved()), n(t.Runs))
+			fmt.Fprintf(table, "%s\t%14s\t%14s\t%14s\t%10s\n", t.Tenant, n(t.Tokens.Flat()), n(t.Tokens.Spent()), n(t.Tokens.SavedVsFlat()), n(t.Runs))
 		}
 	}
 	if r.Saved > 0 {

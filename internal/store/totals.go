@@ -23,7 +23,7 @@ func tokenFields(n *metrics.Tokens) []any {
 }
 
 func totalFields(t *metrics.Totals) []any {
-	return append([]any{&t.Runs, &t.Failed, &t.Losses, &t.Calls, &t.Searches, &t.Misses}, tokenFields(&t.Tokens)...)
+	return append([]any{&t.Runs, &t.Failed, &t.FlatLosses, &t.Calls, &t.Searches, &t.Misses}, tokenFields(&t.Tokens)...)
 }
 
 // eachColumn lists a format filled with the name of each column.

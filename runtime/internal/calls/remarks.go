@@ -61,11 +61,11 @@ func shapeOfValue(value answer.Value) string {
 	return shapeOf(value.Data)
 }
 
-// TellFirstResults adds a notice of what the tools of unknown type have returned, unless the run's
-// own value shows that.
-func (q *Queue) TellFirstResults(value answer.Value) {
+// FirstUseNotice says what the tools of unknown type have returned. It is empty if there were none, or
+// if the run's own value shows that.
+func (q *Queue) FirstUseNotice(value answer.Value) string {
 	if len(q.remarks.first) == 0 {
-		return
+		return ""
 	}
 	var shown string
 	q.options.Account.Measure(func() { shown = shapeOfValue(value) })
@@ -75,9 +75,10 @@ func (q *Queue) TellFirstResults(value answer.Value) {
 			news = append(news, first.label+" → "+texts.Clip(first.shape, firstShapeSize))
 		}
 	}
-	if news != nil {
-		q.options.Notices.Add("First use: " + strings.Join(news, "\n"))
+	if news == nil {
+		return ""
 	}
+	return "First use: " + strings.Join(news, "\n")
 }
 
 func restartNotice(server string) string {

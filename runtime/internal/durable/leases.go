@@ -197,5 +197,14 @@ func (rs *Runs) isDead(ctx context.Context, row *Row, now time.Time) (bool, erro
 	return false, nil
 }
 
+// LastAlive is when the process of a Dead run was last heard of, which is within a Heartbeat of its death.
+func (rs *Runs) LastAlive(dead *Stored, journal Journal) time.Time {
+	// A first lease ends Keep before its row does, and says nothing until it is renewed.
+	if (dead.Expires.Sub(dead.Lease) - rs.Keep).Abs() < Heartbeat {
+		return journal.Started.Add(journal.Queued + journal.Elapsed)
+	}
+	return dead.Lease.Add(-leaseLife)
+}
+
 // forget starts anew. It is due when the store has failed, since nobody could renew a lease meanwhile.
 func (l *lapses) forget() { l.seen.Clear() }

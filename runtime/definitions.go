@@ -1,0 +1,76 @@
+package runtime
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"codemode/catalog"
+	"codemode/metrics"
+	"codemode/proxy"
+)
+
+// catalogWait is how long counting waits for servers that are still starting, as a client's first
+// tools/list does. A command would otherwise count only the servers that its script has called.
+const catalogWait = 2 * time.Second
+
+// definitions implements metrics.Definitions for one caller.
+type definitions struct {
+	rt     *Runtime
+	view   *proxy.View
+	caller proxy.Caller
+}
+
+func (d *definitions) Tools() metrics.Tools {
+	return catalogTexts{d.view.Catalog(context.Background(), catalogWait)}
+}
+
+func (d *definitions) AlwaysOn(used []string) string {
+	return d.rt.options.Definitions(d.caller, used...)
+}
+
+// catalogTexts implements metrics.Tools.
+type catalogTexts struct{ known *catalog.Catalog }
+
+func (c catalogTexts) FlatList() string { return FlatList(c.known.Tools()) }
+
+// Names lists the tools as Claude Code does while they are deferred.
+func (c catalogTexts) Names() string {
+	var names strings.Builder
+	for _, tool := range c.known.Tools() {
+		names.WriteString("mcp__" + tool.Server + "__" + tool.Name + "\n")
+	}
+	return names.String()
+}
+
+func (c catalogTexts) Definition(server, name string) string {
+	if tool := c.known.Tool(server, name); tool != nil {
+		return FlatList([]*catalog.Tool{tool})
+	}
+	return ""
+}
+
+// FlatList is what a client would put before the model if it had every tool.
+func FlatList(tools []*catalog.Tool) string {
+	type definition struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description,omitempty"`
+		InputSchema json.RawMessage `json:"inputSchema,omitempty"`
+	}
+	list := make([]definition, len(tools))
+	for i, tool := range tools {
+		list[i] = definition{tool.Name, tool.Description, tool.InputSchema}
+	}
+	text, _ := CompactJSON(list) // A listed tool's schema is valid JSON.
+	return text
+}
+
+// CompactJSON is JSON as a model reads it, with < and > left alone.
+func CompactJSON(value any) (string, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return strings.TrimSuffix(text.String(), "\n"), err
+}
