@@ -15,8 +15,9 @@ func TestImportsFollowTheLayout(t *testing.T) {
 		"jsengine": {},
 		"catalog":  {},
 		"metrics":  {},
-		"proxy":    {"catalog"},
-		"runtime":  {"jsengine", "catalog", "metrics", "proxy"},
+		"tracing":  {},
+		"proxy":    {"catalog", "tracing"},
+		"runtime":  {"jsengine", "catalog", "metrics", "tracing", "proxy"},
 	}
 	list := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")
 	list.Dir = testkit.Root()

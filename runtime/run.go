@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"codemode/catalog"
 	"codemode/catalog/texts"
 	"codemode/runtime/internal/admission"
@@ -15,6 +17,7 @@ import (
 	"codemode/runtime/internal/durable"
 	"codemode/runtime/internal/kept"
 	"codemode/runtime/internal/script"
+	"codemode/tracing"
 )
 
 var errInternal = answer.Failf(CodeException, "The run failed through a fault of codemode itself, which its log describes.")
@@ -32,6 +35,7 @@ type run struct {
 	calls   *calls.Queue
 	stored  *durable.Run
 	notices answer.Notices
+	span    trace.Span
 
 	// abort ends the script and its calls. wall, at limits.wall, ends only scriptCtx.
 	abort     context.CancelCauseFunc
@@ -66,8 +70,9 @@ func (s subject) admit(ctx context.Context, journal durable.Journal, searched *c
 	r.opening.Queued += r.takenUp.Sub(asked)
 	r.stored = rt.stored.Track(s.id, s.request.Caller, limits.Wall, r)
 
-	// Not the request's context: a run outlives it, and none of its values may travel downstream.
-	runCtx, abort := context.WithCancelCause(context.Background())
+	ctx, r.span = rt.startSpan(ctx, "run", s.request.Caller)
+	// Not the request's context: a run outlives it, and none of its other values may travel downstream.
+	runCtx, abort := context.WithCancelCause(tracing.Detach(ctx))
 	scriptCtx, halt := context.WithCancelCause(runCtx)
 	r.abort, r.scriptCtx = abort, scriptCtx
 	r.wall = time.AfterFunc(limits.Wall-journal.Elapsed, func() { halt(wallFailure(limits.Wall, searched != nil)) })
@@ -78,7 +83,7 @@ func (s subject) admit(ctx context.Context, journal durable.Journal, searched *c
 			Calls: limits.Calls, Parallel: limits.Parallel, Output: limits.Output, Memory: limits.Memory,
 			Results: min(kept.MaxSize, limits.Kept),
 		},
-		Tokenizer: rt.options.Tokenizer, Meter: rt.options.Tokenizer.NewMeter(),
+		Tokenizer: rt.options.Tokenizer, Meter: rt.options.Tokenizer.NewMeter(), Tracer: rt.options.Tracer,
 	}
 	if s.request.CanAsk {
 		options.Ask = func(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
@@ -229,6 +234,7 @@ func (r *run) close() {
 	r.wall.Stop()
 	r.abort(nil)
 	r.script.Close()
+	r.endSpan()
 	r.rt.retire(r)
 	r.account.Close()
 	close(r.done)

@@ -16,6 +16,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
+
 	"codemode/catalog"
 	"codemode/jsengine"
 	"codemode/metrics"
@@ -39,6 +42,8 @@ type Options struct {
 	Tokenizer *metrics.Tokenizer
 	Logger    *slog.Logger
 	Capacity  Capacity
+	// Tracer makes the spans of searches, runs and calls. Without one, a trace is only passed on.
+	Tracer trace.Tracer
 	// Limits is asked at each request, so that a new configuration holds for the next run.
 	Limits func(tenant string) Limits
 	// KeepResults is how long a kept value and a long run's answer can be fetched. Default: 24 hours.
@@ -69,6 +74,9 @@ func (o Options) withDefaults() Options {
 	}
 	if o.CommandFlags == nil {
 		o.CommandFlags = func(proxy.Caller) string { return "" }
+	}
+	if o.Tracer == nil {
+		o.Tracer = noop.Tracer{}
 	}
 	if o.Now == nil {
 		o.Now = time.Now

@@ -19,6 +19,13 @@ import (
 
 // Search answers the search tool, within the caller's output budget.
 func (rt *Runtime) Search(ctx context.Context, caller proxy.Caller, request SearchRequest) *Answer {
+	ctx, span := rt.startSpan(ctx, "search", caller)
+	given := rt.search(ctx, caller, request)
+	endSearchSpan(span, given)
+	return given
+}
+
+func (rt *Runtime) search(ctx context.Context, caller proxy.Caller, request SearchRequest) *Answer {
 	started := time.Now()
 	if rt.options.Audit.WaitForRoom(ctx, caller.Tenant) != nil {
 		return failedSearch(errAuditBehind.Text)

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"codemode/catalog/meaning"
 	"codemode/internal/audit"
 	"codemode/internal/auth"
@@ -23,6 +25,7 @@ import (
 	"codemode/proxy/downstream"
 	"codemode/proxy/redact"
 	"codemode/runtime"
+	"codemode/tracing/export"
 )
 
 // Options are an App's surroundings. The zero value works, and logs nothing.
@@ -52,16 +55,18 @@ type App struct {
 	Recorder  *metrics.Recorder
 	Tokenizer *metrics.Tokenizer
 	Audit     *audit.Log
+	Tracer    trace.Tracer
 	Logger    *slog.Logger
 	LogLevel  slog.LevelVar
 	// Redactor knows the secrets of every configuration so far.
 	Redactor *redact.Redactor
 	Version  string
 
-	log      *logQueue
-	search   searching
-	current  atomic.Pointer[settings]
-	applying sync.Mutex
+	log        *logQueue
+	flushSpans func()
+	search     searching
+	current    atomic.Pointer[settings]
+	applying   sync.Mutex
 	// background ends the poll of the switches, and what Follow started.
 	background context.Context
 	stop       context.CancelFunc
@@ -98,7 +103,8 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 	a.Audit = audit.New(audit.Options{Store: a.Store, Recorder: a.Recorder, Retention: c.Retention.History, Logger: a.Logger,
 		Strict: func() bool { return a.Config().HasTenants() }})
 	footprint.Bound(c.Capacity.Memory)
-	a.Runtime = runtime.New(runtime.Options{CacheDir: cacheDir, Hub: a.Hub, Store: a.Store,
+	a.Tracer, a.flushSpans = export.Start(a.Version, a.Logger)
+	a.Runtime = runtime.New(runtime.Options{CacheDir: cacheDir, Hub: a.Hub, Store: a.Store, Tracer: a.Tracer,
 		Audit: a.Audit, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.Limits,
 		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn, CommandFlags: a.commandFlags, TailorQuery: a.tailorQuery})
 	a.background, a.stop = context.WithCancel(context.Background())
@@ -112,6 +118,7 @@ func (a *App) Close() error {
 	a.stop()
 	a.applying.Unlock()
 	defer a.log.flush()
+	defer a.flushSpans()
 	a.search.close()
 	return errors.Join(a.Runtime.Close(), a.Audit.Close(), a.Hub.Close(), a.Store.Close())
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"os"
 	"os/user"
 	"runtime"
 
@@ -11,6 +12,7 @@ import (
 	"codemode/internal/app"
 	"codemode/internal/config"
 	"codemode/internal/store"
+	"codemode/tracing"
 )
 
 // globals are the flags of every command, with the ways to open what they name.
@@ -43,6 +45,8 @@ func (g *globals) withApp(cmd *cobra.Command, run func(*app.App) error) error {
 	if err != nil {
 		return err
 	}
+	// A traced program, such as a CI job, names its span to a command in these variables.
+	cmd.SetContext(tracing.Continue(cmd.Context(), os.Getenv("TRACEPARENT"), os.Getenv("TRACESTATE")))
 	return g.open(cmd, c, app.Options{Quiet: true, EmbeddingWorkers: runtime.GOMAXPROCS(0)}, run)
 }
 

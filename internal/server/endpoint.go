@@ -56,6 +56,7 @@ func newEndpoint(a *app.App, caller proxy.Caller) *endpoint {
 		mcpserver.WithExtensions(map[string]any{mcp.ExtensionSkills: map[string]any{}}),
 		mcpserver.WithCacheHints(0, mcp.CacheScopePrivate),
 		mcpserver.WithRecovery(),
+		mcpserver.WithToolHandlerMiddleware(e.traceCall),
 		mcpserver.WithToolHandlerMiddleware(adaptResult),
 		mcpserver.WithToolHandlerMiddleware(chargeAnswer),
 		mcpserver.WithHooks(hooks))

@@ -16,6 +16,7 @@ import (
 
 	"codemode/proxy/downstream"
 	"codemode/proxy/internal/remote"
+	"codemode/tracing"
 )
 
 // maxRounds bounds how often a server may answer one request by asking for more input.
@@ -83,6 +84,8 @@ type exchange struct {
 	call *downstream.Call
 	// asTask lets the server answer with a task.
 	asTask bool
+	// trace holds the fields that pass on the caller's trace.
+	trace map[string]string
 }
 
 func (e exchange) asker() downstream.Asker {
@@ -137,24 +140,32 @@ func (s *session) exchange(ctx context.Context, e exchange) (*downstream.Result,
 	if e.asTask && e.method == mcp.MethodToolsCall && !s.modern() && s.server.takesTasks {
 		e.params = appendMember(e.params, "task", []byte("{}"))
 	}
+	e.trace = tracing.Fields(ctx)
 	req := s.newRequest(e)
 	result, err := s.ask(ctx, req)
 	return s.explain(req, result, err)
 }
 
-// newRequest closes the params, after adding what 2026-07-28 wants with every request.
+// newRequest closes the params, after adding the trace and what 2026-07-28 wants with every request.
 func (l *link) newRequest(e exchange) *request {
 	req := &request{method: string(e.method), call: e.call}
 	params := e.params
 	if params == nil {
 		params = []byte("{")
 	}
+	meta := []byte("{")
+	if l.modern() || e.trace != nil {
+		req.header = http.Header{}
+	}
+	for name, value := range e.trace {
+		meta = appendMember(meta, name, quote(value))
+		req.header.Set(name, value) // for a server that traces only HTTP
+	}
 	if l.modern() {
-		meta := appendMember([]byte("{"), mcp.MetaKeyProtocolVersion, quote(l.version()))
+		meta = appendMember(meta, mcp.MetaKeyProtocolVersion, quote(l.version()))
 		meta = appendMember(meta, mcp.MetaKeyClientInfo, fmt.Appendf(nil, `{"name":"codemode","version":%s}`, quote(clientVersion(l.host))))
 		meta = appendMember(meta, mcp.MetaKeyClientCapabilities, l.capabilities(e.asker() != nil, e.asTask))
-		params = appendMember(params, "_meta", append(meta, '}'))
-		req.header = http.Header{mcp.HeaderMethod: {req.method}}
+		req.header[mcp.HeaderMethod] = []string{req.method}
 		if e.name != "" {
 			encoded, _ := mcp.EncodeHeaderValue(e.name)
 			req.header.Set(mcp.HeaderName, encoded)
@@ -162,6 +173,9 @@ func (l *link) newRequest(e exchange) *request {
 		for header, value := range e.headers {
 			req.header.Set(header, value)
 		}
+	}
+	if len(meta) > 1 {
+		params = appendMember(params, "_meta", append(meta, '}'))
 	}
 	req.params = append(params, '}')
 	return req

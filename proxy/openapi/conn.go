@@ -16,6 +16,7 @@ import (
 
 	"codemode/catalog"
 	"codemode/proxy/downstream"
+	"codemode/tracing"
 )
 
 const loadTimeout = 2 * time.Minute
@@ -78,6 +79,7 @@ func (c *conn) Call(ctx context.Context, call downstream.Call) (*downstream.Resu
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", downstream.ErrNotSent, err)
 	}
+	tracing.SetHeaders(ctx, request.Header)
 	response, err := c.send(request)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"codemode/metrics"
 	"codemode/proxy"
 	"codemode/proxy/downstream"
@@ -39,6 +41,8 @@ type Options struct {
 	// Tokenizer sizes results. Meter is nil if nobody counts the run's tokens.
 	Tokenizer *metrics.Tokenizer
 	Meter     *metrics.Meter
+	// Tracer is needed only if the Queue's context has a span that is being recorded.
+	Tracer trace.Tracer
 	// Ask is nil if the client cannot put a server's question to its user.
 	Ask   downstream.Asker
 	Hooks Hooks

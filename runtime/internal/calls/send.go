@@ -69,7 +69,9 @@ func (q *Queue) send(c *Call) *Result {
 	result := &Result{id: c.ID, outcome: metrics.OutcomeOK}
 	var err error
 	if c.IsTool() {
-		err = q.callTool(c, result)
+		ctx, span := q.startSpan()
+		defer q.endSpan(span, c, result)
+		err = q.callTool(ctx, c, result)
 	} else {
 		result.Value, err = q.options.Hooks.Reuse(q.ctx, *c)
 	}
@@ -95,17 +97,19 @@ func (q *Queue) charge(result *Result) {
 func (q *Queue) findOrder(c *Call) *Result {
 	request := c.target()
 	request.Account = q.options.Account
+	_, span := q.startSpan()
 	order, err := q.options.View.FindOrder(q.ctx, request)
 	result := &Result{id: c.ID}
 	if err != nil {
 		result.failWith(err)
+		q.endSpan(span, c, result) // Otherwise it is dropped, and the call gets one when it is sent.
 	} else {
 		result.order = &order
 	}
 	return result
 }
 
-func (q *Queue) callTool(c *Call, result *Result) error {
+func (q *Queue) callTool(ctx context.Context, c *Call, result *Result) error {
 	o := &q.options
 	request := proxy.Call{
 		Run: o.Run, Started: o.Started, Server: c.Server, Tool: c.Name, Args: c.Args, Read: c.Form == Read,
@@ -116,7 +120,7 @@ func (q *Queue) callTool(c *Call, result *Result) error {
 	if c.approval != nil {
 		request.Approvals = append(slices.Clip(request.Approvals), *c.approval)
 	}
-	reply, err := o.View.Call(q.ctx, request)
+	reply, err := o.View.Call(ctx, request)
 	if reply != nil {
 		result.tool, result.reserved = reply.Tool, reply.Reserved
 		result.budget.Largest = int(reply.Budget)
