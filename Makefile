@@ -1,11 +1,14 @@
 export CGO_ENABLED = 0
+# A release is built with -trimpath. With it everywhere, the tests and the release share what is compiled.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
 NODE_MODULES = e2e/node_modules/.package-lock.json
 CLIENT_MODULES = e2e/clients/node_modules/.package-lock.json
 PYTHON_SERVERS = e2e/python/.venv/installed
+RELEASE_MODULES = release/node_modules/.package-lock.json
 PEER_MODULES = bench/peers/node_modules/.package-lock.json
 
-.PHONY: build test test-model race race-core soak lint typecheck engine bench bench-peers dist test-install test-clients bench-clients vuln
+.PHONY: build test test-model race race-core soak lint typecheck engine bench bench-peers dist test-install test-arm64 test-windows lint-workflows test-clients bench-clients vuln
 
 build:
 	go build -o bin/ ./cmd/codemode
@@ -35,6 +38,9 @@ soak: build
 lint:
 	golangci-lint run ./...
 
+lint-workflows:
+	actionlint
+
 typecheck: $(NODE_MODULES) $(PEER_MODULES)
 	for project in $$(git ls-files '*tsconfig.json'); do e2e/node_modules/.bin/tsc -p $$project || exit 1; done
 
@@ -57,12 +63,21 @@ test-clients: build $(NODE_MODULES) $(CLIENT_MODULES)
 bench-clients: build $(CLIENT_MODULES)
 	@go run -exec e2e/clients/isolate.sh ./bench/clients $(if $(CATALOGS),,-sizes 29) $(FLAGS) $(CATALOGS)
 
-# VERSION defaults to what git describes, and PLATFORMS, such as linux/amd64, to all six.
-dist:
+# VERSION defaults to the source's own, and PLATFORMS, such as linux/amd64, to all six.
+dist: $(RELEASE_MODULES)
 	release/dist.sh $(PLATFORMS)
 
-test-install: dist $(NODE_MODULES)
-	go test -count 1 -timeout 30m ./release -install
+# Builds this platform's packages, and installs and uses each, with a real client. Needs Linux.
+test-install: PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
+test-install: dist $(NODE_MODULES) $(CLIENT_MODULES)
+	go test -count 1 -timeout 30m -exec $(CURDIR)/e2e/clients/isolate.sh ./release -install
+
+# The engine's tests and the demo for another platform, on Linux for amd64. CONTRIBUTING.md says what each needs.
+test-arm64:
+	release/emulate.sh linux/arm64
+
+test-windows:
+	release/emulate.sh windows/amd64
 
 # Needs to reach the Go vulnerability database.
 vuln:

@@ -5,7 +5,7 @@ set -euo pipefail
 export CGO_ENABLED=0
 out=$1
 
-go build -trimpath -ldflags "-s -w -X main.version=${VERSION:-}" -o "$out/" ./cmd/codemode
+go build -trimpath -ldflags "-s -w ${VERSION:+-X main.version=$VERSION}" -o "$out/" ./cmd/codemode
 cp LICENSE THIRD_PARTY_NOTICES.md "$out"
 
 # keep NAME FOLDER copies the notices at the top of a folder to licenses/NAME.

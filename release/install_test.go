@@ -2,88 +2,93 @@ package release
 
 import (
 	"crypto/sha256"
-	"flag"
+	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
 
+	"codemode/e2e/clients"
 	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
 )
 
-var install = flag.Bool("install", false, "install from dist/ and from a clone of HEAD, as make test-install does")
-
-func TestArchiveWorksElsewhere(t *testing.T) {
-	needInstall(t)
-	dist := filepath.Join(testkit.Root(), "dist")
-	archives, _ := filepath.Glob(filepath.Join(dist, fmt.Sprintf("codemode_*_%s_%s.tar.gz", runtime.GOOS, runtime.GOARCH)))
-	if len(archives) != 1 {
-		t.Fatalf("want one archive for this platform in dist, found %v; run make dist", archives)
-	}
-	name := filepath.Base(archives[0])
-	expect.Contains(t, testkit.ReadFile(t, dist, "SHA256SUMS"), fmt.Sprintf("%x  %s", sha256.Sum256([]byte(testkit.ReadFile(t, dist, name))), name))
-
-	dir := t.TempDir()
-	output(t, command(dir, "tar", "--strip-components=1", "-xzf", archives[0]))
-	expect.Contains(t, testkit.ReadFile(t, dir, "THIRD_PARTY_NOTICES.md"), "Fabrice Bellard")
-	expect.Contains(t, testkit.ReadFile(t, dir, "licenses/github.com/tetratelabs/wazero/NOTICE"), "wazero")
-	binary := filepath.Join(dir, "codemode")
-	expect.Contains(t, output(t, command(dir, binary, "--version")), strings.Split(name, "_")[1])
-	worksAlone(t, binary)
-	expect.Contains(t, output(t, command(dir, binary, "check", "--config", "examples/codemode.yaml")), "ticket_mcp")
+func TestArchive(t *testing.T) {
+	u := newUser(t)
+	u.run("tar", "--strip-components=1", "-xzf", built(t, "codemode_%s_"+platform+".tar.gz", version(t)))
+	expect.Contains(t, testkit.ReadFile(t, u.home, "THIRD_PARTY_NOTICES.md"), "Fabrice Bellard")
+	expect.Contains(t, testkit.ReadFile(t, u.home, "licenses/github.com/tetratelabs/wazero/NOTICE"), "wazero")
+	expect.Contains(t, u.run("./codemode", "check", "--config", "examples/codemode.yaml"), "ticket_mcp")
+	u.moveIn("./codemode")
+	u.askAgent()
 }
 
-func TestGoInstallWorksWithoutItsClone(t *testing.T) {
-	needInstall(t)
-	clone, bin := t.TempDir(), t.TempDir()
-	output(t, command(clone, "git", "clone", "-q", "file://"+filepath.Clean(testkit.Root()), "."))
-	t.Setenv("GOBIN", bin)
-	output(t, command(clone, "go", "install", "./cmd/codemode"))
+func TestNpxWorksAfterItsCacheIsCleared(t *testing.T) {
+	u := newUser(t)
+	u.moveIn("npx", "--yes", "file:"+launcher(t))
+	expect.NoError(t, os.RemoveAll(filepath.Join(u.home, ".npm")))
+	u.askAgent()
+}
+
+func TestGitURL(t *testing.T) {
+	u := newUser(t)
+	clone := t.TempDir()
+	output(t, command(clone, "git", "clone", "-q", "file://"+testkit.Root(), "."))
+	install := command(clone, "go", "install", "./cmd/codemode")
+	install.Env = append(os.Environ(), "GOBIN="+u.home)
+	output(t, install)
 	expect.NoError(t, os.RemoveAll(clone))
-	worksAlone(t, filepath.Join(bin, "codemode"))
+	u.moveIn("./codemode")
+	u.askAgent()
 }
 
-// worksAlone runs the demo, and serves the reference filesystem server, for a user with an empty home.
-func worksAlone(t *testing.T, binary string) {
-	dir := t.TempDir()
-	t.Chdir(dir)
-	t.Setenv("CODEMODE_BIN", binary)
-	for _, variable := range []string{"HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"} {
-		t.Setenv(variable, dir)
+// Claude Desktop has no build for Linux, so another client starts the command that the manifest names.
+func TestBundleFindsTheServersOfClaudeDesktop(t *testing.T) {
+	u := newUser(t)
+	desktop := fmt.Sprintf(`{"mcpServers": {"files": {"command": %q, "args": [%q]}}}`, testkit.NodeBin(t, "mcp-server-filesystem"), u.home)
+	testkit.WriteFiles(t, u.home, map[string]string{
+		".config/Claude/claude_desktop_config.json": desktop,
+		".cursor/mcp.json":                          `{"mcpServers": {"cursors": {"command": "true"}}}`,
+	})
+	mcpb := filepath.Join(testkit.Root(), "release", "node_modules", ".bin", "mcpb")
+	folder := filepath.Join(u.home, "Claude Extensions")
+	u.run(mcpb, "unpack", built(t, "codemode_%s_"+platform+".mcpb", version(t)), folder)
+	u.run(mcpb, "validate", folder)
+	expect.NoError(t, os.Chmod(filepath.Join(folder, "codemode"), 0o600)) // as Claude Desktop may leave it
+
+	var manifest struct {
+		Server struct {
+			Entry clients.Entry `json:"mcp_config"`
+		}
 	}
-	expect.Contains(t, output(t, command(dir, binary, "demo")), "diff_not_reviewed")
+	expect.NoError(t, json.Unmarshal([]byte(strings.ReplaceAll(testkit.ReadFile(t, folder, "manifest.json"), "${__dirname}", folder)), &manifest))
+	manifest.Server.Entry["alwaysLoad"] = true
+	expect.NoError(t, clients.ClaudeCode.Configure(u.home, map[string]clients.Entry{"codemode": manifest.Server.Entry}))
+	u.askAgent()
+	expect.Equal(t, testkit.ReadFile(t, u.home, ".config/Claude/claude_desktop_config.json"), desktop)
+	expect.Lacks(t, testkit.ReadFile(t, u.home, ".config/codemode/config.yaml"), "cursors")
 
-	testkit.WriteFiles(t, dir, map[string]string{"note.txt": "installed"})
-	home := testkit.NewHome(t, fmt.Sprintf("mcpServers: {files: {command: %q, args: [%q]}}", testkit.NodeBin(t, "mcp-server-filesystem"), dir))
-	agent := testkit.Agent{URL: home.Listen().URL}
-	expect.Contains(t, agent.Call(t, "search", map[string]any{"query": "read a text file"}).Text(), "files.read_text_file")
-	typeScript := fmt.Sprintf("const path: string = %q; return (await files.read_text_file.text({path})).toUpperCase()", filepath.Join(dir, "note.txt"))
-	expect.Contains(t, agent.Execute(t, typeScript).Text(), "INSTALLED")
+	const edited = "# I want no servers.\n"
+	testkit.WriteFiles(t, u.home, map[string]string{".config/codemode/config.yaml": edited})
+	u.run(filepath.Join(folder, "codemode"), "serve", "--import-desktop")
+	expect.Equal(t, testkit.ReadFile(t, u.home, ".config/codemode/config.yaml"), edited)
 }
 
-func needInstall(t *testing.T) {
-	if !*install {
-		t.Skip("make test-install runs this, after building the archives")
-	}
+const platform = runtime.GOOS + "_" + runtime.GOARCH
+
+// version is the newest one of the changelog, which every way of installing must report.
+func version(t *testing.T) string {
+	_, rest, _ := strings.Cut(testkit.ReadFile(t, testkit.Root(), "CHANGELOG.md"), "\n## ")
+	return "v" + strings.Fields(rest)[0]
 }
 
-func command(dir, program string, args ...string) *exec.Cmd {
-	c := exec.Command(program, args...)
-	c.Dir = dir
-	return c
-}
+func launcher(t *testing.T) string { return built(t, "codemode-%s.tgz", version(t)[1:]) }
 
-func output(t *testing.T, c *exec.Cmd) string {
-	t.Helper()
-	var stderr strings.Builder
-	c.Stderr = &stderr
-	stdout, err := c.Output()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s%s", c, err, stdout, &stderr)
-	}
-	return string(stdout)
+// built returns the path of a file in dist, after comparing it with its checksum.
+func built(t *testing.T, format string, args ...any) string {
+	dist, name := filepath.Join(testkit.Root(), "dist"), fmt.Sprintf(format, args...)
+	expect.Contains(t, testkit.ReadFile(t, dist, "SHA256SUMS"), fmt.Sprintf("%x  %s", sha256.Sum256([]byte(testkit.ReadFile(t, dist, name))), name))
+	return filepath.Join(dist, name)
 }

@@ -8,8 +8,8 @@ import (
 	"codemode/runtime/source"
 )
 
-// version is set by the linker for a release.
-var version string
+// version is the newest one of CHANGELOG.md. release/dist.sh reads this line, and the linker may set another.
+var version = "v0.2.0"
 
 func main() {
 	source.ServeWorker()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,7 +46,11 @@ It also downloads the search model, as ` + "`codemode model fetch`" + ` does.`,
 			out := cmd.OutOrStdout()
 			complete := printImported(readable{out}, report)
 			printAdded(readable{out}, report, options.DryRun)
-			if moved := printMoves(out, report, options); !moved || !complete {
+			moved := printMoves(out, report, options)
+			if report.Copy != "" && !options.DryRun {
+				fmt.Fprintf(readable{out}, "\nThis program ran from a cache, so clients start a copy of it. Use that wherever this says `codemode`:\n  %s\n", report.Copy)
+			}
+			if !moved || !complete {
 				return errors.New("not everything was moved; mend what failed above, and import again")
 			}
 			if !options.DryRun && !noModel {
@@ -60,6 +65,25 @@ It also downloads the search model, as ` + "`codemode model fetch`" + ` does.`,
 	cmd.Flags().BoolVar(&noModel, "no-model", false, "do not download the search model (91 MB); HF_HUB_OFFLINE=1 does the same")
 	cmd.MarkFlagsMutuallyExclusive("replace", "undo")
 	return cmd
+}
+
+// importDesktop gives an installation with no command line, such as the MCP bundle, its first
+// configuration. It changes no client's file, and what it cannot import does not stop the server.
+func (g *globals) importDesktop(out io.Writer) {
+	path, _, err := g.places().File()
+	if err != nil {
+		return // Loading the configuration reports it.
+	}
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	report, err := importer.Run(importer.Options{Only: importer.ClaudeDesktop, Config: g.places()})
+	if err != nil {
+		fmt.Fprintf(out, "Nothing was imported from Claude Desktop into %s: %v\n", path, err)
+		return
+	}
+	printImported(out, report)
+	printAdded(out, report, false)
 }
 
 func printImported(out io.Writer, report *importer.Report) (complete bool) {

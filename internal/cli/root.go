@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -18,7 +17,7 @@ import (
 // errReported fails a command whose output has already said why.
 var errReported = errors.New("failed")
 
-// Main runs the command line and returns the exit code. An empty version means the build's own.
+// Main runs the command line and returns the exit code.
 func Main(version string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -36,9 +35,6 @@ func Main(version string) int {
 
 func newRoot(version string) *cobra.Command {
 	g := &globals{version: version}
-	if version == "" {
-		g.version = buildVersion()
-	}
 	root := &cobra.Command{
 		Use:   "codemode",
 		Short: "Thousands of MCP tools behind two",
@@ -77,15 +73,9 @@ JavaScript, which calls them. Only what a script returns enters the context.`,
 		group("scripts", "Make saved scripts", scriptsSaveCommand(g)),
 		keysCommand(g),
 		approvalsCommand(g),
+		versionCommand(g),
 	)
 	return root
-}
-
-func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "dev"
 }
 
 // group is a command that only holds others. Unlike cobra's default, it fails on an unknown one.

@@ -21,8 +21,12 @@ Edits to the configuration and the skills take effect without a restart.`,
 	}
 	address := cmd.Flags().String("http", "", "listen on this `address`; loopback only, unless the configuration has tenants")
 	tenant := g.tenantFlag(cmd, "on stdio, serve what this tenant may use")
+	importDesktop := cmd.Flags().Bool("import-desktop", false, "if there is no configuration yet, first make one from the servers of Claude Desktop")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		outliveClosedPipes()
+		if *importDesktop {
+			g.importDesktop(readable{cmd.ErrOrStderr()})
+		}
 		c, err := g.load()
 		if err != nil {
 			return err

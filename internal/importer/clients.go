@@ -132,8 +132,11 @@ var projectFiles = []clientFile{
 }
 
 // discover returns the clients' files that exist: the user's, then those of the current folder.
-func discover() (paths []string) {
+func discover(only Client) (paths []string) {
 	for _, file := range slices.Concat(userFiles(), projectFiles) {
+		if only != "" && file.client != only {
+			continue
+		}
 		if _, err := os.Stat(file.path); err == nil {
 			paths = append(paths, file.path)
 		}

@@ -3,6 +3,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -15,9 +16,11 @@ import (
 // Options say what to import, and where to.
 type Options struct {
 	// Files are the clients' files. None means those found in the clients' standard places.
-	Files  []string
+	Files []string
+	// Only limits the files that are found to those of one client.
+	Only   Client
 	Config config.Options
-	// Program is the path by which clients are to start codemode.
+	// Program is the path by which clients are to start codemode. One that is in a cache is copied.
 	Program string
 	// Replace puts codemode's entry in the place of the moved servers in each client's file.
 	Replace bool
@@ -35,6 +38,8 @@ type Report struct {
 	Gates string
 	// MadePrivate says that others could read the configuration before, and now cannot.
 	MadePrivate bool
+	// Copy is the copy of the program that clients start, if Options.Program is in a cache.
+	Copy string
 
 	// variables are those that the servers of all clients need.
 	variables []string
@@ -134,14 +139,19 @@ func Run(options Options) (*Report, error) {
 		defer unlock()
 	}
 	report := &Report{Path: blank.Path}
-	if report.Sources, err = readSources(options.Files, report.Path); err != nil {
+	if report.Sources, err = readSources(options, report.Path); err != nil {
 		return nil, err
 	}
 	if err := report.merge(options); err != nil {
 		return nil, err
 	}
+	if inCache(options.Program) {
+		if report.Copy, err = copyProgram(options.Program, blank.DataDir, options.DryRun); err != nil {
+			return nil, err
+		}
+	}
 	// Clients start their servers with few variables and in a folder of their own choosing.
-	command := []string{options.Program, "serve", "--config", report.Path, "--data-dir", blank.DataDir}
+	command := []string{cmp.Or(report.Copy, options.Program), "serve", "--config", report.Path, "--data-dir", blank.DataDir}
 	for _, source := range report.Sources {
 		source.Move = source.planMove(command, report.variables)
 		if source.Move != nil && source.Move.Err == nil && options.Replace {

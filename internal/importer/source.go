@@ -26,10 +26,11 @@ type group struct {
 	servers []*Server
 }
 
-func readSources(files []string, own string) ([]*Source, error) {
+func readSources(options Options, own string) ([]*Source, error) {
+	files := options.Files
 	named := len(files) > 0
 	if !named {
-		files = discover()
+		files = discover(options.Only)
 	}
 	var sources []*Source
 	for _, file := range files {
