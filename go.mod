@@ -42,6 +42,8 @@ require (
 	modernc.org/sqlite v1.63.0
 )
 
+require golang.org/x/mod v0.42.0 // indirect
+
 require (
 	cel.dev/expr v0.25.3 // indirect
 	github.com/RoaringBitmap/roaring v0.9.4 // indirect
