@@ -141,7 +141,7 @@ func (s *scope) check(ctx context.Context, caller Caller, r *route, call *Call) 
 		}
 		call.Args = args
 		// Resources would otherwise be a way round the list of a tenant that has only some tools.
-		if call.Read && !r.server.ReadsAnyResource() && !s.tenant.links.has(r.server.Identity, call.uri()) {
+		if call.Read && !r.server.ReadsAnyResource() && !s.history.links.has(r.server.Identity, call.uri()) {
 			return r.server.RefuseUnlinked(call.uri())
 		}
 		gates, err = s.rights.Applying(ctx, caller, r.gates, r.tool, call.Args)
@@ -181,12 +181,17 @@ func (s *scope) send(ctx context.Context, caller Caller, r *route, call Call) (r
 	if call.Account != nil {
 		ctx, reservation = downstream.WithReservation(ctx, call.Account)
 	}
-	if call.Read {
+	request := downstream.Call{Tool: r.tool.Name, Args: call.Args, Ask: call.Ask, Caller: caller.Tenant + "/" + caller.ID,
+		OnSession: s.watchRestarts(caller, r, call)}
+	switch {
+	case call.Read:
 		result = new(downstream.Result)
 		result.Raw, err = conn.Read(ctx, call.uri())
-	} else {
-		result, err = conn.Call(ctx, downstream.Call{Tool: r.tool.Name, Args: call.Args, Ask: call.Ask, Caller: caller.Tenant + "/" + caller.ID,
-			OnSession: s.watchRestarts(caller, r, call)})
+		result.Raw = s.forwardedSecrets.JSON(result.Raw)
+	case r.server.ForwardHeaders != nil:
+		result, err = s.forward(ctx, r.server, conn, request)
+	default:
+		result, err = conn.Call(ctx, request)
 	}
 	reserved = reservation.Close()
 	if err != nil {
@@ -215,16 +220,16 @@ func (s *scope) explainError(ctx context.Context, call Call, result *downstream.
 // learn notes a result's links and shape, unless the call's account is spent.
 func (s *scope) learn(ctx context.Context, r *route, call Call, result *downstream.Result) {
 	noteLinks := !r.server.ReadsAnyResource() && slices.ContainsFunc(result.Blocks, isLink)
-	study := r.shape != nil && r.shape.wantsResult() && s.tenant.shapes.await(ctx, shapesPatience)
+	study := r.shape != nil && r.shape.wantsResult() && s.history.shapes.await(ctx, shapesPatience)
 	if !noteLinks && !study {
 		return
 	}
 	_ = call.compute(ctx, func(context.Context) error {
 		if noteLinks {
-			s.tenant.links.note(r.server.Identity, result)
+			s.history.links.note(r.server.Identity, result)
 		}
 		if study {
-			s.tenant.shapes.study(r.shape, r.tool, call.Args, result)
+			s.history.shapes.study(r.shape, r.tool, call.Args, result)
 		}
 		return nil
 	})

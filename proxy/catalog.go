@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"weak"
 
 	"codemode/catalog"
 	"codemode/catalog/texts"
@@ -15,7 +16,7 @@ import (
 
 // scopeCatalog is a scope's catalog as of one count of changes.
 type scopeCatalog struct {
-	// Catalog is that of contents, with the shapes that the tenant has learned.
+	// Catalog is that of contents, with the shapes that the owner has learned.
 	*catalog.Catalog
 	*contents
 	changes uint64
@@ -38,10 +39,10 @@ type ingredient struct {
 	unavailable string
 }
 
-// sharedCatalog holds the latest contents of the scopes that are allowed the same.
+// sharedCatalog holds the contents in use among the scopes that are allowed the same.
 type sharedCatalog struct {
-	mu     sync.Mutex
-	latest *contents
+	mu    sync.Mutex
+	inUse []weak.Pointer[contents]
 }
 
 // catalog returns the scope's catalog, and builds a new one only if one of its servers has changed.
@@ -81,7 +82,7 @@ func (s *scope) ingredientOf(known pool.Known) ingredient {
 	case known.Fault == nil:
 		return ingredient{unavailable: "still starting"}
 	}
-	reason, _, _ := strings.Cut(s.redactor.Text(known.Fault.Error()), "\n")
+	reason, _, _ := strings.Cut(s.redactor.Text(s.forwardedSecrets.Text(known.Fault.Error())), "\n")
 	return ingredient{unavailable: texts.Clip(reason, 200)}
 }
 
@@ -90,10 +91,15 @@ func (s *scope) sharedContents(from []ingredient) *contents {
 	shared := found.(*sharedCatalog)
 	shared.mu.Lock()
 	defer shared.mu.Unlock()
-	if shared.latest == nil || !slices.Equal(shared.latest.from, from) {
-		shared.latest = s.buildContents(from)
+	for _, held := range shared.inUse {
+		if known := held.Value(); known != nil && slices.Equal(known.from, from) {
+			return known
+		}
 	}
-	return shared.latest
+	built := s.buildContents(from)
+	shared.inUse = slices.DeleteFunc(shared.inUse, func(held weak.Pointer[contents]) bool { return held.Value() == nil })
+	shared.inUse = append(shared.inUse, weak.Make(built))
+	return built
 }
 
 func (s *scope) buildContents(from []ingredient) *contents {
@@ -142,7 +148,7 @@ func (srv *server) catalogEntry(from ingredient) *catalog.Server {
 func (s *scope) observed(toolID string) *catalog.Shape {
 	server, tool, _ := strings.Cut(toolID, "/")
 	if srv := s.byName[server]; srv != nil {
-		return s.tenant.shapes.known(srv.Identity, tool)
+		return s.history.shapes.known(srv.Identity, tool)
 	}
 	return nil
 }

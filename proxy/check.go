@@ -33,6 +33,9 @@ func (h *Hub) Check(ctx context.Context) Report {
 	}
 	checks.Wait()
 	for i, state := range report.Servers {
+		if servers[i].NamesUser && !state.Disabled {
+			report.warn("%s was not tried, since its settings hold %s, which only a user's request fills in", state.Name, UserVariable)
+		}
 		if state.Listing == nil || state.Disabled {
 			continue
 		}
@@ -51,8 +54,8 @@ func (h *Hub) Check(ctx context.Context) Report {
 
 func (h *Hub) checkServer(ctx context.Context, g *generation, server *policy.Access, tenant string) ServerState {
 	var err error
-	if !server.Disabled {
-		err = h.pool.Server(server.Server, tenant).Refresh(ctx, false)
+	if !server.Disabled && !server.NamesUser {
+		err = h.pool.Server(server.Server, Owner{Tenant: tenant}).Refresh(ctx, false)
 	}
 	state := h.describe(g, server, tenant)
 	if err != nil && state.Status.Error == "" {

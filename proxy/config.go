@@ -17,6 +17,8 @@ type (
 	Budget        = policy.Budget        // the tokens that a run may return
 	BudgetPattern = policy.BudgetPattern // a default budget
 	Caller        = policy.Caller        // who makes a request
+	Owner         = policy.Owner         // whose a connection is
+	Forwarded     = policy.Forwarded     // the headers of a request that go on to servers
 	Approval      = policy.Approval      // a person's consent to a call
 	Refusal       = policy.Refusal       // the error of a call that the policy stopped
 	NeedsApproval = policy.NeedsApproval // the error of a call that waits for a person
@@ -28,6 +30,7 @@ const (
 	TopLevel       = policy.TopLevel
 	LocalUser      = policy.LocalUser
 	TenantVariable = policy.TenantVariable
+	UserVariable   = policy.UserVariable
 	ReadTool       = policy.ReadTool
 	NoBudget       = policy.NoBudget
 	Deny           = policy.Deny

@@ -99,6 +99,7 @@ func (s *services) failure(server string, cause error) *Failure {
 
 func (s *scope) callFailure(srv *server, cause error) *Failure {
 	failure := s.failure(srv.Name, cause)
+	failure.message = s.forwardedSecrets.Text(failure.message) + s.forwardingAdvice(srv)
 	failure.Skill = s.rights.SkillFor(failure.message)
 	return failure
 }
@@ -110,7 +111,7 @@ func (s *scope) unsent(srv *server, cause error) error {
 	return failure
 }
 
-// redactResult takes the secrets out of a tool's error, which often quotes the credentials that it refused.
+// redactResult takes the secrets out of a tool's answer. An error often quotes the credentials that it refused.
 func redactResult(result *downstream.Result, redactor *redact.Redactor) *downstream.Result {
 	clean := redactor.JSON(result.Raw)
 	if bytes.Equal(clean, result.Raw) {

@@ -58,8 +58,8 @@ type Hub struct {
 	cancel context.CancelFunc
 
 	current atomic.Pointer[generation]
-	// tenants holds a *tenant by name.
-	tenants sync.Map
+	// histories holds a *history for each Owner.Key.
+	histories sync.Map
 
 	// applying is held while the policy is replaced, and guards discovering.
 	applying    sync.Mutex
@@ -83,22 +83,30 @@ type generation struct {
 	policy *policy.Policy
 	// replaced is set before Apply retires any server.
 	replaced atomic.Bool
-	// scopes holds a *scope for each *policy.Rights that has made a request.
-	scopes sync.Map
+	// scopes holds a *scope for each scopeKey that has made a request. Those with forwarded headers
+	// are apart, since callers can make any number of them.
+	scopes           sync.Map
+	forwardingScopes recent[scopeKey, *scope]
+	// spellings holds the *catalog.Names of the servers of each *policy.Rights.
+	spellings sync.Map
 	// catalogs holds a *sharedCatalog for each policy.Rights.CatalogKey.
 	catalogs sync.Map
 	// toolStates holds *toolStates by toolStatesKey.
 	toolStates sync.Map
 }
 
-// tenant is what a Hub keeps of a tenant from one policy to the next.
-type tenant struct {
+// history is what a Hub keeps of a user, or of a tenant's own keys, from one policy to the next.
+type history struct {
 	shapes   *shapes
 	links    links
 	sessions sessions
-	// waited is the longest wait for discovery that is over, and pinsWaited says the same of pinned tools.
-	waited     atomic.Int64
-	pinsWaited atomic.Bool
+	waits    waits
+}
+
+// waits records the waits for discovery that are over: the longest, and whether one was for pinned tools.
+type waits struct {
+	longest atomic.Int64
+	pins    atomic.Bool
 }
 
 // New returns a Hub with no servers. The caller closes it.
@@ -170,8 +178,8 @@ func (h *Hub) Discover() {
 
 func (h *Hub) discoverTopLevel() {
 	for _, server := range h.current.Load().policy.ServersOf(TopLevel) {
-		if !server.Disabled && server.Sharing != policy.ByTenant {
-			h.pool.Discover(server.Server, TopLevel)
+		if !server.Disabled && !server.NamesUser && server.Sharing != policy.ByTenant {
+			h.pool.Discover(server.Server, Owner{})
 		}
 	}
 }
@@ -194,7 +202,7 @@ func (h *Hub) Close() error {
 	return nil
 }
 
-func (h *Hub) tenant(name string) *tenant {
-	found, _ := h.tenants.LoadOrStore(name, &tenant{shapes: newShapes(h.ctx, h.services, name)})
-	return found.(*tenant)
+func (h *Hub) historyOf(owner Owner) *history {
+	found, _ := h.histories.LoadOrStore(owner.Key(), &history{shapes: newShapes(h.ctx, h.services, owner.Key())})
+	return found.(*history)
 }

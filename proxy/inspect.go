@@ -62,12 +62,12 @@ func (h *Hub) describe(g *generation, server *policy.Access, tenant string) Serv
 		Description: server.Description, Disabled: server.Disabled,
 		ByTenant: server.Sharing == policy.ByTenant, Isolated: server.Sharing.Isolated(),
 	}
-	state.Status = h.pool.Status(server.Server, tenant)
+	state.Status = h.pool.Status(server.Server, Owner{Tenant: tenant})
 	state.Status.Error = h.redactor.Text(state.Status.Error)
 	state.Status.Stderr = h.redactor.Text(state.Status.Stderr)
 
-	h.pool.ReadCache(server.Server, tenant)
-	known := h.pool.Known(server.Server, tenant)
+	h.pool.ReadCache(server.Server, Owner{Tenant: tenant})
+	known := h.pool.Known(server.Server, Owner{Tenant: tenant})
 	if known.Listing == nil {
 		return state
 	}
@@ -142,12 +142,12 @@ func (h *Hub) Health(tenants []string) iter.Seq[Health] {
 			for _, server := range g.policy.ServersOf(tenant) {
 				state, ok := shared[server.Server]
 				if !ok {
-					state = h.pool.Status(server.Server, tenant).State
+					state = h.pool.Status(server.Server, Owner{Tenant: tenant}).State
 				}
 				if !server.Sharing.Isolated() {
 					shared[server.Server] = state
 				}
-				tools := countTools(server, h.pool.Known(server.Server, tenant).Listing)
+				tools := countTools(server, h.pool.Known(server.Server, Owner{Tenant: tenant}).Listing)
 				if !yield(Health{tenant, server.Name, server.Disabled, state, tools}) {
 					return
 				}

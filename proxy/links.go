@@ -1,21 +1,14 @@
 package proxy
 
 import (
-	"sync"
-
 	"github.com/tidwall/gjson"
 
 	"codemode/proxy/downstream"
 	"codemode/proxy/policy"
 )
 
-// links remembers at least the last maxLinks resources that a tenant's results named.
-type links struct {
-	mu            sync.Mutex
-	recent, older map[string]bool
-}
-
-const maxLinks = 4096
+// links remembers the latest resources that an owner's results named.
+type links struct{ named recent[string, bool] }
 
 func isLink(block downstream.Block) bool {
 	return block.Type == "resource_link" || block.Type == "resource"
@@ -26,19 +19,11 @@ func (l *links) note(server string, result *downstream.Result) {
 		if !isLink(block) {
 			continue
 		}
-		link := policy.Hash(server, gjson.GetBytes(block.Raw, "uri").Str+gjson.GetBytes(block.Raw, "resource.uri").Str)
-		l.mu.Lock()
-		if l.recent == nil || len(l.recent) >= maxLinks {
-			l.older, l.recent = l.recent, map[string]bool{}
-		}
-		l.recent[link] = true
-		l.mu.Unlock()
+		l.named.put(policy.Hash(server, gjson.GetBytes(block.Raw, "uri").Str+gjson.GetBytes(block.Raw, "resource.uri").Str), true)
 	}
 }
 
 func (l *links) has(server, uri string) bool {
-	link := policy.Hash(server, uri)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.recent[link] || l.older[link]
+	_, found := l.named.get(policy.Hash(server, uri))
+	return found
 }

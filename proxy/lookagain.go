@@ -23,7 +23,7 @@ func (v *View) LookAgain(ctx context.Context, only string, doubt Doubt) (asked b
 	}
 	var answers []<-chan struct{}
 	for _, srv := range servers {
-		if answered := s.pool.LookAgain(srv.Server, s.rights.Tenant, doubt); answered != nil {
+		if answered := s.pool.LookAgain(srv.Server, s.owner, doubt); answered != nil {
 			answers = append(answers, answered)
 		}
 	}

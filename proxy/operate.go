@@ -17,7 +17,7 @@ func (h *Hub) Refresh(ctx context.Context, tenant, server string) error {
 	if err != nil {
 		return err
 	}
-	if err := h.pool.Server(settings, tenant).Refresh(ctx, true); err != nil {
+	if err := h.pool.Server(settings, Owner{Tenant: tenant}).Refresh(ctx, true); err != nil {
 		return h.failure(server, err)
 	}
 	return nil
@@ -41,7 +41,7 @@ func (h *Hub) StartLogin(ctx context.Context, tenant, server, redirectURL string
 		return "", err
 	}
 	err = h.signIn(ctx, settings, tenant, func(conn pool.Signer) error {
-		visit, err = conn.StartLogin(ctx, redirectURL, pool.SignInLabel(settings, tenant))
+		visit, err = conn.StartLogin(ctx, redirectURL, pool.SignInLabel(settings, Owner{Tenant: tenant}))
 		return err
 	})
 	return visit, err
@@ -53,7 +53,7 @@ func (h *Hub) FinishLogin(ctx context.Context, query url.Values) error {
 	p := h.generation().policy
 	for _, tenant := range append([]string{TopLevel, DefaultTenant}, p.TenantNames()...) {
 		for _, server := range p.ServersOf(tenant) {
-			if server.URL != "" && !server.Disabled && label == pool.SignInLabel(server.Server, tenant) {
+			if server.URL != "" && !server.Disabled && label == pool.SignInLabel(server.Server, Owner{Tenant: tenant}) {
 				return h.signIn(ctx, server.Server, tenant, func(conn pool.Signer) error { return conn.FinishLogin(ctx, query) })
 			}
 		}
@@ -62,7 +62,7 @@ func (h *Hub) FinishLogin(ctx context.Context, query url.Values) error {
 }
 
 func (h *Hub) signIn(ctx context.Context, settings *policy.Server, tenant string, step func(pool.Signer) error) error {
-	if err := h.pool.Server(settings, tenant).SignIn(ctx, step); err != nil {
+	if err := h.pool.Server(settings, Owner{Tenant: tenant}).SignIn(ctx, step); err != nil {
 		return h.failure(settings.Name, err)
 	}
 	return nil

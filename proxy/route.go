@@ -83,7 +83,7 @@ func (s *scope) toolRoute(srv *server, tools *allowedTools, spelling string) *ro
 		gateReadsArgs := s.rights.RefuseUnchecked(r.gates, r.tool) != nil
 		return tools.listing.Schema(r.tool, gateReadsArgs)
 	})
-	r.shape = s.tenant.shapes.of(srv.Identity, name)
+	r.shape = s.history.shapes.of(srv.Identity, name)
 	tools.routes.Store(spelling, r)
 	return r
 }

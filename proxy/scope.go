@@ -13,14 +13,20 @@ import (
 	"codemode/catalog/texts"
 	"codemode/proxy/policy"
 	"codemode/proxy/pool"
+	"codemode/proxy/redact"
 )
 
-// scope is what exists under one policy for all the callers who have the same rights.
+// scope is what exists under one policy for the callers who have the same rights, are the same user
+// or none, and forward the same headers.
 type scope struct {
 	*services
 	generation *generation
 	rights     *policy.Rights
-	tenant     *tenant
+	owner      Owner
+	history    *history
+	waits      *waits
+	// forwardedSecrets knows only the values of owner.Forwarded.
+	forwardedSecrets *redact.Redactor
 	// servers is sorted by name.
 	servers   []*server
 	byName    map[string]*server
@@ -50,33 +56,60 @@ type allowedTools struct {
 	routes sync.Map
 }
 
+type scopeKey struct {
+	rights    *policy.Rights
+	user      string
+	forwarded Forwarded
+}
+
 // scope returns what exists for a caller now. For an unknown tenant that is nothing.
-func (h *Hub) scope(caller Caller) *scope {
+func (h *Hub) scope(caller Caller, forwarded Forwarded) *scope {
 	g := h.generation()
-	rights := g.policy.RightsOf(caller)
-	found, ok := g.scopes.Load(rights)
+	key := scopeKey{g.policy.RightsOf(caller), caller.User, forwarded}
+	if !forwarded.IsZero() {
+		s, ok := g.forwardingScopes.get(key)
+		if !ok {
+			s = h.newScope(g, key)
+			g.forwardingScopes.put(key, s)
+		}
+		return s
+	}
+	found, ok := g.scopes.Load(key)
 	if !ok {
-		found, _ = g.scopes.LoadOrStore(rights, newScope(h.services, g, rights, h.tenant(rights.Tenant)))
+		found, _ = g.scopes.LoadOrStore(key, h.newScope(g, key))
 	}
 	return found.(*scope)
 }
 
-func newScope(services *services, g *generation, rights *policy.Rights, t *tenant) *scope {
-	s := &scope{services: services, generation: g, rights: rights, tenant: t, byName: map[string]*server{}}
+func (h *Hub) newScope(g *generation, key scopeKey) *scope {
+	owner := Owner{Tenant: key.rights.Tenant, User: key.user, Forwarded: key.forwarded}
+	s := &scope{services: h.services, generation: g, rights: key.rights, owner: owner, history: h.historyOf(owner), byName: map[string]*server{}}
+	s.waits, s.forwardedSecrets = &s.history.waits, new(redact.Redactor)
+	if !key.forwarded.IsZero() {
+		s.waits = new(waits) // New values have sessions of their own, which must list their tools.
+		s.forwardedSecrets.Add(key.forwarded.Secrets()...)
+	}
 	var names []string
-	for _, access := range rights.Servers {
-		running := sync.OnceValue(func() *pool.Server { return services.pool.Server(access.Server, rights.Tenant) })
-		s.byName[access.Name] = &server{Access: access, running: running}
-		s.servers = append(s.servers, s.byName[access.Name])
+	for _, access := range key.rights.Servers {
+		srv := &server{Access: access, running: func() *pool.Server { return h.pool.Server(access.Server, owner) }}
+		if access.ForwardHeaders == nil { // The pool drops the sessions of old values, so those are looked up each time.
+			srv.running = sync.OnceValue(srv.running)
+		}
+		s.byName[access.Name] = srv
+		s.servers = append(s.servers, srv)
 		names = append(names, access.Name)
 	}
-	s.spellings = catalog.NewServerNames(names)
+	spellings, ok := g.spellings.Load(key.rights)
+	if !ok {
+		spellings, _ = g.spellings.LoadOrStore(key.rights, catalog.NewServerNames(names))
+	}
+	s.spellings = spellings.(*catalog.Names)
 	return s
 }
 
 func (s *scope) outdated() bool { return s.generation.replaced.Load() }
 
-func (s *scope) known(srv *server) pool.Known { return s.pool.Known(srv.Server, s.rights.Tenant) }
+func (s *scope) known(srv *server) pool.Known { return s.pool.Known(srv.Server, s.owner) }
 
 // allowed returns what the scope may use of a listing, or nil if the server then does not exist for
 // it. last remembers the answer.
@@ -118,6 +151,9 @@ func (s *scope) live(ctx context.Context, call Call, maxAge time.Duration) (*ser
 		return nil, nil, s.unknownServer(ctx, call)
 	}
 	srv := s.byName[name]
+	if err := s.checkForwarded(srv); err != nil {
+		return nil, nil, err
+	}
 	listing, err := srv.running().Live(ctx, maxAge)
 	switch {
 	case s.outdated():

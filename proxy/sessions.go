@@ -2,7 +2,7 @@ package proxy
 
 import "sync"
 
-// sessions remembers which process or HTTP session of each server a tenant's callers last used.
+// sessions remembers which process or HTTP session of each server an owner's callers last used.
 type sessions struct {
 	mu   sync.Mutex
 	last map[sessionKey]uint64
@@ -26,7 +26,7 @@ func (s *sessions) use(key sessionKey, session uint64) (replaces bool) {
 // watchRestarts returns a call's downstream.Call.OnSession.
 func (s *scope) watchRestarts(caller Caller, r *route, call Call) func(uint64) {
 	return func(session uint64) {
-		if s.tenant.sessions.use(sessionKey{caller.ID, r.server.Name}, session) && call.Restarted != nil {
+		if s.history.sessions.use(sessionKey{caller.ID, r.server.Name}, session) && call.Restarted != nil {
 			call.Restarted(r.server.Name)
 		}
 	}

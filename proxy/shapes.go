@@ -26,7 +26,7 @@ const (
 
 // ShapeStore keeps what tools' results looked like.
 type ShapeStore interface {
-	// Shapes returns all that a tenant has learned.
+	// Shapes returns all that was learned under tenant, which is an Owner's Key.
 	Shapes(ctx context.Context, tenant string) ([]StoredShape, error)
 	SaveShapes(ctx context.Context, tenant string, shapes []StoredShape) error
 }
@@ -40,12 +40,12 @@ type StoredShape struct {
 	JSON []byte
 }
 
-// shapes holds what one tenant's results have looked like. It uses the store only in the background.
+// shapes holds what one owner's results have looked like. It uses the store only in the background.
 type shapes struct {
 	*services
 	// ctx ends when the Hub closes.
-	ctx    context.Context
-	tenant string
+	ctx   context.Context
+	owner string
 	// byTool holds a *shape for each shapeKey.
 	byTool sync.Map
 	// readAt is when the last read of the store began, in Unix ms, and read is closed after the first.
@@ -68,8 +68,8 @@ type shape struct {
 	results, studiedAt atomic.Int64
 }
 
-func newShapes(ctx context.Context, services *services, tenant string) *shapes {
-	s := &shapes{services: services, ctx: ctx, tenant: tenant, read: make(chan struct{})}
+func newShapes(ctx context.Context, services *services, owner string) *shapes {
+	s := &shapes{services: services, ctx: ctx, owner: owner, read: make(chan struct{})}
 	s.markRead = sync.OnceFunc(func() { close(s.read) })
 	return s
 }
@@ -118,9 +118,9 @@ func (s *shapes) readStore() {
 	defer s.markRead()
 	ctx, cancel := context.WithTimeout(s.ctx, pool.StoreTimeout)
 	defer cancel()
-	rows, err := s.store.Shapes(ctx, s.tenant)
+	rows, err := s.store.Shapes(ctx, s.owner)
 	if err != nil && s.ctx.Err() == nil {
-		s.log.Warn("cannot read the shapes of results", "tenant", s.tenant, "error", err)
+		s.log.Warn("cannot read the shapes of results", "owner", s.owner, "error", err)
 	}
 	for _, row := range rows {
 		stored := new(catalog.Shape)
@@ -179,8 +179,8 @@ func isErrorText(text []byte) bool {
 func (s *shapes) saveAll() {
 	for rows := s.takeUnsaved(); rows != nil; rows = s.takeUnsaved() {
 		ctx, cancel := context.WithTimeout(context.Background(), pool.StoreTimeout)
-		if err := s.store.SaveShapes(ctx, s.tenant, rows); err != nil {
-			s.log.Warn("cannot store the shapes of results", "tenant", s.tenant, "error", err)
+		if err := s.store.SaveShapes(ctx, s.owner, rows); err != nil {
+			s.log.Warn("cannot store the shapes of results", "owner", s.owner, "error", err)
 		}
 		cancel()
 	}

@@ -71,7 +71,7 @@ func ownedServers(p *policy.Policy) (servers []listedServer) {
 // listings fills in what is known of the servers' tools.
 func (h *Hub) listings(servers []listedServer) []listedServer {
 	for i, server := range servers {
-		servers[i].listing = h.pool.Known(server.Server, server.tenant).Listing
+		servers[i].listing = h.pool.Known(server.Server, Owner{Tenant: server.tenant}).Listing
 	}
 	return servers
 }

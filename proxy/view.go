@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"codemode/catalog"
@@ -17,12 +18,20 @@ const DiscoveryWait = 10 * time.Second
 type View struct {
 	hub    *Hub
 	caller Caller
+	// forwarded is nil while there are no headers to forward.
+	forwarded atomic.Pointer[Forwarded]
 }
 
 // View returns what exists for a caller. It is cheap, and always follows the policy in force.
-func (h *Hub) View(caller Caller) *View { return &View{h, caller} }
+func (h *Hub) View(caller Caller) *View { return &View{hub: h, caller: caller} }
 
-func (v *View) scope() *scope { return v.hub.scope(v.caller) }
+func (v *View) scope() *scope {
+	var forwarded Forwarded
+	if headers := v.forwarded.Load(); headers != nil {
+		forwarded = *headers
+	}
+	return v.hub.scope(v.caller, forwarded)
+}
 
 // discovering returns the caller's scope, and sees to it that its servers' tools become known.
 func (v *View) discovering() *scope {
@@ -32,16 +41,16 @@ func (v *View) discovering() *scope {
 }
 
 // Catalog begins discovery, and waits up to wait for servers whose tools are not known yet. Once the
-// caller's tenant has been through a wait that long, it waits only a moment, and only for a server
+// caller has been through a wait that long, it waits only a moment, and only for a server
 // that is new. It returns the same pointer until something changes.
 func (v *View) Catalog(ctx context.Context, wait time.Duration) *catalog.Catalog {
 	began := time.Now()
-	t := v.discovering().tenant
-	t.shapes.await(ctx, min(wait, shapesPatience))
-	if int64(wait) > t.waited.Load() {
+	s := v.discovering()
+	s.history.shapes.await(ctx, min(wait, shapesPatience))
+	if int64(wait) > s.waits.longest.Load() {
 		v.await(ctx, began.Add(wait), func() bool { return !v.discovering().pending([]string{"*"}) })
 		if ctx.Err() == nil {
-			t.waited.Store(max(t.waited.Load(), int64(wait)))
+			s.waits.longest.Store(max(s.waits.longest.Load(), int64(wait)))
 		}
 	}
 	for {
@@ -105,22 +114,22 @@ func (v *View) Pinned(ctx context.Context) []*catalog.Tool {
 	if len(pins) == 0 {
 		return nil
 	}
-	if !s.tenant.pinsWaited.Load() {
+	if !s.waits.pins.Load() {
 		v.await(ctx, time.Now().Add(DiscoveryWait), func() bool { return !v.discovering().pending(pins) })
-		s.tenant.pinsWaited.CompareAndSwap(false, ctx.Err() == nil)
+		s.waits.pins.CompareAndSwap(false, ctx.Err() == nil)
 	}
 	return v.discovering().catalog().pinned
 }
 
 // discover asks the pool for the tools of all servers. It does so again after each change, since a
-// probe's failure may call for the tenant's own connection, and each minute, to show that the tenant is here.
+// probe's failure may call for the owner's connection, and each minute, to show that the owner is here.
 func (s *scope) discover() {
 	changes, now := s.changes.Count(), time.Now().Unix()
 	if changes == s.discovered.Load() && now-s.discoveredAt.Load() < 60 {
 		return
 	}
 	for _, srv := range s.servers {
-		s.pool.Discover(srv.Server, s.rights.Tenant)
+		s.pool.Discover(srv.Server, s.owner)
 	}
 	s.discovered.Store(changes)
 	s.discoveredAt.Store(now)

@@ -80,6 +80,8 @@ func (rt *Runtime) look(w *waiter, id string) (*Answer, step, error) {
 	if r := rt.liveRun(w.Caller, id); r != nil {
 		if w.cancel {
 			r.Abort(answer.ErrCancelled)
+		} else {
+			r.view.Resume(w.Forwarded, r.opening.Forwarded)
 		}
 		given := rt.await(w, r)
 		if given == nil {
@@ -154,6 +156,10 @@ func (s subject) claim(ctx context.Context, stored *durable.Stored) (*Answer, st
 	if err != nil {
 		s.rt.options.Logger.Warn("cannot read a parked run", "run", s.id, "error", err)
 		return s.composeFailure(journal, answer.ErrOtherVersion), giveAnswer, nil
+	}
+	if lost := s.view.Resume(s.request.Forwarded, journal.Forwarded); lost != nil {
+		return stillParked(answer.Failf(CodeDenied, "Nothing was sent: the run began with the header %s, which this request lacks. "+
+			"The user must add it to the client's headers.", strings.Join(lost, " and "))), giveAnswer, nil
 	}
 	r, failure := s.admit(ctx, journal, nil)
 	if failure != nil {

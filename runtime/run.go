@@ -67,6 +67,7 @@ func (s subject) admit(ctx context.Context, journal durable.Journal, searched *c
 	_ = account.Charge(journal.CPU) // The script meets the limit at its next step.
 	r := &run{subject: s, opening: journal, takenUp: time.Now(), account: account, notices: journal.Notices, done: make(chan struct{})}
 	r.opening.Key, r.opening.User, r.opening.UserName = s.request.Caller.Key, s.request.Caller.User, s.request.Caller.UserName
+	r.opening.Forwarded = s.request.Forwarded.Names()
 	r.opening.Queued += r.takenUp.Sub(asked)
 	r.stored = rt.stored.Track(s.id, s.request.Caller, limits.Wall, r)
 

@@ -30,7 +30,7 @@ func (rt *Runtime) search(ctx context.Context, caller proxy.Caller, request Sear
 	if rt.options.Audit.WaitForRoom(ctx, caller.Tenant) != nil {
 		return failedSearch(errAuditBehind.Text)
 	}
-	s := rt.newSubject(durable.NewID(), Request{Caller: caller, MaxBytes: request.MaxBytes, MaxLines: request.MaxLines})
+	s := rt.newSubject(durable.NewID(), Request{Caller: caller, Forwarded: request.Forwarded, MaxBytes: request.MaxBytes, MaxLines: request.MaxLines})
 	known, room := s.view.Catalog(ctx, proxy.DiscoveryWait), s.room(durable.Journal{})
 	patience, cancel := context.WithTimeout(ctx, proxy.LookAgainWait)
 	defer cancel()

@@ -32,7 +32,8 @@ type subject struct {
 }
 
 func (rt *Runtime) newSubject(id string, request Request) subject {
-	return subject{rt: rt, id: id, request: request, view: rt.options.Hub.View(request.Caller), limits: rt.limitsOf(request.Caller.Tenant)}
+	view := rt.options.Hub.View(request.Caller).Forwarding(request.Forwarded)
+	return subject{rt: rt, id: id, request: request, view: view, limits: rt.limitsOf(request.Caller.Tenant)}
 }
 
 // progress is one line on how far a run has come.

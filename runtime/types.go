@@ -12,6 +12,8 @@ type Request struct {
 	Caller proxy.Caller
 	// Conversation sets the caller's stored values apart from those of its other conversations.
 	Conversation string
+	// Forwarded are the request's headers that servers ask for. They are never stored.
+	Forwarded proxy.Forwarded
 	// Code is the script. Only Execute reads it.
 	Code string
 	// Wait ignores limits.reply, so that the answer is never "running".
@@ -37,7 +39,8 @@ type SearchRequest struct {
 	Skill  string
 	Code   string
 	Limit  int
-	// MaxBytes and MaxLines are as in Request.
+	// Forwarded, MaxBytes and MaxLines are as in Request.
+	Forwarded          proxy.Forwarded
 	MaxBytes, MaxLines int
 }
 

@@ -111,11 +111,16 @@ func setURL(to *string) setter {
 
 // checkURL does not repeat the address, which may hold a credential.
 func checkURL(text string) error {
-	u, err := url.Parse(strings.ReplaceAll(text, proxy.TenantVariable, "0"))
+	u, err := url.Parse(withAnyCaller(text))
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return fmt.Errorf("must be an address that starts with http:// or https://")
 	}
 	return nil
+}
+
+// withAnyCaller fills in the names that are not known yet, so that an address can be parsed.
+func withAnyCaller(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, proxy.TenantVariable, "0"), proxy.UserVariable, "0")
 }
 
 func isURL(text string) bool {

@@ -39,6 +39,13 @@ func (s secretSet) list() []string {
 // add takes a value that is known to be a credential, unless it is too plain to tell from prose.
 func (s secretSet) add(text string) {
 	text = strings.TrimSpace(text)
+	if strings.Contains(text, proxy.UserVariable) {
+		// What stands round a user's name is mostly no secret, such as the rest of an email address.
+		for _, part := range strings.FieldsFunc(strings.ReplaceAll(text, proxy.UserVariable, " "), func(r rune) bool { return r == ' ' || r == ':' }) {
+			s.addNamed("", part)
+		}
+		return
+	}
 	isWord := !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLower(r) })
 	if len(text) >= 6 && (!isWord || len(text) > 8) && !strings.Contains(strings.ReplaceAll(text, proxy.TenantVariable, ""), "${") {
 		s[text] = true
@@ -70,7 +77,7 @@ func (s secretSet) addVariable(name, text string) {
 }
 
 func (s secretSet) addURL(text string) {
-	u, err := url.Parse(strings.ReplaceAll(text, proxy.TenantVariable, "0"))
+	u, err := url.Parse(withAnyCaller(text))
 	if err != nil {
 		return
 	}

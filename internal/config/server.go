@@ -189,13 +189,14 @@ func (r *reader) serverFields(e *entry) fields {
 		"envFile": text(&e.envFile),
 		"cwd":     text(&e.Dir),
 
-		"url":     text(&e.URL),
-		"type":    text(&e.transport),
-		"headers": table(&e.Headers, strings.TrimSpace),
-		"oauth":   func(v value) { r.oauth(v, e, text) },
-		"tlsCa":   text(&e.TLS.CA),
-		"tlsCert": text(&e.TLS.Cert),
-		"tlsKey":  text(&e.TLS.Key),
+		"url":            text(&e.URL),
+		"type":           text(&e.transport),
+		"headers":        table(&e.Headers, strings.TrimSpace),
+		"forwardHeaders": func(v value) { e.ForwardHeaders = r.forwardHeaders(v) },
+		"oauth":          func(v value) { r.oauth(v, e, text) },
+		"tlsCa":          text(&e.TLS.CA),
+		"tlsCert":        text(&e.TLS.Cert),
+		"tlsKey":         text(&e.TLS.Key),
 
 		"scripts":    text(&e.Scripts),
 		"openapi":    text(&e.OpenAPI),
@@ -208,7 +209,7 @@ func (r *reader) serverFields(e *entry) fields {
 		"notIn":         r.folders(&e.projects.notIn),
 		"disabledTools": deny,
 		"enabledTools":  allow,
-		"shared":        r.parsed(setBool(&e.Shared)),
+		"shared":        r.parsed(e.setShared),
 		"parallel":      r.parsed(setCount(&e.Parallel)),
 		"idle":          r.parsed(setDuration(&e.Idle)),
 		"timeout":       func(v value) { r.timeout(v, e) },
@@ -282,6 +283,10 @@ func (e *entry) checkForm() error {
 		return errors.New("baseUrl and parameters go with openapi; an MCP server's address is its url")
 	case e.Command != "" && e.TLS != downstream.TLS{}:
 		return errors.New("tlsCa, tlsCert and tlsKey go with url or openapi; give a command its certificates in env")
+	case len(e.ForwardHeaders) > 0 && e.URL == "" && e.OpenAPI == "":
+		return errors.New("forwardHeaders goes with url or openapi; other servers get no HTTP requests")
+	case strings.Contains(e.envFile, proxy.UserVariable):
+		return errors.New("envFile is read before any user is known, so it cannot hold " + proxy.UserVariable)
 	case e.TLS.Key != "" && e.TLS.Cert == "":
 		return errors.New("tlsKey needs tlsCert, the certificate that it belongs to")
 	case e.Problem != "" || e.unresolved:

@@ -94,13 +94,16 @@ func (x expansion) resolve(reference string) (string, error) {
 	if replacement, ok := EditorVariable(reference, x.config.Path); ok {
 		return replacement, nil
 	}
-	if written == proxy.TenantVariable {
+	if written == proxy.TenantVariable || written == proxy.UserVariable {
 		if x.server == nil {
 			return "", fmt.Errorf("%s has a value only in a server's settings", written)
 		}
 		return written, nil
 	}
 	name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(reference, "env:"), ":-")
+	if strings.HasPrefix(reference, "TENANT_USER:-") || strings.Contains(name, proxy.UserVariable) {
+		return "", fmt.Errorf("%.60s cannot be filled in: %s takes no default, and cannot be part of a variable's name", written, proxy.UserVariable)
+	}
 	if id, ok := strings.CutPrefix(reference, "input:"); ok {
 		name = InputVariable(id)
 		fallback, hasFallback = x.inputs[id]

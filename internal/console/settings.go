@@ -29,6 +29,8 @@ func serverSettings(file proxy.Server) []string {
 		l.add(true, "budgets: %s = %s", glob, budgetText(file.Budgets[glob]))
 	}
 	l.add(file.Shared, "shared: true")
+	l.add(file.SharedInTenant, "shared: tenant")
+	l.add(file.ForwardHeaders != nil, "forwardHeaders: %s", strings.Join(file.ForwardHeaders, ", "))
 	l.add(file.Idle != 0, "idle: %v", file.Idle)
 	return l
 }

@@ -5,12 +5,14 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
 
 	"codemode/internal/toolset"
+	"codemode/proxy"
 )
 
 const day = 24 * time.Hour
@@ -31,6 +33,8 @@ type conversation struct {
 	toolset func() *toolset.Conversation
 	// listed is the text that the client was last given or told of. The endpoint's mutex guards it.
 	listed string
+	// view is that of the request that got the text.
+	view atomic.Pointer[proxy.View]
 }
 
 // conversation returns the one that a request belongs to. opening says that it starts a session.
@@ -92,17 +96,19 @@ func sessionID(ctx context.Context) string {
 }
 
 func (e *endpoint) afterInitialize(ctx context.Context, _ any, _ *mcp.InitializeRequest, result *mcp.InitializeResult) {
-	result.Instructions = e.conversation(ctx, true).toolset().Instructions(e.view.Catalog(ctx, 0))
+	result.Instructions = e.conversation(ctx, true).toolset().Instructions(e.viewOf(ctx).Catalog(ctx, 0))
 }
 
 func (e *endpoint) afterDiscover(ctx context.Context, _ any, _ *mcp.DiscoverRequest, result *mcp.DiscoverResult) {
-	result.Instructions = e.conversation(ctx, false).toolset().Instructions(e.view.Catalog(ctx, 0))
+	result.Instructions = e.conversation(ctx, false).toolset().Instructions(e.viewOf(ctx).Catalog(ctx, 0))
 }
 
 // listTools fills in the definitions, which depend on the catalog of the moment.
 func (e *endpoint) listTools(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
 	c := e.conversation(ctx, false)
-	listing := c.toolset().List(ctx, e.view, toolset.DirectoryWait)
+	view := e.viewOf(ctx)
+	c.view.Store(view)
+	listing := c.toolset().List(ctx, view, toolset.DirectoryWait)
 	result.Tools = listing.Tools
 	e.noteListed(c, listing)
 }
@@ -131,7 +137,7 @@ func (e *endpoint) announceChanges() {
 	e.mu.Unlock()
 	changed := false
 	for _, c := range shown {
-		changed = e.noteListed(c, c.toolset().List(e.life, e.view, 0)) || changed
+		changed = e.noteListed(c, c.toolset().List(e.life, c.view.Load(), 0)) || changed
 	}
 	if changed {
 		e.mcp.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)

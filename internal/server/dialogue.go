@@ -25,7 +25,7 @@ func (e *endpoint) running(start runHandler) mcpserver.ToolHandlerFunc {
 			return ask, nil
 		}
 		request := runtime.Request{Caller: e.caller, TellTypes: true, CanAsk: capabilities(ctx).Elicitation != nil, Progress: e.progress(ctx, call)}
-		request.Conversation = e.conversationID(ctx)
+		request.Conversation, request.Forwarded = e.conversationID(ctx), forwarded(ctx)
 		request.MaxBytes, request.MaxLines = passesOn(ctx, call)
 		var answer *runtime.Answer
 		if handle := call.Params.RequestState; handle != "" {

@@ -51,6 +51,7 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(withCharge(r.Context(), charge))
 	defer cancel()
 	defer context.AfterFunc(e.life, cancel)()
+	ctx = withForwarded(ctx, s.app.Hub.Forwarded(r.Header))
 	e.serveHTTP(w, r.WithContext(ctx), body)
 }
 

@@ -37,7 +37,7 @@ func (e *endpoint) registerSkills() {
 }
 
 func (e *endpoint) prompt(ctx context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-	known := e.view.Catalog(ctx, proxy.DiscoveryWait)
+	known := e.viewOf(ctx).Catalog(ctx, proxy.DiscoveryWait)
 	skill := known.Skill(request.Params.Name)
 	if skill == nil {
 		return nil, protocolError(mcp.INVALID_PARAMS, "there is no skill %q any more", request.Params.Name)

@@ -41,7 +41,7 @@ func (e *endpoint) readSkillFile(ctx context.Context, request mcp.ReadResourceRe
 	uri := request.Params.URI
 	unescaped, _ := url.PathUnescape(strings.TrimPrefix(uri, skillScheme))
 	name, file, _ := strings.Cut(unescaped, "/")
-	skill := e.view.Catalog(ctx, 0).Skill(name)
+	skill := e.viewOf(ctx).Catalog(ctx, 0).Skill(name)
 	if skill == nil {
 		return nil, missingResource(ctx, uri, "there is no such skill; resources/list shows the files")
 	}

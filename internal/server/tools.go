@@ -37,6 +37,7 @@ func (e *endpoint) search(ctx context.Context, call mcp.CallToolRequest) (*mcp.C
 	}
 	request := runtime.SearchRequest{
 		Query: args.text["query"], Server: args.text["server"], Skill: args.text["skill"], Code: args.text["code"], Limit: args.limit,
+		Forwarded: forwarded(ctx),
 	}
 	request.MaxBytes, request.MaxLines = passesOn(ctx, call)
 	return Result(e.app.Runtime.Search(ctx, e.caller, request)), nil
@@ -67,7 +68,7 @@ func (e *endpoint) callPinned(id string) mcpserver.ToolHandlerFunc {
 		return e.app.Runtime.CallTool(ctx, request, id, call.Params.RawArguments)
 	})
 	return func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		if !slices.ContainsFunc(e.view.Pinned(ctx), func(tool *catalog.Tool) bool { return tool.ID() == id }) {
+		if !slices.ContainsFunc(e.viewOf(ctx).Pinned(ctx), func(tool *catalog.Tool) bool { return tool.ID() == id }) {
 			// In the library's words for any unknown name, so that a hidden tool does not show.
 			return nil, protocolError(mcp.INVALID_PARAMS, "tool '%s' not found: %v", call.Params.Name, mcpserver.ErrToolNotFound)
 		}

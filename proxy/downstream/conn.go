@@ -52,6 +52,9 @@ type Call struct {
 	// Caller tells apart the people whom Ask reaches. Where the protocol does not say which call a
 	// question belongs to, it is relayed only if all calls in flight have the same Caller.
 	Caller string
+	// Headers are those of Spec.ForwardHeaders that the caller sent. A source with sessions ignores them,
+	// and gets them in Spec.Headers instead.
+	Headers map[string]string
 	// OnSession, if set, is told which process or HTTP session is about to take the call, and again
 	// if another has to. No two have the same number. It is not called for a server without sessions.
 	OnSession func(session uint64)
@@ -116,9 +119,11 @@ type Host struct {
 	Mark func() string
 	// Tenant is set when `codemode login` needs --tenant for this source.
 	Tenant string
-	// Shared says that several tenants use the source, so its errors must not quote what a child printed.
+	// User is set when the connection is one user's own.
+	User string
+	// Shared says that several tenants or users use the source, so its errors must not quote what a child printed.
 	Shared bool
-	// ListsForOthers says that tenants will see this connection's listing. It then names no
+	// ListsForOthers says that other callers will see this connection's listing. It then names no
 	// resources, since those are an account's own data.
 	ListsForOthers bool
 	// Protocol is Listing.Protocol from an earlier start, as a hint.
@@ -132,7 +137,7 @@ type Host struct {
 	Changed func()
 	// Roots returns the upstream client's roots as the JSON of a roots/list result.
 	Roots func(ctx context.Context) (json.RawMessage, error)
-	// Vault keeps this tenant's OAuth credentials for this source.
+	// Vault keeps this connection's OAuth credentials for this source.
 	Vault Vault
 }
 

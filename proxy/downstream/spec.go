@@ -26,6 +26,8 @@ type Spec struct {
 	Scripts string `json:",omitzero"`
 
 	TLS TLS `json:",omitzero"`
+	// ForwardHeaders names, in canonical spelling, the headers to copy from the caller's request.
+	ForwardHeaders []string `json:",omitempty"`
 }
 
 // TLS holds the paths of PEM files for one source.

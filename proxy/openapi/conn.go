@@ -80,6 +80,9 @@ func (c *conn) Call(ctx context.Context, call downstream.Call) (*downstream.Resu
 		return nil, fmt.Errorf("%w: %w", downstream.ErrNotSent, err)
 	}
 	tracing.SetHeaders(ctx, request.Header)
+	for name, value := range call.Headers {
+		request.Header.Set(name, value)
+	}
 	response, err := c.send(request)
 	if err != nil {
 		return nil, err

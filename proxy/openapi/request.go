@@ -45,6 +45,9 @@ func (c *conn) request(ctx context.Context, op *operation, args []byte) (*http.R
 			if p.In == inQuery && c.supplied.query.Has(p.Name) {
 				continue
 			}
+			if _, configured := c.supplied.lookup(p.Name, p.In); !configured && c.supplied.forwards(p.Name, p.In) {
+				continue
+			}
 			value = c.supplied.value(p)
 		}
 		if err := d.place(p, value); err != nil {

@@ -3,6 +3,7 @@ package openapi
 import (
 	"cmp"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,12 +17,14 @@ const minSecret = 8
 // supplied holds the values that the configuration adds to requests.
 type supplied struct {
 	parameters, headers map[string]string
+	// forwarded names the headers that come with each call.
+	forwarded []string
 	// query is that of the base URL, which every request carries.
 	query url.Values
 }
 
 func newSupplied(spec downstream.Spec) supplied {
-	s := supplied{parameters: spec.Parameters, headers: spec.Headers}
+	s := supplied{parameters: spec.Parameters, headers: spec.Headers, forwarded: spec.ForwardHeaders}
 	if base, err := url.Parse(spec.BaseURL); err == nil {
 		s.query = base.Query()
 	}
@@ -55,12 +58,16 @@ func (s supplied) lookup(name, in string) (string, bool) {
 
 func (s supplied) has(name, in string) bool {
 	_, ok := s.lookup(name, in)
-	return ok
+	return ok || s.forwards(name, in)
+}
+
+func (s supplied) forwards(name, in string) bool {
+	return in == inHeader && slices.Contains(s.forwarded, http.CanonicalHeaderKey(name))
 }
 
 // names is all of the configuration that the derived tools depend on.
 func (s supplied) names() [][]string {
-	return [][]string{slices.Sorted(maps.Keys(s.parameters)), slices.Sorted(maps.Keys(s.headers)), slices.Sorted(maps.Keys(s.query))}
+	return [][]string{slices.Sorted(maps.Keys(s.parameters)), slices.Sorted(maps.Keys(s.headers)), slices.Sorted(maps.Keys(s.query)), s.forwarded}
 }
 
 // redact blanks configured values, as written and as a URL carries them.

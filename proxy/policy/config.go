@@ -7,6 +7,9 @@ import (
 	"codemode/proxy/downstream"
 )
 
+// DefaultProcesses is the default of Config.Processes.
+const DefaultProcesses = 128
+
 // Config is the whole policy. It is not changed once it has been applied.
 type Config struct {
 	Servers []ServerConfig
@@ -24,11 +27,14 @@ type Config struct {
 	Private []string
 	// Parts holds the other files of each OpenAPI file, by its path. See proxy.FindParts.
 	Parts map[string][]string
+	// Processes bounds those that tenants and users have to themselves. Zero means DefaultProcesses.
+	Processes int
 	// Mark follows our version in each MCP handshake, so that this codemode can recognise its own.
 	Mark string
 }
 
-// ServerConfig is how to reach a server, and the policy on it. "${TENANT}" may still stand in its Spec.
+// ServerConfig is how to reach a server, and the policy on it. TenantVariable and
+// UserVariable may still stand in its Spec.
 type ServerConfig struct {
 	downstream.Spec
 	Description string
@@ -47,7 +53,9 @@ type ServerConfig struct {
 	Parallel int
 	// Shared lets all tenants use one process or session.
 	Shared bool
-	// Idle is how long a tenant's own process or session may go unused. Zero means the default.
+	// SharedInTenant lets the users of each tenant use the tenant's.
+	SharedInTenant bool
+	// Idle is how long a tenant's or a user's own process or session may go unused. Zero means the default.
 	Idle time.Duration
 	// Timeout bounds one call. Zero leaves that to the run's limits.
 	Timeout time.Duration

@@ -27,6 +27,8 @@ type Policy struct {
 	tenants map[string]*tenant
 	// stranger is the Rights of a caller whose tenant is not configured.
 	stranger *Rights
+	// forwardHeaders are the headers that some server asks for.
+	forwardHeaders []string
 }
 
 type tenant struct {
@@ -40,7 +42,7 @@ type tenant struct {
 // New prepares a configuration. redact is applied to what messages quote of a gate's condition.
 func New(config Config, redact func(string) string) *Policy {
 	config = respelt(config)
-	p := &Policy{Config: config, redact: redact, tenants: map[string]*tenant{}}
+	p := &Policy{Config: config, redact: redact, tenants: map[string]*tenant{}, forwardHeaders: forwardHeadersIn(config)}
 	p.servers = p.newServers(config.Servers, false)
 	p.stranger = p.newRights("(unknown)", TenantConfig{}, nil, false)
 

@@ -33,6 +33,10 @@ type Server struct {
 	// Own is set when a tenant brought the server.
 	Own     bool
 	Sharing Sharing
+	// PerUser is set when each user has a connection of their own, beside the tenant's.
+	PerUser bool
+	// NamesUser is set when the settings hold UserVariable.
+	NamesUser bool
 	// Revision differs between two policies exactly when a connection cannot outlive the change.
 	Revision string
 
@@ -40,25 +44,31 @@ type Server struct {
 }
 
 func newServer(config ServerConfig, own, hasTenants bool) *Server {
-	s := &Server{ServerConfig: config, Identity: config.Identity(), Own: own}
+	s := &Server{ServerConfig: config, Identity: config.Identity(), Own: own, NamesUser: config.namesUser()}
 	s.disabledTools = newToolList(config.DisabledTools, Forbidding)
 	s.enabledTools = newToolList(config.EnabledTools, Allowing)
 	switch {
 	case !hasTenants:
 		s.Sharing = NoTenants
-	case own || config.namesTenant():
+	case own || s.NamesUser || config.namesTenant():
 		s.Sharing = ByTenant
-	case config.Shared || config.OpenAPI != "" || config.Scripts != "": // these have no session
+	case config.Shared || !config.hasSession():
 		s.Sharing = AllTenants
 	default:
 		s.Sharing = EachTenant
 	}
-	if !s.Sharing.Isolated() {
+	s.PerUser = s.Sharing.Isolated() && !s.SharedInTenant && (s.hasSession() || s.NamesUser)
+	if !s.Sharing.Isolated() && s.ForwardHeaders == nil {
 		s.Idle = 0
 	}
-	s.Revision = Hash(s.Spec, s.Problem, s.Disabled, s.Idle, s.Own, s.Sharing)
+	s.Revision = Hash(s.Spec, s.Problem, s.Disabled, s.Idle, s.Own, s.Sharing, s.PerUser)
 	return s
 }
+
+func (s ServerConfig) hasSession() bool { return s.OpenAPI == "" && s.Scripts == "" }
+
+// ListsAlikeForUsers reports whether a server's tools can be listed in no user's name.
+func (s *Server) ListsAlikeForUsers() bool { return !s.NamesUser || DocumentOf(s.Spec) != "" }
 
 // Enables reports whether a tool is on, by the server's lists and its switches.
 func (s *Server) Enables(tool *catalog.Tool) bool {

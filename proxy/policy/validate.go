@@ -68,6 +68,12 @@ func (m *mistakes) servers(where string, servers []ServerConfig) (names []string
 			m.add("%s: two servers are named %q; rename one", where, server.Name)
 		case server.Shared && server.namesTenant():
 			m.add("%s.%s: a shared server cannot use %s; remove one of the two", where, server.Name, TenantVariable)
+		case (server.Shared || server.SharedInTenant) && server.namesUser():
+			m.add("%s.%s: a shared server cannot use %s, since its one connection serves every user; remove one of the two", where, server.Name, UserVariable)
+		case (server.Shared || server.SharedInTenant) && len(server.ForwardHeaders) > 0:
+			m.add("%s.%s: a shared server cannot have forwardHeaders, since its one connection serves every user; remove one of the two", where, server.Name)
+		case strings.Contains(DocumentOf(server.Spec), UserVariable):
+			m.add("%s.%s: the path of an OpenAPI file or of scripts cannot hold %s; all users have the same tools there", where, server.Name, UserVariable)
 		}
 		seen[server.Name] = true
 		names = append(names, server.Name)

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -14,32 +13,65 @@ const TenantVariable = "${TENANT}"
 
 // SpecFor returns a copy of the server's Spec with a tenant's name in place of TenantVariable.
 func (s ServerConfig) SpecFor(tenant string) downstream.Spec {
-	spec := s.Spec
-	expand := func(text string) string { return strings.ReplaceAll(text, TenantVariable, tenant) }
-	for _, field := range []*string{&spec.Command, &spec.Dir, &spec.URL, &spec.OpenAPI, &spec.BaseURL, &spec.OAuth.ClientID, &spec.OAuth.ClientSecret,
-		&spec.OAuth.Issuer, &spec.OAuth.RedirectURL, &spec.OAuth.Resource, &spec.TLS.CA, &spec.TLS.Cert, &spec.TLS.Key, &spec.Scripts} {
-		*field = expand(*field)
+	return mapSpec(s.Spec, func(text string, _ place) string { return strings.ReplaceAll(text, TenantVariable, tenant) })
+}
+
+// SpecOf is SpecFor with a user's name in place of UserVariable too. The error says why there is none that can stand there.
+func (s ServerConfig) SpecOf(tenant, user string) (spec downstream.Spec, err error) {
+	spec = mapSpec(s.SpecFor(tenant), func(text string, where place) string {
+		filled, fault := withUser(text, user, where)
+		if fault != nil {
+			err = cmp.Or(err, fault)
+			return text
+		}
+		return filled
+	})
+	return spec, err
+}
+
+// mapSpec returns a copy of a Spec in which change has replaced each text that may hold a variable.
+func mapSpec(spec downstream.Spec, change func(string, place) string) downstream.Spec {
+	for where, fields := range [...][]*string{
+		inField: {&spec.OAuth.ClientID, &spec.OAuth.ClientSecret},
+		inPath:  {&spec.Command, &spec.Dir, &spec.TLS.CA, &spec.TLS.Cert, &spec.TLS.Key, &spec.Scripts},
+		inURL:   {&spec.URL, &spec.OpenAPI, &spec.BaseURL, &spec.OAuth.Issuer, &spec.OAuth.RedirectURL, &spec.OAuth.Resource},
+	} {
+		for _, field := range fields {
+			*field = change(*field, place(where))
+		}
 	}
 	for _, list := range []*[]string{&spec.Args, &spec.OAuth.Scopes} {
-		var expanded []string
+		var changed []string
 		for _, item := range *list {
-			expanded = append(expanded, expand(item))
+			changed = append(changed, change(item, inWord))
 		}
-		*list = expanded
+		*list = changed
 	}
-	for _, values := range []*map[string]string{&spec.Env, &spec.Headers, &spec.Parameters, &spec.OAuth.Parameters} {
-		expanded := make(map[string]string, len(*values))
-		for name, value := range *values {
-			expanded[name] = expand(value)
+	table := func(values map[string]string, where place) map[string]string {
+		changed := make(map[string]string, len(values))
+		for name, value := range values {
+			changed[name] = change(value, where)
 		}
-		*values = expanded
+		return changed
 	}
+	spec.Env, spec.Headers = table(spec.Env, inWord), table(spec.Headers, inField)
+	spec.Parameters, spec.OAuth.Parameters = table(spec.Parameters, inField), table(spec.OAuth.Parameters, inField)
 	return spec
 }
 
-func (s ServerConfig) namesTenant() bool {
-	return s.PerTenant != nil || s.ForTenant != "" || !reflect.DeepEqual(s.SpecFor("a"), s.SpecFor("b"))
+func (s ServerConfig) holds(variable string) (found bool) {
+	mapSpec(s.Spec, func(text string, _ place) string {
+		found = found || strings.Contains(text, variable)
+		return text
+	})
+	return found
 }
+
+func (s ServerConfig) namesTenant() bool {
+	return s.PerTenant != nil || s.ForTenant != "" || s.holds(TenantVariable)
+}
+
+func (s ServerConfig) namesUser() bool { return s.holds(UserVariable) }
 
 // SecretParts returns the Secrets cut at TenantVariable. What stands round a tenant's name is secret
 // whatever the name is.

@@ -8,7 +8,7 @@ import (
 )
 
 // Store keeps what outlives a process. server is always a policy.Server's Identity, and tenant is
-// policy.TopLevel unless the connection is one tenant's own. Other processes use it too.
+// the Key of the connection's policy.Owner. Other processes use it too.
 type Store interface {
 	// Listing returns nil when none is kept.
 	Listing(ctx context.Context, tenant, server string) (*StoredListing, error)

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"codemode/proxy/downstream"
+	"codemode/proxy/policy"
 )
 
 // maxSpares is how many processes stay up after discovery without having been called.
@@ -40,6 +42,8 @@ type connection struct {
 	dial    func() (downstream.Conn, error)
 	// idle is how long the connection may go unused. Zero means for ever.
 	idle time.Duration
+	// isBounded is set for a process that counts among common.children.
+	isBounded bool
 	// epoch counts the moments after which the tools may differ: each stop, and each announced change.
 	epoch atomic.Int64
 
@@ -50,41 +54,63 @@ type connection struct {
 	end   context.CancelFunc
 	ended chan struct{}
 	// users counts the uses under way.
-	users     int
-	idleTimer *time.Timer
+	users    int
+	lastUsed time.Time
+	// makingRoom is set while a use stops another process for this one, and is closed after that.
+	makingRoom chan struct{}
+	idleTimer  *time.Timer
 }
 
 // acquire returns the connection, which stays open until release. purpose is listing or inUse.
 func (c *connection) acquire(ctx context.Context, purpose connectionState) (downstream.Conn, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	// A tenant's next process must not meet the last one in their folder.
-	for c.state == stopping && ctx.Err() == nil {
-		c.awaitEnd(ctx)
-	}
-	if c.retired.Err() != nil {
-		return nil, ErrRetired
-	}
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	if c.state == stopped {
-		if err := c.open(); err != nil {
-			return nil, err
-		}
+	if err := c.ensureOpen(ctx); err != nil {
+		return nil, err
 	}
 	c.moveTo(max(c.state, purpose))
 	c.users++
 	return c.conn, nil
 }
 
-// awaitEnd lets go of the mutex while it waits.
-func (c *connection) awaitEnd(ctx context.Context) {
-	ended := c.ended
+// ensureOpen lets go of the mutex while it waits.
+func (c *connection) ensureOpen(ctx context.Context) error {
+	for began := time.Now(); ; {
+		limit := cmp.Or(c.common.config.Load().Processes, policy.DefaultProcesses)
+		switch {
+		case c.retired.Err() != nil:
+			return ErrRetired
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case c.state == stopping: // An owner's next process must not meet the last one in their folder.
+			c.await(ctx, c.ended)
+		case c.state != stopped:
+			return nil
+		case !c.isBounded || c.common.children.add(c, limit):
+			return c.open()
+		case c.makingRoom != nil && time.Since(began) < roomPatience: // Calls that start together need only one place.
+			c.await(ctx, c.makingRoom)
+		default:
+			done := make(chan struct{})
+			c.makingRoom = done
+			c.mu.Unlock()
+			err := c.common.children.makeRoom(ctx, limit, began)
+			c.mu.Lock()
+			c.makingRoom = nil
+			close(done)
+			if err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// await lets go of the mutex while it waits.
+func (c *connection) await(ctx context.Context, event <-chan struct{}) {
 	c.mu.Unlock()
 	defer c.mu.Lock()
 	select {
-	case <-ended:
+	case <-event:
 	case <-ctx.Done():
 	}
 }
@@ -93,6 +119,7 @@ func (c *connection) awaitEnd(ctx context.Context) {
 func (c *connection) open() error {
 	conn, err := c.dial()
 	if err != nil {
+		c.common.children.remove(c)
 		return err
 	}
 	life, end := context.WithCancel(c.common.ctx)
@@ -106,6 +133,7 @@ func (c *connection) open() error {
 		defer c.mu.Unlock()
 		c.conn = nil
 		c.moveTo(stopped)
+		c.common.children.remove(c)
 		close(c.ended)
 	})
 	return nil
@@ -126,6 +154,7 @@ func (c *connection) release() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.users--
+	c.lastUsed = time.Now()
 	switch {
 	case c.users > 0:
 	case c.retired.Err() != nil:

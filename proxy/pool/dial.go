@@ -18,10 +18,11 @@ import (
 
 // dial makes a connection, which starts when it is first used.
 func (s *Server) dial() (downstream.Conn, error) {
-	if s.settings.Problem != "" {
-		return nil, errors.New(s.settings.Problem)
+	if s.problem != nil {
+		return nil, s.problem
 	}
 	spec := s.spec
+	s.addForwarded(&spec)
 	if s.settings.Sharing.Isolated() && spec.Command != "" {
 		if err := s.giveHome(&spec); err != nil {
 			return nil, fmt.Errorf("cannot make the server's own folder: %w", err)
@@ -48,10 +49,11 @@ func (s *Server) host() downstream.Host {
 		Version: s.common.Version,
 		Mark:    func() string { return s.common.config.Load().Mark },
 		Private: s.common.config.Load().Private,
-		Tenant:  s.tenant,
-		Shared:  s.settings.Sharing == policy.AllTenants,
+		Tenant:  s.owner.Tenant,
+		User:    s.owner.User,
+		Shared:  s.settings.Sharing == policy.AllTenants || s.settings.SharedInTenant,
 		Changed: s.toolsChanged,
-		Vault:   &vault{store: s.common.Store, log: s.log, tenant: s.tenant, identity: s.settings.Identity},
+		Vault:   &vault{store: s.common.Store, log: s.log, tenant: s.stored(), identity: s.settings.Identity},
 	}
 	host.ListsForOthers = s.isProbe()
 	if known := cmp.Or(s.known().Listing, s.probe.known().Listing); known != nil {
@@ -66,13 +68,18 @@ func (s *Server) host() downstream.Host {
 	return host
 }
 
-// giveHome moves a child's HOME and working folder to where no other tenant's child keeps its state.
-// Settings of the user's own stay as they are.
+// giveHome moves a child's HOME and working folder to where no other owner's child keeps its state.
+// What the configuration sets stays as it is.
 func (s *Server) giveHome(spec *downstream.Spec) error {
 	if s.common.DataDir == "" {
 		return errors.New("there is no data folder")
 	}
-	root, err := filepath.Abs(filepath.Join(s.common.DataDir, "tenants", folderName(s.tenant), folderName(spec.Name)))
+	owner := filepath.Join(s.common.DataDir, "tenants", folderName(s.owner.Tenant))
+	if s.owner.User != "" || s.forUsers {
+		// People may choose their own names, so this one has the whole hash.
+		owner = filepath.Join(owner, "users", fmt.Sprintf("%.24s-%s", catalog.Identifier(s.owner.User), policy.Hash(s.owner.User)))
+	}
+	root, err := filepath.Abs(filepath.Join(owner, folderName(spec.Name)))
 	if err != nil {
 		return err
 	}

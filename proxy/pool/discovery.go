@@ -2,6 +2,7 @@ package pool
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -20,7 +21,7 @@ const (
 	relistPause = 250 * time.Millisecond
 	// A server that a reload has just added gets so long for its cached or its own list to show in a search.
 	cacheGrace, listGrace = time.Second, 200 * time.Millisecond
-	// awayAfter is how long after its last search a tenant's servers are no longer started to list their tools.
+	// awayAfter is how long after its last search an owner's servers are no longer started to list their tools.
 	awayAfter = 10 * time.Minute
 )
 
@@ -57,7 +58,7 @@ type discovery struct {
 	// attempt is the one under way, and plan begins the next.
 	attempt *attempt
 	plan    *time.Timer
-	// postponed is set when the plan fell due while the tenant was away.
+	// postponed is set when the plan fell due while the owner was away.
 	postponed bool
 }
 
@@ -98,8 +99,11 @@ func (s *Server) Live(ctx context.Context, maxAge time.Duration) (*Listing, erro
 		return listing, nil
 	}
 	// The connection is kept for the call that follows. If there is none, the attempt says why.
-	if _, err := s.Acquire(ctx); err == nil {
+	switch _, err := s.Acquire(ctx); {
+	case err == nil:
 		defer s.Release()
+	case errors.Is(err, errAllBusy):
+		return nil, err
 	}
 	return s.list(ctx, true)
 }
@@ -132,7 +136,7 @@ func (s *Server) list(ctx context.Context, hurry bool) (*Listing, error) {
 	}
 }
 
-// discover begins discovery, or takes it up again for a tenant who is back.
+// discover begins discovery, or takes it up again for an owner who is back.
 func (s *Server) discover() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -168,7 +172,7 @@ func (s *Server) planFirstAttempt() {
 func (s *Server) takeCachedListing() {
 	var cached *Listing
 	var listedAt time.Time
-	if s.settings.Problem == "" && s.probe.known().Listing == nil {
+	if s.problem == nil && s.isCached() {
 		var err error
 		cached, listedAt, err = s.cache.read(s.ctx)
 		if err != nil && s.ctx.Err() == nil {
@@ -210,14 +214,16 @@ func (s *Server) run(a *attempt) {
 		s.connection.dismiss(!s.isProbe())
 	}
 	close(a.done)
-	// Where a probe can list the server, a tenant's own list differs only by what its session has
-	// changed, which no later start will see.
-	if a.err == nil && a.listing == s.known().Listing && s.probe.known().Listing == nil {
+	if a.err == nil && a.listing == s.known().Listing && s.isCached() {
 		if err := s.cache.save(a.listing, encoded); err != nil {
 			s.log.Warn("cannot cache the server's tools", "error", err)
 		}
 	}
 }
+
+// isCached reports whether the store keeps this Server's listing. Where a probe can list the server,
+// an owner's list differs only by what its session has changed, which no later start will see.
+func (s *Server) isCached() bool { return !s.forwards() && s.probe.known().Listing == nil }
 
 // ask returns the server's listing and its JSON.
 func (s *Server) ask(a *attempt) (*Listing, []byte, error) {
@@ -233,7 +239,7 @@ func (s *Server) ask(a *attempt) (*Listing, []byte, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return s.common.listings.adopt(s.settings.Name, answer, s.known().Listing, s.common.Redactor)
+	return s.common.listings.adopt(s.settings.Name, answer, s.known().Listing, s.redactor)
 }
 
 // record takes in an attempt's outcome, plans the next, and reports whether the tools are up to date.
@@ -246,7 +252,7 @@ func (s *Server) record(a *attempt) (upToDate bool) {
 	}
 	s.attempt, s.fault = nil, a.err
 	if a.err != nil {
-		if s.failures == 0 && s.ctx.Err() == nil {
+		if s.failures == 0 && s.ctx.Err() == nil && !errors.Is(a.err, policy.ErrNoUser) {
 			s.log.Warn("cannot list the server's tools", "error", a.err)
 		}
 		s.state = max(s.state, settled)
@@ -289,12 +295,12 @@ func (s *Server) cancelPlan() {
 	}
 }
 
-// beginPlanned begins an attempt, unless that would start a server for a tenant who is away.
+// beginPlanned begins an attempt, unless that would start a server for an owner who is away.
 func (s *Server) beginPlanned() {
 	connected := s.connection.current() != nil
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	away := s.tenant != policy.TopLevel && time.Since(s.lastWanted) > awayAfter
+	away := s.owner != policy.Owner{} && time.Since(s.lastWanted) > awayAfter
 	switch {
 	case s.ctx.Err() != nil:
 	case away && (!connected || s.fault != nil):

@@ -9,12 +9,19 @@ import (
 	"codemode/proxy/policy"
 )
 
-// Where each tenant has a connection with the same settings, the top level's Server is a probe: it
-// lists the tools once for all, so that a tenant's process need not start before its first call.
-// This file chooses between a tenant's own Server and the probe.
+// Where many owners have connections with the same settings, a probe lists the tools once for all,
+// so that an owner's process need not start before its first call. A probe serves no call and has no
+// sign-in. This file chooses between an owner's own Server and the probe.
 
-func hasProbe(settings *policy.Server, tenant string) bool {
-	return settings.Sharing == policy.EachTenant && tenant != policy.TopLevel
+// probeOf returns the probe of a Server: the top level's, or one for its tenant's users.
+func probeOf(settings *policy.Server, own key) (probe key, ok bool) {
+	switch {
+	case own.owner.Tenant == policy.TopLevel, !own.owner.Forwarded.IsZero():
+		return key{}, false
+	case settings.Sharing == policy.EachTenant:
+		return key{name: own.name}, true
+	}
+	return key{owner: policy.Owner{Tenant: own.owner.Tenant}, name: own.name, forUsers: true}, own.owner.User != "" && settings.ListsAlikeForUsers()
 }
 
 // Known is what is known of a server's tools at one moment.
@@ -31,16 +38,17 @@ type Known struct {
 	Grace time.Time
 }
 
-// needsOwnSignIn reports whether a probe failed where a tenant's own connection may not.
+// needsOwnSignIn reports whether a probe failed where an owner's connection may not.
 func (k Known) needsOwnSignIn() bool {
 	return k.Listing == nil && errors.Is(k.Fault, downstream.ErrLogin)
 }
 
-// Known returns what a tenant knows of a server's tools. It starts nothing and never waits.
-func (p *Pool) Known(settings *policy.Server, tenant string) Known {
-	own := p.find(settings, tenant).known()
-	if own.Listing == nil && hasProbe(settings, tenant) {
-		if probed := p.find(settings, policy.TopLevel).known(); !probed.needsOwnSignIn() {
+// Known returns what a caller knows of a server's tools. It starts nothing and never waits.
+func (p *Pool) Known(settings *policy.Server, caller policy.Owner) Known {
+	key := keyOf(settings, caller)
+	own := p.find(settings, key).known()
+	if probe, ok := probeOf(settings, key); ok && own.Listing == nil {
+		if probed := p.find(settings, probe).known(); !probed.needsOwnSignIn() {
 			return probed
 		}
 	}
@@ -48,37 +56,40 @@ func (p *Pool) Known(settings *policy.Server, tenant string) Known {
 }
 
 // Discover sees to it, in the background, that a server's tools become known and stay fresh. For a
-// tenant's own connection that holds only while Discover is called every few minutes.
-func (p *Pool) Discover(settings *policy.Server, tenant string) {
-	if hasProbe(settings, tenant) {
-		probe := p.Server(settings, policy.TopLevel)
+// tenant's or a user's own connection that holds only while Discover is called every few minutes.
+func (p *Pool) Discover(settings *policy.Server, caller policy.Owner) {
+	key := keyOf(settings, caller)
+	if probeKey, ok := probeOf(settings, key); ok {
+		probe := p.server(settings, probeKey)
 		probe.discover()
-		own := p.find(settings, tenant).known()
+		own := p.find(settings, key).known()
 		if own.Listing == nil && own.Fault == nil && !probe.known().needsOwnSignIn() {
 			return
 		}
 	}
-	p.Server(settings, tenant).discover()
+	p.server(settings, key).discover()
 }
 
 // ReadCache returns once Known has what the store holds of a server's tools.
-func (p *Pool) ReadCache(settings *policy.Server, tenant string) {
-	if hasProbe(settings, tenant) {
-		probe := p.Server(settings, policy.TopLevel)
+func (p *Pool) ReadCache(settings *policy.Server, caller policy.Owner) {
+	key := keyOf(settings, caller)
+	if probeKey, ok := probeOf(settings, key); ok {
+		probe := p.server(settings, probeKey)
 		probe.readCache()
 		if probe.known().Listing != nil {
 			return
 		}
 	}
-	p.Server(settings, tenant).readCache()
+	p.server(settings, key).readCache()
 }
 
-// Status says how a tenant's connection to a server stands. It starts nothing and never waits.
-func (p *Pool) Status(settings *policy.Server, tenant string) downstream.Status {
-	own := p.find(settings, tenant)
+// Status says how a caller's connection to a server stands. It starts nothing and never waits.
+func (p *Pool) Status(settings *policy.Server, caller policy.Owner) downstream.Status {
+	key := keyOf(settings, caller)
+	own := p.find(settings, key)
 	status := own.status()
-	if status.State == downstream.NotStarted && hasProbe(settings, tenant) && own.known().Listing == nil {
-		if probed := p.find(settings, policy.TopLevel).status(); probed.State == downstream.Failed {
+	if probe, ok := probeOf(settings, key); ok && status.State == downstream.NotStarted && own.known().Listing == nil {
+		if probed := p.find(settings, probe).status(); probed.State == downstream.Failed {
 			status = probed
 		}
 	}
@@ -127,5 +138,6 @@ func (s *Server) status() downstream.Status {
 	if errors.Is(fault, downstream.ErrLogin) {
 		status.Authorization = downstream.AuthMissing
 	}
+	status.Error = s.redactor.Text(status.Error)
 	return status
 }

@@ -17,9 +17,9 @@ type Signer interface {
 	FinishLogin(ctx context.Context, query url.Values) error
 }
 
-// SignInLabel names the connection that a tenant signs in to, in the same way in every process.
-func SignInLabel(settings *policy.Server, tenant string) string {
-	return policy.Hash(keyOf(settings, tenant).tenant, settings.Identity)
+// SignInLabel names the connection that a caller signs in to, in the same way in every process.
+func SignInLabel(settings *policy.Server, caller policy.Owner) string {
+	return policy.Hash(keyOf(settings, caller).stored(), settings.Identity)
 }
 
 // SignIn takes one step of a sign-in on the server's connection.

@@ -20,10 +20,11 @@ type Doubt struct {
 
 // LookAgain asks an MCP server for the listing that Known gives, unless it was asked a short while
 // ago. The channel is closed once Known has the answer, and is nil if the server is not asked.
-func (p *Pool) LookAgain(settings *policy.Server, tenant string, doubt Doubt) <-chan struct{} {
-	s := p.find(settings, tenant)
-	if s.known().Listing == nil && hasProbe(settings, tenant) {
-		s = p.find(settings, policy.TopLevel)
+func (p *Pool) LookAgain(settings *policy.Server, caller policy.Owner, doubt Doubt) <-chan struct{} {
+	key := keyOf(settings, caller)
+	s := p.find(settings, key)
+	if probe, ok := probeOf(settings, key); ok && s.known().Listing == nil {
+		s = p.find(settings, probe)
 	}
 	if s == nil || s.spec.Command == "" && s.spec.URL == "" {
 		return nil

@@ -3,7 +3,7 @@
 //
 // Only Pool.Discover and the methods of Server start a process. Errors and statuses may hold secrets.
 //
-// The order of locks is Pool.mu, connection.mu, Server.mu. cache.mu is taken with none of them held.
+// The order of locks is Pool.mu, connection.mu, Server.mu, children.mu. cache.mu is taken with none of them held.
 package pool
 
 import (
@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"codemode/proxy/downstream"
 	"codemode/proxy/internal/background"
@@ -40,7 +41,7 @@ type Options struct {
 	TrustCache bool
 }
 
-// Pool holds a Server for each configured server and tenant that has needed one. It is safe for
+// Pool holds a Server for each configured server and owner that has needed one. It is safe for
 // concurrent use.
 type Pool struct {
 	common *common
@@ -59,20 +60,31 @@ type common struct {
 	tasks    background.Tasks
 	listings listings
 	limits   limits
+	children children
 	// spares counts the connections in the state spare.
 	spares atomic.Int32
 	// config is the configuration in force.
 	config atomic.Pointer[policy.Config]
 }
 
-// key is the name of a Server. Its tenant is policy.TopLevel unless the connection is one tenant's own.
-type key struct{ tenant, name string }
+// key is the name of a Server.
+type key struct {
+	owner policy.Owner
+	name  string
+	// forUsers marks the probe of one tenant's users.
+	forUsers bool
+}
 
-func keyOf(settings *policy.Server, tenant string) key {
-	if !settings.Sharing.Isolated() {
-		tenant = policy.TopLevel
+func keyOf(settings *policy.Server, caller policy.Owner) key {
+	return key{owner: settings.OwnerFor(caller), name: settings.Name}
+}
+
+// stored is what the store keeps the Server's listing and sign-in under.
+func (k key) stored() string {
+	if k.forUsers {
+		return k.owner.Key() + "/"
 	}
-	return key{tenant, settings.Name}
+	return k.owner.Key()
 }
 
 // New returns an empty Pool. The caller closes it.
@@ -90,48 +102,63 @@ func (p *Pool) Apply(next *policy.Policy) {
 	p.common.config.Store(&next.Config)
 	for key, server := range p.servers {
 		if !p.inForce(key, server.settings) || server.stamp != documentStamp(server.documents()) {
-			delete(p.servers, key)
-			server.retire()
+			p.remove(server)
 		}
 	}
 }
 
+// remove retires a Server. The mutex is held.
+func (p *Pool) remove(server *Server) {
+	delete(p.servers, server.key)
+	server.retire()
+}
+
 func (p *Pool) inForce(key key, settings *policy.Server) bool {
-	current := p.policy.Server(key.tenant, key.name)
+	current := p.policy.Server(key.owner.Tenant, key.name)
 	return current != nil && current.Revision == settings.Revision
 }
 
-// Server returns the one that a tenant uses. For settings that are no longer in force, it is retired.
-func (p *Pool) Server(settings *policy.Server, tenant string) *Server {
-	if server := p.find(settings, tenant); server != nil {
+// Server returns the one that a caller uses. For settings that are no longer in force, it is retired.
+func (p *Pool) Server(settings *policy.Server, caller policy.Owner) *Server {
+	return p.server(settings, keyOf(settings, caller))
+}
+
+func (p *Pool) server(settings *policy.Server, key key) *Server {
+	if server := p.find(settings, key); server != nil {
 		return server
 	}
 	var probe *Server
-	if hasProbe(settings, tenant) {
-		probe = p.Server(settings, policy.TopLevel)
+	if probeKey, ok := probeOf(settings, key); ok {
+		probe = p.server(settings, probeKey)
 	}
-	key := keyOf(settings, tenant)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.inForce(key, settings) {
-		retired := newServer(p.common, settings, key.tenant, probe)
+		retired := newServer(p.common, settings, key, probe)
 		retired.retire()
 		return retired
 	}
 	if p.servers[key] == nil {
-		p.servers[key] = newServer(p.common, settings, key.tenant, probe)
+		if !key.owner.Forwarded.IsZero() {
+			p.forgetOldValues(key)
+		}
+		p.servers[key] = newServer(p.common, settings, key, probe)
 	}
 	return p.servers[key]
 }
 
-// find is Server, but returns nil where that would make one.
-func (p *Pool) find(settings *policy.Server, tenant string) *Server {
+// find is server, but returns nil where that would make one.
+func (p *Pool) find(settings *policy.Server, key key) *Server {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	if server := p.servers[keyOf(settings, tenant)]; server != nil && server.settings.Revision == settings.Revision {
-		return server
+	server := p.servers[key]
+	if server == nil || server.settings.Revision != settings.Revision {
+		return nil
 	}
-	return nil
+	if server.forwards() {
+		server.foundAt.Store(time.Now().UnixMilli())
+	}
+	return server
 }
 
 // RootsChanged tells the running servers that Options.Roots now answers differently.

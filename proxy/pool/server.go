@@ -3,32 +3,40 @@ package pool
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"codemode/proxy/downstream"
 	"codemode/proxy/policy"
+	"codemode/proxy/redact"
 	"codemode/proxy/scripts"
 )
 
-// defaultIdle is how long a tenant's own process or session may go unused.
+// defaultIdle is how long a tenant's or a user's own process or session may go unused.
 const defaultIdle = 10 * time.Minute
 
-// Server is a configured server as it runs for one tenant or for all: a connection, and the
+// Server is a configured server as it runs for one user, for one tenant or for all: a connection, and the
 // discovery of its tools.
 type Server struct {
 	common *common
 	// settings is from the policy that was in force at the start. Only what its Revision covers may be read.
 	settings *policy.Server
-	// tenant is policy.TopLevel unless the connection is one tenant's own.
-	tenant string
-	// spec has the tenant's name filled in, and stamp is that of its OpenAPI files.
+	key
+	// spec has the owner's names filled in, and stamp is that of its OpenAPI files.
 	spec  downstream.Spec
 	stamp string
+	// problem is why the server cannot be used, or nil.
+	problem error
+	// redactor also knows the forwarded values.
+	redactor *redact.Redactor
+	// foundAt is when a Server with forwarded values was last looked up, in Unix ms.
+	foundAt atomic.Int64
 	// probe lists the tools in this Server's place. It may be nil.
 	probe *Server
 	log   *slog.Logger
@@ -46,21 +54,37 @@ type Server struct {
 	discovery
 }
 
-func newServer(common *common, settings *policy.Server, tenant string, probe *Server) *Server {
-	s := &Server{common: common, settings: settings, tenant: tenant, probe: probe}
-	s.spec = settings.SpecFor(cmp.Or(tenant, policy.DefaultTenant))
+func newServer(common *common, settings *policy.Server, key key, probe *Server) *Server {
+	s := &Server{common: common, settings: settings, key: key, probe: probe, redactor: common.Redactor}
+	user := key.owner.User
+	if key.forUsers {
+		user = "nobody" // This probe reads a file, and sends the name nowhere.
+	}
+	s.spec, s.problem = settings.SpecOf(cmp.Or(key.owner.Tenant, policy.DefaultTenant), user)
+	if settings.Problem != "" {
+		s.problem = errors.New(settings.Problem)
+	}
 	s.stamp = documentStamp(s.documents())
 	s.log = common.Logger.With("server", settings.Name)
-	if tenant != policy.TopLevel {
-		s.log = s.log.With("tenant", tenant)
+	if key.owner.Tenant != policy.TopLevel {
+		s.log = s.log.With("tenant", key.owner.Tenant)
+	}
+	if key.owner.User != "" {
+		s.log = s.log.With("user", key.owner.User)
+	}
+	if s.forwards() {
+		s.redactor = s.redactor.With(key.owner.Forwarded.Secrets()...)
+		s.log = slog.New(s.redactor.Handler(s.log.Handler()))
+		s.foundAt.Store(time.Now().UnixMilli())
 	}
 	s.ctx, s.cancel = context.WithCancel(common.ctx)
 	s.connection = &connection{common: common, retired: s.ctx, log: s.log, dial: s.dial}
-	if settings.Sharing.Isolated() {
+	s.connection.isBounded = settings.Sharing.Isolated() && s.spec.Command != "" && s.problem == nil
+	if settings.Sharing.Isolated() || s.forwards() {
 		// A second bridges the gap between listing a server's tools and calling one.
 		s.connection.idle = max(cmp.Or(settings.Idle, defaultIdle), time.Second)
 	}
-	s.cache = &cache{common: common, tenant: tenant, identity: settings.Identity, settings: policy.Hash(settings.Spec, settings.Problem, s.stamp)}
+	s.cache = &cache{common: common, tenant: key.stored(), identity: settings.Identity, settings: policy.Hash(settings.Spec, settings.Problem, s.stamp)}
 	s.readCache = sync.OnceFunc(s.takeCachedListing)
 	s.Fingerprint = sync.OnceValue(func() string {
 		// The file may name the service's address. Its stamp would differ from one replica to the next.
@@ -97,7 +121,9 @@ func documentStamp(paths []string) string {
 	return strings.Join(stamps, ",")
 }
 
-func (s *Server) isProbe() bool { return s.settings.Sharing.Isolated() && s.tenant == policy.TopLevel }
+func (s *Server) isProbe() bool {
+	return s.forUsers || s.settings.Sharing.Isolated() && s.owner.Tenant == policy.TopLevel
+}
 
 // Acquire returns the connection, which stays open until the caller calls Release.
 func (s *Server) Acquire(ctx context.Context) (downstream.Conn, error) {

@@ -53,6 +53,14 @@ func (r *Redactor) Add(values ...string) {
 	r.secrets.Store(&secrets{forms, sync.OnceValue(func() *strings.Replacer { return newReplacer(forms) })})
 }
 
+// With returns a Redactor of the present secrets and of values, which r does not learn.
+func (r *Redactor) With(values ...string) *Redactor {
+	wider := new(Redactor)
+	wider.secrets.Store(r.secrets.Load())
+	wider.Add(values...)
+	return wider
+}
+
 // LongestFirst orders secrets so that one that is part of another is replaced after it.
 func LongestFirst(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
 

@@ -23,6 +23,8 @@ type Journal struct {
 	Conversation string
 	// Key, User and UserName are the caller's, for the audit log of a run that nobody comes back to.
 	Key, User, UserName string
+	// Forwarded names the headers that the run forwards. Their values are never stored.
+	Forwarded []string
 
 	Started time.Time
 	// Elapsed is the time on the run's clock, which stands still while the run is parked. Queued is
@@ -57,8 +59,9 @@ type record struct {
 	Script              *sourceRecord `json:",omitzero"`
 	Saved               []savedRecord `json:",omitzero"`
 	Started             time.Time
-	Conversation        string `json:",omitzero"`
-	Key, User, UserName string `json:",omitzero"`
+	Conversation        string   `json:",omitzero"`
+	Forwarded           []string `json:",omitzero"`
+	Key, User, UserName string   `json:",omitzero"`
 
 	Elapsed, Queued, CPU time.Duration
 	Heap                 int64
@@ -151,7 +154,7 @@ func convert[From, To any](items []From, one func(From) To) (converted []To) {
 
 func encode(j Journal) []byte {
 	r := record{
-		Format: recordFormat, Code: j.Code, Direct: j.Direct, Conversation: j.Conversation, Started: j.Started,
+		Format: recordFormat, Code: j.Code, Direct: j.Direct, Conversation: j.Conversation, Forwarded: j.Forwarded, Started: j.Started,
 		Key: j.Key, User: j.User, UserName: j.UserName,
 		Elapsed: j.Elapsed, Queued: j.Queued, CPU: j.CPU, Heap: j.Script.Heap,
 		Calls: convert(j.Calls.Calls, encodeCall), Allowance: j.Calls.Budget,
@@ -226,7 +229,7 @@ func (s *Stored) ReadJournal() (Journal, error) {
 		return Journal{Started: time.Now()}, fmt.Errorf("its format is %d, and this version reads up to %d", r.Format, recordFormat)
 	}
 	j := Journal{
-		Code: r.Code, Direct: r.Direct, Conversation: r.Conversation, Started: r.Started, Elapsed: r.Elapsed, Queued: r.Queued, CPU: r.CPU,
+		Code: r.Code, Direct: r.Direct, Conversation: r.Conversation, Forwarded: r.Forwarded, Started: r.Started, Elapsed: r.Elapsed, Queued: r.Queued, CPU: r.CPU,
 		Key: r.Key, User: r.User, UserName: r.UserName,
 		Script:  script.State{Logs: script.Logs(r.Logs), Heap: r.Heap},
 		Calls:   calls.Record{Calls: convert(r.Calls, decodeCall), Budget: r.Allowance},

@@ -1,0 +1,69 @@
+package proxy
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"codemode/proxy/downstream"
+)
+
+// Forwarded takes from a caller's request the headers that servers ask for with forwardHeaders.
+func (h *Hub) Forwarded(header http.Header) Forwarded { return h.generation().policy.Forwarded(header) }
+
+// Forwarding returns the caller's view for one request, or for one run, which sends these headers.
+func (v *View) Forwarding(headers Forwarded) *View {
+	forwarding := v.hub.View(v.caller)
+	if !headers.IsZero() {
+		forwarding.forwarded.Store(&headers)
+	}
+	return forwarding
+}
+
+// Resume gives a run's view the headers of the request that resumes it. began names those that the
+// run began with. A server that asks for one that is lost gets no more calls.
+func (v *View) Resume(headers Forwarded, began []string) (lost []string) {
+	resuming := v.hub.generation().policy.Resuming(headers, began)
+	v.forwarded.Store(&resuming)
+	return resuming.Lost()
+}
+
+// checkForwarded refuses a call that would go out without a header that its run began with.
+func (s *scope) checkForwarded(srv *server) error {
+	for _, name := range s.owner.Forwarded.Lost() {
+		if slices.Contains(srv.ForwardHeaders, name) {
+			return s.unsent(srv, fmt.Errorf("the call was not sent, because the request that resumed this run lacks the header %s", name))
+		}
+	}
+	return nil
+}
+
+// forwardingAdvice says which of a server's headers the request lacks, which may be why a call failed.
+func (s *scope) forwardingAdvice(srv *server) string {
+	sent := s.owner.Forwarded.Names()
+	lacking := slices.DeleteFunc(slices.Clone(srv.ForwardHeaders), func(name string) bool { return slices.Contains(sent, name) })
+	if len(lacking) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\n%s takes %s from the client's request to codemode, which had none. The user can add it to the client's headers.",
+		srv.Name, strings.Join(lacking, " and "))
+}
+
+// forward makes a call to a server that asks for headers. It takes their values out of all that the
+// server says, since a script's values, questions and answers are stored.
+func (s *scope) forward(ctx context.Context, srv *server, conn downstream.Conn, call downstream.Call) (*downstream.Result, error) {
+	call.Headers = s.owner.Forwarded.Only(srv.ForwardHeaders).Headers()
+	if ask := call.Ask; ask != nil {
+		call.Ask = func(ctx context.Context, params json.RawMessage) (json.RawMessage, error) {
+			return ask(ctx, s.forwardedSecrets.JSON(params))
+		}
+	}
+	result, err := conn.Call(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	return redactResult(result, s.forwardedSecrets), nil
+}
