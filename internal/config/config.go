@@ -64,6 +64,8 @@ type HTTP struct {
 	TLSKey         string
 	// Metrics is the address of a separate listener for /metrics, which needs no key.
 	Metrics string
+	// AnyAccount lets every account of the machine use /mcp when there are no tenants.
+	AnyAccount bool
 }
 
 // OIDC names the issuer whose tokens are accepted.
@@ -75,4 +77,7 @@ type OIDC struct {
 	GroupsClaim string
 	// Scope is what clients are told to ask the issuer for, with spaces between scopes.
 	Scope string
+	// ClientID and ClientSecret are ours at the issuer, which says who has opened a sign-in link.
+	ClientID     string
+	ClientSecret string
 }

@@ -68,12 +68,15 @@ func (r *reader) settings() map[string]setter {
 		"http.tlsCert":       setText(&c.HTTP.TLSCert),
 		"http.tlsKey":        setText(&c.HTTP.TLSKey),
 		"http.metrics":       setAddress(&c.HTTP.Metrics),
+		"http.anyAccount":    setBool(&c.HTTP.AnyAccount),
 		"oidc.issuer":        setURL(&c.OIDC.Issuer),
 		"oidc.audience":      setText(&c.OIDC.Audience),
 		"oidc.tenantClaim":   setText(&c.OIDC.TenantClaim),
 		"oidc.userClaim":     setText(&c.OIDC.UserClaim),
 		"oidc.groupsClaim":   setText(&c.OIDC.GroupsClaim),
 		"oidc.scope":         setText(&c.OIDC.Scope),
+		"oidc.clientId":      setText(&c.OIDC.ClientID),
+		"oidc.clientSecret":  setText(&c.OIDC.ClientSecret),
 		"store":              setStore(&c.Store),
 		"searchModel":        setText(&c.SearchModel),
 		"secretKey":          setText(&c.SecretKey),
@@ -141,6 +144,7 @@ func (r *reader) completeSettings() error {
 		c.Limits.TimeZone = machineTimeZone()
 	}
 	r.secrets.add(c.SecretKey)
+	r.secrets.add(c.OIDC.ClientSecret)
 	r.secrets.addURL(c.Store)
 	if c.OIDC.Issuer == "" && c.OIDC.Audience == "" {
 		c.OIDC = nil

@@ -15,6 +15,9 @@ const resourceMetadataPath = "/.well-known/oauth-protected-resource"
 
 func (s *Server) identify(r *http.Request) (proxy.Caller, error) {
 	if !s.app.Config().HasTenants() {
+		if err := s.checkAccount(r); err != nil {
+			return proxy.Caller{}, err
+		}
 		return s.app.Local("")
 	}
 	return s.app.Auth.Caller(r.Context(), bearer(r))

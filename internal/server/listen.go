@@ -65,7 +65,7 @@ func (s *Server) Serve(ctx context.Context, l *Listener, routes Routes) error {
 	failed := make(chan error, 2)
 	serve := func(listener net.Listener, handler http.Handler) *http.Server {
 		server := &http.Server{Handler: withWriteDeadlines(handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute,
-			MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(s.app.Logger.Handler(), slog.LevelWarn)}
+			MaxHeaderBytes: 64 << 10, ConnContext: notePeers(listener), ErrorLog: slog.NewLogLogger(s.app.Logger.Handler(), slog.LevelWarn)}
 		go func() { failed <- server.Serve(listener) }()
 		return server
 	}
@@ -77,6 +77,9 @@ func (s *Server) Serve(ctx context.Context, l *Listener, routes Routes) error {
 		mux := s.probes()
 		mux.Handle("GET /metrics", s.metrics())
 		defer serve(listener, mux).Close()
+	}
+	if routes.MCP && !s.app.Config().HasTenants() && notePeers(l.main) == nil {
+		s.app.Logger.Info("this system does not say who has connected, so every account on it can use /mcp; with tenants, each request needs a key")
 	}
 	server := serve(l.main, s.Handler(routes))
 	defer server.Close()
