@@ -30,6 +30,8 @@ type Operation struct {
 	Method string   `json:"method"`
 	Path   string   `json:"path"`
 	Tags   []string `json:"tags,omitempty"`
+	// Examples lists the bodies that the document shows.
+	Examples json.RawMessage `json:"examples,omitempty"`
 }
 
 // Server is one source of tools, as one caller may see it.

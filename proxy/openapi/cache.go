@@ -14,7 +14,7 @@ import (
 )
 
 // cacheFormat changes whenever the same document would give other operations.
-const cacheFormat = 3
+const cacheFormat = 4
 
 // cache is the file with one source's derived operations, or "" when there is none. It starts with
 // the digest of what they came from, so a new version of the document replaces the old one.

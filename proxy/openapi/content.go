@@ -25,6 +25,8 @@ type content struct {
 	encoding               encoding
 	required               bool
 	schema                 gjson.Result
+	// media is the document's entry for this media type.
+	media object
 	// fields holds what the document says about encoding each field of a form.
 	fields map[string]object
 	// patches are the kinds of patch that a PATCH accepts.
@@ -53,7 +55,7 @@ func (d *deriver) content(method string, declared object, declarations []declara
 	each(request["content"], func(mediaType string, value gjson.Result) {
 		media, flaw := d.resolve(value)
 		err = cmp.Or(err, flaw)
-		c := &content{description: request["description"].Str, required: request["required"].Bool(), schema: media["schema"], fields: map[string]object{}}
+		c := &content{description: request["description"].Str, required: request["required"].Bool(), schema: media["schema"], media: media, fields: map[string]object{}}
 		each(media["encoding"], func(name string, field gjson.Result) { c.fields[name] = d.members(field) })
 		if isJSON(mediaType) && d.showsLines(media) {
 			mediaType = linesType

@@ -104,7 +104,7 @@ func (d *deriver) operations(ctx context.Context, sites []site, budget, limit in
 			flaws = append(flaws, fmt.Sprintf("%s: %v", site.label(), err))
 		} else {
 			operations = append(operations, op)
-			size += len(op.Tool.Description) + len(op.Tool.InputSchema) + len(op.Tool.OutputSchema)
+			size += len(op.Tool.Description) + len(op.Tool.InputSchema) + len(op.Tool.OutputSchema) + len(op.Tool.Operation.Examples)
 		}
 		if size > limit || d.work < 0 {
 			return nil, nil, errNoRoom

@@ -49,7 +49,7 @@ shop/get_a_by_id false true Deprecated. DELETE /a/{id}
 shop/kept false false OPTIONS /a/{id}
 shop/get_b true false GET /b
 shop/get_c true false GET /c`)
-	expect.Equal(t, fmt.Sprint(listing.Version, *listing.Tools[0].Operation), "1.10{GET /a/{id} [items]}")
+	expect.Equal(t, fmt.Sprint(listing.Version, *listing.Tools[0].Operation), "1.10{GET /a/{id} [items] []}")
 	expect.Equal(t, len(listing.Flaws), 7)
 	for _, want := range []string{"external (PUT /a/{id})", "dangling", "circle", "misplaced", "PUT /c", "parameters.typo"} {
 		if !strings.Contains(strings.Join(listing.Flaws, "\n"), want) {

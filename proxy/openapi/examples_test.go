@@ -50,15 +50,17 @@ func TestWhatIsSurelyWrongIsRefused(t *testing.T) {
 	hub, received := start(t)
 	hub.serve(t, "testdata/examples/idioms.yaml")
 	for body, reason := range map[string]string{
-		`{}`:                                   "title",
-		`{"title":"a","notify":"yes"}`:         "notify",
-		`{"title":"a","Urgency":"low"}`:        "Urgency",
-		`{"title":"a","owner":{"age":1}}`:      "owner.age",
-		`{"title":null}`:                       "title",
-		`{"title":"a","urgency":"soon"}`:       "urgency",
-		`{"title":"a","order":["colour"]}`:     "order",
-		`{"title":"a","priority":3}`:           "priority",
-		`{"title":"a","service":{"id":["1"]}}`: "service.id",
+		`{}`:                                      "title",
+		`{"title":"a","notify":"yes"}`:            "notify",
+		`{"title":"a","Urgency":"low"}`:           "Urgency",
+		`{"title":"a","owner":{"age":1}}`:         "owner.age",
+		`{"title":"a","rules":[{"delay":{}}]}`:    "rules[0].delay",
+		`{"title":"a","rules":[{"repeats":"x"}]}`: "rules[0].repeats",
+		`{"title":null}`:                          "title",
+		`{"title":"a","urgency":"soon"}`:          "urgency",
+		`{"title":"a","order":["colour"]}`:        "order",
+		`{"title":"a","priority":3}`:              "priority",
+		`{"title":"a","service":{"id":["1"]}}`:    "service.id",
 	} {
 		if err := hub.call(t, "post_incidents", []byte(`{"body":`+body+`}`)); err == nil || !strings.Contains(err.Error(), "body."+reason) {
 			t.Errorf("%s: got %v, want a refusal of %s", body, err, reason)

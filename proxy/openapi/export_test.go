@@ -46,20 +46,9 @@ func RequestExamples(t *testing.T, path string) (examples []RequestExample) {
 			mediaType = op.Body.ContentType
 		}
 		media, _ := d.resolve(offered[mediaType])
-		add := func(name string, value gjson.Result) {
-			// Elasticsearch writes its JSON examples as strings.
-			if value.Type == gjson.String && isJSON(mediaType) && gjson.Valid(value.Str) {
-				value = gjson.Parse(value.Str)
-			}
-			if value.Exists() {
-				args := appendMember(d.placeholders(site, declared, op), bodyArgument, value.Raw)
-				examples = append(examples, RequestExample{name, op.Tool.Name, closeWith(args, '}')})
-			}
-		}
-		add("example", media["example"])
-		each(media["examples"], func(name string, value gjson.Result) {
-			example, _ := d.resolve(value)
-			add(name, example["value"])
+		d.eachExample(media, func(name string, value gjson.Result) {
+			args := appendMember(d.placeholders(site, declared, op), bodyArgument, value.Raw)
+			examples = append(examples, RequestExample{name, op.Tool.Name, closeWith(args, '}')})
 		})
 	}
 	return examples

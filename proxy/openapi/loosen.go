@@ -19,14 +19,19 @@ type node = map[string]any
 // would not see through a short form, or a null that the API takes for its default.
 func Loosen(tool *catalog.Tool, keepTypes bool) []byte {
 	var root node
-	decoder := json.NewDecoder(bytes.NewReader(tool.InputSchema))
-	decoder.UseNumber()
-	if tool.Operation == nil || decoder.Decode(&root) != nil {
+	if tool.Operation == nil || decodeExact(tool.InputSchema, &root) != nil {
 		return tool.InputSchema
 	}
 	definitions, _ := root["$defs"].(node)
 	arguments, _ := root["properties"].(node)
 	l := loosener{definitions: definitions, seen: map[string]bool{}, keepTypes: keepTypes}
+	var examples []any
+	if !keepTypes && decodeExact(tool.Operation.Examples, &examples) == nil {
+		body := l.appendParts(nil, arguments[bodyArgument], map[string]bool{})
+		for _, example := range examples {
+			l.admitInside(body, example)
+		}
+	}
 	// The arguments themselves come first, as a definition is loosened only once.
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		l.value(arguments[name], place{outermost: true, complete: tool.Operation.Method != http.MethodPatch})
@@ -36,6 +41,12 @@ func Loosen(tool *catalog.Tool, keepTypes bool) []byte {
 	}
 	loose, _ := json.Marshal(root) // It has just been decoded.
 	return loose
+}
+
+func decodeExact(data []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return decoder.Decode(into)
 }
 
 type loosener struct {
@@ -67,9 +78,8 @@ func (l *loosener) value(value any, at place) {
 	}
 	properties, _ := schema["properties"].(node)
 	others := schema["additionalProperties"]
-	parts := slices.Concat(listAt(schema, "allOf"), listAt(schema, "anyOf"))
 	switch {
-	case others == false && len(properties)+len(parts) > 0:
+	case others == false && len(properties)+len(listAt(schema, "allOf"))+len(listAt(schema, "anyOf")) > 0:
 		// Validation then refuses what no part of an allOf lists, and not what this one does not.
 		delete(schema, "additionalProperties")
 	case others == nil && properties != nil:
@@ -91,13 +101,19 @@ func (l *loosener) value(value any, at place) {
 	}
 	l.allowNull(others)
 	l.inner = append(append(l.inner, others, schema["items"]), listAt(schema, "prefixItems")...)
-	if name := definitionName(schema); !l.seen[name] {
-		l.seen[name] = true
-		parts = append(parts, l.definitions[name])
-	}
-	for _, part := range parts {
+	for _, part := range l.parts(schema, l.seen) {
 		l.value(part, at)
 	}
+}
+
+// parts lists the schemas that one is made of. A definition is listed only if it has not been seen.
+func (l *loosener) parts(schema node, seen map[string]bool) []any {
+	parts := slices.Concat(listAt(schema, "allOf"), listAt(schema, "anyOf"))
+	if name := definitionName(schema); !seen[name] {
+		seen[name] = true
+		parts = append(parts, l.definitions[name])
+	}
+	return parts
 }
 
 // allowNull is for a value that may be left out: APIs read null as "clear this", and few documents say so.
@@ -112,7 +128,7 @@ func (l *loosener) allowNull(value any) {
 			schema[key] = append(list, null)
 		}
 	}
-	for _, part := range slices.Concat(listAt(schema, "allOf"), listAt(schema, "anyOf"), []any{l.definitions[definitionName(schema)]}) {
+	for _, part := range l.parts(schema, map[string]bool{}) {
 		l.allowNull(part)
 	}
 }
@@ -123,7 +139,7 @@ func isNumberOrBoolean(value any) bool {
 }
 
 func mayBeObject(schema node) bool {
-	return schema["type"] == "object" || slices.Contains(listAt(schema, "type"), "object")
+	return slices.Contains(declaredTypes(schema), "object")
 }
 
 func definitionName(schema node) string {

@@ -66,6 +66,7 @@ func (d *deriver) arguments(op *operation, site site, declared object, answers [
 	op.Parameters = append(op.Parameters, d.apiKeys(op.Parameters)...)
 	if content != nil {
 		op.Body = d.body(content, op.Tool.ReadOnly, schema)
+		op.Tool.Operation.Examples = d.examples(content.media)
 		op.offerContentType(content, taken, schema)
 	}
 	d.offerAccept(op, answers, accept, taken, schema)

@@ -16,6 +16,10 @@ paths:
               closed parts: {value: {title: Fire, owner: {id: U1, name: Kim}}}
               enum on an array: {value: {title: Fire, order: [name, size]}}
               quoted numbers: {value: {title: Fire, priority: 2}}
+              an object for a string: {value: {title: Fire, rules: [{strategy: {type: everyone}}]}}
+              a template for a number: {value: '{"title": "Fire", "rules": [{"delay": "{{minutes}}"}]}'}
+              outside its enum: {value: {title: Fire, rules: [{truncate: end}]}}
+              a slip that is mended: {value: {title: Fire, rules: [{repeats: "2"}]}}
     patch:
       requestBody:
         content:
@@ -40,6 +44,15 @@ components:
         notify: {oneOf: [{type: boolean}, {type: object}]}
         order: {type: array, items: {type: string}, enum: [name, size]}
         priority: {type: integer, enum: ["1", "2"]}
+        rules:
+          type: array
+          items:
+            type: object
+            properties:
+              strategy: {type: string, enum: [everyone, in_turn]}
+              delay: {type: integer}
+              repeats: {type: integer}
+              truncate: {type: string, enum: [START, END]}
     Service:
       type: object
       required: [id, created]
