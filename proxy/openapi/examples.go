@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -43,8 +44,23 @@ func (d *deriver) examples(media object) json.RawMessage {
 	return closeWith(list, ']')
 }
 
-// admitInside makes room for what an example holds. Where a document's example contradicts its schema,
-// either may be the mistake, so only the API can tell.
+// admitOmissions stops requiring the fields that an example lacks, unless they may belong to another form.
+func admitOmissions(schemas []node, example any) {
+	fields, isObject := example.(node)
+	if !isObject || slices.ContainsFunc(schemas, func(schema node) bool { return schema["anyOf"] != nil }) {
+		return
+	}
+	for _, schema := range schemas {
+		if required := listAt(schema, "required"); required != nil {
+			schema["required"] = slices.DeleteFunc(required, func(name any) bool {
+				_, shown := fields[fmt.Sprint(name)]
+				return !shown
+			})
+		}
+	}
+}
+
+// admitInside makes room for the values that an example holds.
 func (l *loosener) admitInside(schemas []node, example any) {
 	inner := func(value any, pick func(node) any) {
 		var own []node

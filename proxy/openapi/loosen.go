@@ -25,10 +25,12 @@ func Loosen(tool *catalog.Tool, keepTypes bool) []byte {
 	definitions, _ := root["$defs"].(node)
 	arguments, _ := root["properties"].(node)
 	l := loosener{definitions: definitions, seen: map[string]bool{}, keepTypes: keepTypes}
+	// Where a document's example contradicts its schema, either may be the mistake, and only the API can tell.
 	var examples []any
 	if !keepTypes && decodeExact(tool.Operation.Examples, &examples) == nil {
 		body := l.appendParts(nil, arguments[bodyArgument], map[string]bool{})
 		for _, example := range examples {
+			admitOmissions(body, example)
 			l.admitInside(body, example)
 		}
 	}

@@ -20,6 +20,12 @@ paths:
               a template for a number: {value: '{"title": "Fire", "rules": [{"delay": "{{minutes}}"}]}'}
               outside its enum: {value: {title: Fire, rules: [{truncate: end}]}}
               a slip that is mended: {value: {title: Fire, rules: [{repeats: "2"}]}}
+    put:
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Incident"}
+            example: {incident: {title: Fire}}
     patch:
       requestBody:
         content:
