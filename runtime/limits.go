@@ -48,9 +48,13 @@ func (l Limits) withDefaults() Limits {
 	return l
 }
 
-// capOutput holds a number of tokens to the tenant's ceiling.
-func (l Limits) capOutput(tokens int) int {
-	return min(tokens, cmp.Or(l.OutputCeiling, tokens))
+// LeastBudget is what any smaller budget counts as. It has room for the start of a value and for
+// the notice that says how to get the rest.
+const LeastBudget = 100
+
+// Budget is what a budget of so many tokens comes to, between LeastBudget and the tenant's ceiling.
+func (l Limits) Budget(tokens int) int {
+	return max(min(tokens, cmp.Or(l.OutputCeiling, tokens)), LeastBudget)
 }
 
 func (c Capacity) withDefaults() Capacity {

@@ -39,6 +39,22 @@ func TestACutValueCanBeFetchedWholeInAnyProcess(t *testing.T) {
 	second.run(fmt.Sprintf("return (await codemode.result(%q)).length", text.Run.ID)).is("500000")
 }
 
+func TestATinyBudgetStillGivesAnAnswer(t *testing.T) {
+	w := newWorld(t)
+	w.limits.Output, w.limits.OutputCeiling = 1, 1
+	p := w.start()
+	p.run("return 'hello there'").is("hello there")
+	p.run("throw new Error('no luck ' + 'word '.repeat(500))").fails(runtime.CodeException).says("no luck")
+	for range 20 { // Ids differ in their tokens.
+		for _, code := range []string{"return mock.rows({n: 400})", "console.log('log '.repeat(500)); return 'word '.repeat(500)"} {
+			got := p.run(code).takesTokens(1, runtime.LeastBudget)
+			if got.says(got.Run.ID); got.Content[0].Text == "" {
+				t.Errorf("no value in %q", got.Text())
+			}
+		}
+	}
+}
+
 func TestAValueThatIsNotStoredIsNotPromised(t *testing.T) {
 	w := newWorld(t)
 	p, faulty := w.startFaulty()

@@ -132,7 +132,7 @@ func (s subject) ending(journal durable.Journal, end script.Ending, room answer.
 
 func (s subject) room(journal durable.Journal) answer.Room {
 	return answer.Room{
-		Tokens:  s.limits.capOutput(journal.Calls.Budget.Tokens(s.limits.Output)),
+		Tokens:  s.limits.Budget(journal.Calls.Budget.Tokens(s.limits.Output)),
 		Counter: s.rt.options.Tokenizer, Bytes: s.request.MaxBytes, Lines: s.request.MaxLines,
 	}
 }
