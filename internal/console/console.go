@@ -63,6 +63,7 @@ func New(a *app.App, options Options) *Console {
 		"POST /api/switches":       c.saveSwitches,
 		"POST /api/login":          c.startLogin,
 		"GET /api/tool":            c.describeTool,
+		"POST /api/markdown":       c.setMarkdown,
 		"POST /api/try":            c.tryTool,
 		"GET /api/definitions":     c.listDefinitions,
 		"POST /api/search":         c.search,

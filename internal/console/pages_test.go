@@ -151,7 +151,6 @@ func TestApprovals(t *testing.T) {
 	expect.NoError(t, err)
 	_, err = f.app.Runtime.Decide(t.Context(), waiting[0].ID, true, "test")
 	expect.NoError(t, err)
-	b.click("dialog button | Resume")
 	b.see(".answer dd | trial")
 }
 

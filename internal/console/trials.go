@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -61,13 +62,17 @@ func (c *Console) tryTool(r *request) (any, error) {
 		return nil, err
 	}
 	var answer *runtime.Answer
-	switch wanted := (runtime.Request{Caller: caller, Wait: true}); {
+	switch {
 	case given.Resume != "":
-		answer = c.app.Runtime.Resume(r.Context(), wanted, given.Resume)
+		answer = c.app.Runtime.Resume(r.Context(), runtime.Request{Caller: caller}, given.Resume)
 	case !json.Valid([]byte(given.Args)) || !strings.HasPrefix(strings.TrimSpace(given.Args), "{"):
 		return nil, refuse(http.StatusBadRequest, "the arguments must be one JSON object, such as {}")
 	default:
-		answer = c.app.Runtime.CallTool(r.Context(), wanted, state.Tool.ID(), json.RawMessage(given.Args))
+		answer = c.app.Runtime.CallTool(r.Context(), runtime.Request{Caller: caller, Wait: true}, state.Tool.ID(), json.RawMessage(given.Args))
+	}
+	// The page keeps a request open while its call waits for approval. Without it, nobody would resume the call.
+	if r.Context().Err() != nil {
+		c.app.Runtime.Cancel(context.WithoutCancel(r.Context()), caller, cmp.Or(given.Resume, answer.Run.ID))
 	}
 	return struct {
 		answerView
@@ -77,12 +82,12 @@ func (c *Console) tryTool(r *request) (any, error) {
 
 // budgetOf is the budget of a run that calls only this tool.
 func budgetOf(tool proxy.ToolState, limits runtime.Limits) proxy.Budget {
-	budget := tool.Budget
+	tokens := int(tool.Budget)
 	switch {
-	case budget == proxy.NoBudget:
-		return cmp.Or(proxy.Budget(limits.OutputCeiling), budget)
-	case !tool.BudgetSet:
-		budget = max(budget, proxy.Budget(limits.Output))
+	case tool.Budget == proxy.NoBudget && limits.OutputCeiling == 0:
+		return proxy.NoBudget
+	case tool.Budget == proxy.NoBudget || !tool.BudgetSet:
+		tokens = max(tokens, limits.Output)
 	}
-	return min(budget, cmp.Or(proxy.Budget(limits.OutputCeiling), budget))
+	return proxy.Budget(limits.Budget(tokens))
 }

@@ -88,6 +88,14 @@ interface Answer {
   budget?: number;
 }
 
+/** An element of a text that was set as Markdown, or with no tag a piece of that text. */
+interface ProseNode {
+  tag?: keyof HTMLElementTagNameMap | "marker";
+  text?: string;
+  href?: string;
+  children?: ProseNode[];
+}
+
 type Tokens = Partial<Record<"definitions" | "search" | "input" | "output" | "flatDefinitions" | "flatInput" | "flatOutput", number>>;
 
 interface Totals {

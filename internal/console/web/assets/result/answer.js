@@ -3,8 +3,7 @@ import { copyButton } from "../lib/clipboard.js";
 import { badge, code, segments } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
-import { parseExact } from "../lib/json.js";
-import { present } from "./value.js";
+import { present, presentBlocks } from "./value.js";
 
 /** @param {Answer} answer */
 export const isUnfinished = ({ run }) => run?.status === "running" || run?.status === "awaiting_approval";
@@ -31,12 +30,6 @@ function media({ type, mimeType = "", data }) {
 }
 
 /**
- * A result with media is a list of its blocks, in which a note stands for each image or sound.
- * @type {(value: unknown, hasMedia: boolean) => unknown[]}
- */
-const blocksOf = (value, hasMedia) => (hasMedia ? [value].flat().filter((block) => typeof block !== "string" || !/^\[\w+ \d+, attached\]$/.test(block)) : [value]);
-
-/**
  * Shows an answer of the runtime, as the agent reads it or formatted.
  * @param {Answer} answer
  * @param {"formatted" | "raw"} first
@@ -50,7 +43,7 @@ export function answerView(answer, first) {
   const draw = (form) => {
     if (answer.isError) fill(body, code(texts.join("\n"), "bad"));
     else if (form === "raw") fill(body, texts.map((text) => code(text)), pictures);
-    else fill(body, blocksOf(parseExact(value) ?? value, pictures.length > 0).map(present), pictures, notes.map((text) => code(text, "note")));
+    else fill(body, pictures.length > 0 ? presentBlocks(value) : present(value), pictures, notes.map((text) => code(text, "note")));
   };
   draw(first);
   return h("section", { class: "answer", "aria-label": "Result" },

@@ -3,7 +3,7 @@ import { h } from "../lib/dom.js";
 /**
  * The only place where others' text becomes a link, and only for http and https.
  * @param {string} address
- * @param {string} [label]
+ * @param {import("../lib/dom.js").Child} [label]
  * @param {string} [kind] its class
  * @returns {HTMLElement | undefined}
  */

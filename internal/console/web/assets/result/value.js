@@ -1,56 +1,74 @@
+// Formatted shows all that Raw does: every key, digit and character, in their order.
 import { code } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
-import { indent, isRecord } from "../lib/json.js";
+import { indent } from "../lib/json.js";
 import { LazyList } from "../lib/lazy.js";
-import { link, linkify } from "./links.js";
-import { inline, markdown } from "./markdown.js";
-import { takeApart } from "./parts.js";
+import { isMonospace } from "./layout.js";
+import { linkify } from "./links.js";
+import { markdown } from "./markdown.js";
+import { membersOf, typeOf } from "./members.js";
+import { reasoningKey, sourcesKey, takeApart } from "./parts.js";
 
-/** Diffs, logs, code and columns lose their meaning when they are set as prose. @param {string} text */
-function isMonospace(text) {
-  if (/^(diff --git |@@ -\d|--- a\/)/m.test(text) && !text.includes("```")) return true;
-  if (/^(#{1,6} |```)|\]\(https?:|\*\*\w/m.test(text)) return false;
-  const lines = text.trim().split("\n");
-  const laidOut = lines.filter((line) => /^(\t| {2,20}[^-* ]|[[{<]|\d{4}-\d\d-\d\d|\d\d:\d\d)|[{};]$|\S {3}/.test(line));
-  return laidOut.length * 3 > lines.length;
+/** @param {string} text */
+const setText = (text) => (isMonospace(text) ? code(text) : markdown(text));
+
+/** @type {(title: string, text: string) => HTMLElement} */
+const reasoningView = (title, text) => h("details", { class: "reasoning", open: true }, h("summary", "", title), setText(text));
+
+/** A string keeps its quotes where it could be taken for another value. @param {string} json */
+function valueView(json) {
+  if (/^[[{]/.test(json) && json.length > 2) return code(indent(json));
+  const text = json[0] === '"' ? JSON.parse(json) : "";
+  if (text.trim().includes("\n") && isMonospace(text)) return code(text);
+  return text === "" || /^\s|[ \t]$/.test(text) || typeOf(text) ? h("code", "literal", json) : h("span", "text", linkify(text));
 }
 
-/** @param {unknown} value */
-function fieldValue(value) {
-  if (typeof value === "string") return value.includes("\n") && isMonospace(value) ? code(value) : h("span", "text", linkify(value));
-  const json = JSON.stringify(value);
-  return (isRecord(value) || Array.isArray(value)) && json.length > 2 ? code(indent(json)) : h("code", "literal", json);
+/** @type {(members: import("./members.js").Member[], view?: typeof valueView) => HTMLElement} */
+const fields = (members, view = valueView) => h("dl", "fields", members.map(([key, json]) => [h("dt", "", key || '""'), h("dd", "", view(json))]));
+
+/** @param {string} json */
+const itemView = (json) => (/^\{\s*"/.test(json) ? fields(membersOf(json)) : valueView(json));
+
+/** @param {string} json an array */
+function itemsView(json) {
+  /** @type {LazyList<import("./members.js").Member>} */
+  const items = new LazyList({ kind: "records", first: 20, step: 100, key: (_, i) => String(i), make: ([, item]) => ({ element: h("div", "", itemView(item)) }) });
+  items.show(membersOf(json));
+  return items.element;
 }
 
-/** @param {Record<string, unknown>} record */
-const fields = (record) => h("dl", "fields", Object.entries(record).map(([name, value]) => [h("dt", "", name), h("dd", "", fieldValue(value))]));
-
-/** @param {unknown} value */
-function body(value) {
-  if (typeof value === "string") return isMonospace(value) ? code(value) : markdown(value);
-  if (isRecord(value) && Object.keys(value).length > 0) return fields(value);
-  if (!Array.isArray(value) || value.length === 0 || !value.every(isRecord)) return code(indent(JSON.stringify(value)));
-  const records = new LazyList({ kind: "records", first: 20, step: 100, key: (_, i) => String(i), make: (record) => ({ element: h("div", "", fields(record)) }) });
-  records.show(value);
-  return records.element;
+/** An object that has reasoning or sources is a model's answer, whose strings are prose. @param {string} json */
+function objectView(json) {
+  const members = membersOf(json);
+  const apart = members.map(([key, value]) => (reasoningKey.test(key) && /^"[^"]/.test(value) ? reasoningView(key, JSON.parse(value))
+    : sourcesKey.test(key) && /^\[\s*[^\s\]]/.test(value) && h("section", "sources", h("h3", "", key), itemsView(value))));
+  if (!apart.some(Boolean)) return fields(members);
+  /** @param {string} value */
+  const prose = (value) => (/^"\S+ \S/.test(value) ? setText(JSON.parse(value)) : valueView(value));
+  return members.map((member, i) => apart[i] || fields([member], prose));
 }
 
-/** @param {unknown} source */
-function sourceOf(source) {
-  if (typeof source === "string") return inline(source);
-  const address = isRecord(source) && (source.url ?? source.link ?? source.uri);
-  return (typeof address === "string" && isRecord(source) && link(address, String(source.title ?? source.name ?? address))) || fieldValue(source);
+/** @param {string} text */
+function textView(text) {
+  const { tag, reasoning, rest, sources } = takeApart(text);
+  return [tag && reasoningView(tag, reasoning), rest.trim() && setText(rest), sources && h("section", "sources", markdown(sources))];
 }
 
 /**
- * Sets a tool's value for a person: as prose, as fields, or as monospace text.
- * @param {unknown} value
+ * Sets a tool's answer for a person: as prose, as fields, or as monospace text.
+ * @param {string} text JSON, or any other text
  */
-export function present(value) {
-  const { rest, reasoning, sources } = takeApart(value);
-  return [
-    reasoning && h("details", "reasoning", h("summary", "", "Reasoning"), markdown(reasoning)),
-    body(rest),
-    sources && h("section", "sources", h("h3", "", "Sources"), h("ol", "", sources.map((source) => h("li", "", sourceOf(source))))),
-  ];
+export function present(text) {
+  if (!typeOf(text)) return textView(text);
+  if (/^\s*\{\s*"/.test(text)) return objectView(text);
+  return /^\s*\[\s*\{/.test(text) ? itemsView(text) : code(indent(text));
+}
+
+/**
+ * Sets an answer that came with images or sounds. It is a list of blocks, in which a note stands for each of those.
+ * @param {string} text
+ */
+export function presentBlocks(text) {
+  const blocks = typeOf(text) === "array" ? membersOf(text).map(([, block]) => block) : [text];
+  return blocks.map((block) => (typeOf(block) === "string" ? JSON.parse(block) : block)).filter((block) => !/^\[\w+ \d+, attached\]$/.test(block)).flatMap(present);
 }

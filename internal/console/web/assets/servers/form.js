@@ -1,110 +1,166 @@
-import { toggle } from "../lib/controls.js";
-import { h, newID } from "../lib/dom.js";
-import { parseExact } from "../lib/json.js";
+// The form for a tool's arguments. It is built from JSON, and gives back every value of that JSON:
+// what the schema does not foresee gets a field of JSON text.
+import { button, segments } from "../lib/controls.js";
+import { fill, h, newID } from "../lib/dom.js";
 import { linkify } from "../result/links.js";
+import { membersOf, typeOf } from "../result/members.js";
+import { anyJSON, chips, edited, flag, numeric, text } from "./inputs.js";
+import { demandsOf, itemsOf, kindsOf, parametersOf } from "./schema.js";
 
-/** @import {Parameter} from "./schema.js" */
-/**
- * A control's json is undefined while it is empty. Values travel as JSON text, which keeps every digit.
- * @typedef {{element: HTMLElement, json: () => string | undefined, problem?: () => string | undefined}} Control
- */
+/** @import {Control, Problem} from "./inputs.js" */
+/** @import {Kind, Parameter} from "./schema.js" */
+/** The tool's schema, the schemas of the objects around a control, and a count of the form's fields. @typedef {{root: unknown, around: unknown[], drawn: {fields: number}}} Place */
 
-/** @param {unknown} value */
-const textOf = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+// An object that is not set shows its fields within these limits, and otherwise on a click.
+const deepestOpen = 4;
+const mostOpenFields = 200;
 
-/** @type {(parameter: Parameter, changed: () => void) => Control} */
-function chips({ choices = [], type }, changed) {
-  const many = type === "array";
-  const buttons = choices.map((choice) => h("button", { type: "button", class: "button chip", "aria-pressed": false }, textOf(choice) || '""'));
-  for (const pressed of buttons) {
-    pressed.addEventListener("click", () => {
-      const on = pressed.ariaPressed !== "true";
-      if (!many) for (const other of buttons) other.ariaPressed = "false";
-      pressed.ariaPressed = String(on);
-      changed();
-    });
+/** @type {Record<string, string | undefined>} */
+const emptyValues = { string: '""', boolean: "false", object: "{}", array: "[]" };
+
+/** @type {(kind: Kind, given: string | undefined, place: Place) => Control | undefined} */
+function controlOf(kind, given, place) {
+  if (kind.type === "boolean") return flag(kind, given);
+  if (kind.choices) return chips(kind.choices, false, given);
+  if (kind.type === "integer" || kind.type === "number") return numeric(kind, given);
+  if (kind.type === "string") return text(kind, given);
+  if (given && typeOf(given) !== kind.type) return undefined;
+  if (kind.type === "object") return parametersOf(kind).length > 0 ? nested(kind, given, place) : undefined;
+  if (kind.type !== "array") return undefined;
+  const items = kindsOf(itemsOf(kind), place.root);
+  if (items.length === 1 && items[0].choices) return chips(items[0].choices, true, given);
+  return items.some((item) => parametersOf(item).length > 0) ? list(kind, given, place) : undefined;
+}
+
+/** A value of several types has a control for each, which keeps its entry while another is chosen. @type {(kinds: Kind[], given: string | undefined, place: Place) => Control} */
+function either(kinds, given, place) {
+  if (kinds.length === 1) return controlOf(kinds[0], given, place) ?? anyJSON(kinds[0], given);
+  const first = (given && kinds.find(({ type }) => type.replace("integer", "number") === typeOf(given))) || kinds[0];
+  const controls = kinds.map((kind) => either([kind], kind === first ? given : undefined, place));
+  let chosen = controls[kinds.indexOf(first)];
+  const entry = h("div", "field", chosen.element);
+  const types = segments("Type", Object.fromEntries(kinds.map(({ type }, i) => [i, type || "JSON"])), String(kinds.indexOf(first)), (i) => {
+    chosen = controls[Number(i)];
+    fill(entry, chosen.element);
+    edited(entry);
+  });
+  controls.forEach(({ element }, i) => (element.ariaLabel = kinds[i].type || "JSON"));
+  return { element: h("div", { class: "field", role: "group" }, types, entry), json: () => chosen.json(), problems: (path) => chosen.problems?.(path) ?? [] };
+}
+
+/** A control with its name and help, and the button that sends an empty value or none. @type {(parameter: Parameter, given: string | undefined, place: Place) => Required<Control>} */
+function field({ name, required, schema, only }, given, place) {
+  place.drawn.fields++;
+  const kinds = kindsOf(schema, place.root);
+  const emptyValue = kinds[0].choices && kinds[0].type !== "boolean" ? undefined : emptyValues[kinds[0].type];
+  const [id, helpID] = [newID(), newID()];
+  const [entry, state] = [h("div", "field"), h("span", "sent")];
+  const reset = button("", () => (build(control.json() === undefined ? emptyValue : undefined), edited(entry)), "small quiet");
+  /** @type {Control} */
+  let control;
+  /** @param {string | undefined} json */
+  function build(json) {
+    control = either(kinds, json, place);
+    Object.assign(control.element, { id, ariaLabel: name, ariaRequired: required && !control.element.role ? "true" : null });
+    control.element.setAttribute("aria-describedby", helpID);
+    fill(entry, control.element);
   }
-  const json = () => {
-    const chosen = choices.filter((_, i) => buttons[i].ariaPressed === "true");
-    return chosen.length === 0 ? undefined : JSON.stringify(many ? chosen : chosen[0]);
+  function drawState() {
+    const json = control.json();
+    state.textContent = json === undefined ? "not sent" : /^(""|\{\}|\[\]|true|false)$/.test(json) ? `sent as ${json}` : "";
+    reset.textContent = json === undefined ? `Send ${emptyValue}` : "Unset";
+    reset.hidden = json === undefined && !emptyValue;
+  }
+  build(given);
+  drawState();
+  const { description } = kinds.flatMap(({ options }) => options).find((option) => typeof option.description === "string") ?? {};
+  const type = kinds.map((kind) => kind.type).filter(Boolean).join(" or ");
+  const element = h("div", { class: "field", "data-field": name, oninput: drawState },
+    h("div", "argument-head",
+      h("label", { class: "field-name", for: id }, h("code", "", name), required && h("span", { class: "star", title: "Required" }, "*"),
+        h("span", "field-type", type, only.length > 0 && ` · for ${only.join(", ")}`)),
+      state, reset),
+    h("p", { class: "field-help", id: helpID }, description && linkify(description)), entry);
+  /** @param {string} path */
+  const problems = (path) => {
+    const found = control.problems?.(path) ?? [];
+    return found.length === 0 && required && control.json() === undefined ? [{ text: `${path} is missing` }] : found;
   };
-  return { element: h("div", { class: "chips", role: "group" }, buttons), json };
+  return { element, json: () => control.json(), problems };
 }
 
-/** An optional switch is sent only once it has been touched. @type {(parameter: Parameter, changed: () => void) => Control} */
-function flag({ name, schema, required }, changed) {
-  let sent = required;
-  const element = toggle(name, (on) => {
-    [sent, element.ariaChecked] = [true, String(on)];
-    changed();
+/** The fields of an object. It is sent once one of them is set, or if it was given empty. @type {(kind: Kind, given: string | undefined, place: Place) => Required<Control>} */
+function fields(kind, given, place) {
+  const unplaced = membersOf(given ?? "{}");
+  const sentEmpty = !!given && unplaced.length === 0;
+  const inside = { ...place, around: [...place.around, signatureOf(kind)] };
+  const rows = parametersOf(kind).map((parameter) => {
+    const at = unplaced.findIndex(([key]) => key === parameter.name);
+    return { name: parameter.name, ...field(parameter, at < 0 ? undefined : unplaced.splice(at, 1)[0][1], inside) };
   });
-  element.ariaChecked = String(schema.default === true);
-  return { element, json: () => (sent ? String(element.ariaChecked) : undefined) };
+  for (const [name, json] of unplaced) rows.push({ name, ...field({ name, required: false, schema: {}, only: [] }, json, inside) });
+  const members = () => rows.map((row) => [row.name, row.json()]).filter(([, json]) => json !== undefined);
+  function json() {
+    const set = members();
+    return set.length > 0 || sentEmpty ? `{${set.map(([name, value]) => `${JSON.stringify(name)}:${value}`)}}` : undefined;
+  }
+  /** @type {(path: string) => Problem[]} */
+  function problems(path) {
+    const found = rows.flatMap((row) => row.problems(path ? `${path}.${row.name}` : row.name));
+    const set = members().map(([name]) => name);
+    if (path && set.length === 0 && !sentEmpty) return found.filter(({ unwritten }) => unwritten);
+    const lacking = demandsOf(kind).map((names) => names.filter((name) => !set.includes(name)).join(" and "));
+    return found.length === 0 && lacking.every(Boolean) ? [{ text: `${path || "The call"} needs ${[...new Set(lacking)].join(", or ")}` }] : found;
+  }
+  return { element: h("div", { class: "stack", role: "group" }, rows.map((row) => row.element)), json, problems };
 }
 
-/** @param {Parameter} parameter */
-const placeholderOf = ({ schema }) => (schema.default === undefined || schema.default === null ? undefined : textOf(schema.default));
+/** Tells when a schema has come round to itself. @param {Kind} kind */
+const signatureOf = (kind) => parametersOf(kind).map(({ name }) => name).join();
 
-/** @type {(parameter: Parameter) => Control} */
-function numeric(parameter) {
-  const { schema, type } = parameter;
-  const element = h("input", { type: "number", step: "any", min: schema.minimum?.toString(), max: schema.maximum?.toString(), placeholder: placeholderOf(parameter) });
-  // The browser accepts "007" and ".5", which JSON does not.
-  const json = () => element.value.replace(/^(-?)0+(?=\d)/, "$1").replace(/^(-?)\./, "$10.") || undefined;
-  const problem = () => {
-    if (element.validity.badInput) return "is not a number";
-    if (element.validity.rangeUnderflow) return `must be at least ${element.min}`;
-    if (element.validity.rangeOverflow) return `must be at most ${element.max}`;
-    return type === "integer" && !Number.isInteger(Number(element.value)) ? "must be a whole number" : undefined;
-  };
-  return { element, json, problem };
+/** @type {(kind: Kind, given: string | undefined, place: Place) => Control} */
+function nested(kind, given, place) {
+  /** @type {Control | undefined} */
+  let inner;
+  const element = h("div", { class: "field nested", role: "group" });
+  function open() {
+    inner = fields(kind, given, place);
+    fill(element, inner.element);
+  }
+  const { around, drawn } = place;
+  if (given || (around.length <= deepestOpen && drawn.fields < mostOpenFields && !around.includes(signatureOf(kind)))) open();
+  else fill(element, button("Show its fields", open, "small add"));
+  return { element, json: () => inner?.json(), problems: (path) => inner?.problems?.(path) ?? [] };
 }
 
-/** @type {(parameter: Parameter) => Control} */
-function text(parameter) {
-  const element = h("textarea", { rows: 1, spellcheck: "false", placeholder: placeholderOf(parameter) });
-  return { element, json: () => (element.value === "" ? undefined : JSON.stringify(element.value)) };
-}
-
-/** @type {(parameter: Parameter) => Control} */
-function anyJSON(parameter) {
-  const example = { array: '["a", "b"]', object: '{"key": "value"}' }[parameter.type ?? ""] ?? 'JSON, such as "text" or 12';
-  const element = h("textarea", { class: "mono", rows: 1, spellcheck: "false", placeholder: placeholderOf(parameter) ?? example });
-  const json = () => element.value.trim() || undefined;
-  return { element, json, problem: () => (json() && parseExact(element.value) === undefined ? "is not valid JSON" : undefined) };
-}
-
-/** @type {(parameter: Parameter, changed: () => void) => Control} */
-function controlOf(parameter, changed) {
-  if (parameter.type === "boolean") return flag(parameter, changed);
-  if (parameter.choices) return chips(parameter, changed);
-  if (parameter.type === "integer" || parameter.type === "number") return numeric(parameter);
-  return parameter.type === "string" ? text(parameter) : anyJSON(parameter);
+/** An array of objects. An item that is unset is left out. @type {(kind: Kind, given: string | undefined, place: Place) => Control} */
+function list(kind, given, place) {
+  /** @type {Required<Control>[]} */
+  const items = [];
+  const more = button("Add an item", () => (add(undefined), edited(element)), "small add");
+  const element = h("div", { class: "stack nested", role: "group" }, more);
+  /** @param {string | undefined} json */
+  function add(json) {
+    items.push(field({ name: `[${items.length}]`, required: false, schema: itemsOf(kind), only: [] }, json, { ...place, around: [] }));
+    more.before(items[items.length - 1].element);
+  }
+  for (const [, json] of membersOf(given ?? "[]")) add(json);
+  const sentEmpty = !!given && items.length === 0;
+  function json() {
+    const set = items.flatMap((item) => item.json() ?? []);
+    return set.length > 0 || sentEmpty ? `[${set}]` : undefined;
+  }
+  return { element, json, problems: (path) => items.flatMap((item, i) => item.problems(`${path}[${i}]`)) };
 }
 
 /**
- * The form for a tool's arguments.
- * @param {Parameter[]} parameters
- * @param {() => void} changed
+ * @param {unknown} root the tool's input schema
+ * @param {string} given a JSON object
  */
-export function argumentForm(parameters, changed) {
-  const fields = parameters.map((parameter) => ({ ...parameter, ...controlOf(parameter, changed) }));
-  const rows = fields.map(({ name, required, schema, type, element }) => {
-    const [id, helpID] = [newID(), newID()];
-    Object.assign(element, { id, ariaLabel: name });
-    if (required && !element.role) element.ariaRequired = "true";
-    element.setAttribute("aria-describedby", helpID);
-    return h("div", { class: "field", "data-field": name },
-      h("label", { class: "field-name", for: id }, h("code", "", name), required && h("span", { class: "star", title: "Required" }, "*"), h("span", "field-type", type ?? "")),
-      element, h("p", { class: "field-help", id: helpID }, typeof schema.description === "string" && linkify(schema.description)));
-  });
-  return {
-    element: h("div", { class: "stack", oninput: changed }, rows.length > 0 ? rows : h("p", "muted", "This tool declares no arguments.")),
-    json: () => `{${fields.filter((field) => field.json() !== undefined).map((field) => `${JSON.stringify(field.name)}:${field.json()}`).join(",")}}`,
-    /** What stands in the way of a run. */
-    problems: () => fields.flatMap((field) => {
-      const problem = field.problem?.() ?? (field.required && field.json() === undefined ? "is missing" : undefined);
-      return problem ? [`${field.name} ${problem}`] : [];
-    }),
-  };
+export function argumentForm(root, given) {
+  const kinds = kindsOf(root, root);
+  const drawn = { fields: 0 };
+  const { element, json, problems } = fields(kinds.find(({ type }) => type === "object") ?? kinds[0], given, { root, around: [], drawn });
+  if (drawn.fields === 0) fill(element, h("p", "muted", "This tool declares no arguments."));
+  return { element, isEmpty: drawn.fields === 0, json: () => json() ?? "{}", problems: () => problems("") };
 }

@@ -1,14 +1,15 @@
 import { get, messageOf, post } from "../lib/api.js";
-import { button, labelled, notice, running, segments, select } from "../lib/controls.js";
+import { button, labelled, notice, running, select } from "../lib/controls.js";
 import { openDialog } from "../lib/dialog.js";
 import { fill, h } from "../lib/dom.js";
 import { capitalised } from "../lib/format.js";
-import { indent, isRecord, parseExact } from "../lib/json.js";
+import { say } from "../lib/status.js";
 import { answerView, isUnfinished } from "../result/answer.js";
 import { markdown } from "../result/markdown.js";
-import { argumentForm } from "./form.js";
+import { argumentEditor } from "./arguments.js";
 import { nameOf } from "./model.js";
-import { parametersOf } from "./schema.js";
+
+/** @typedef {{tenant: string, server: string, tool: string}} Target */
 
 /** @type {(visit: Visit, server: Server, tool: Tool) => Promise<void>} */
 export async function openTrial(visit, server, tool) {
@@ -21,9 +22,8 @@ export async function openTrial(visit, server, tool) {
     const { tenants = [] } = visit.session;
     if (!visit.tenant && tenants.length > 0) query.tenant = tenants[0];
     const tenant = query.tenant !== visit.tenant && labelled("Run as the tenant", select("Run as the tenant", tenants.map((name) => [name, name]), query.tenant, (name) => (query.tenant = name)));
-    fill(body, detail.description && h("div", { class: "about", tabindex: 0 }, markdown(detail.description)), tenant,
-      trial(detail, (given) => post("try", { query, body: given, signal })));
-    /** @type {HTMLElement | null} */ (body.querySelector(".arguments :is(input, textarea, button)"))?.focus();
+    fill(body, detail.description && h("div", { class: "about", tabindex: 0 }, markdown(detail.description)), tenant, trial(detail, query, signal));
+    /** @type {HTMLElement | null} */ (body.querySelector(".arguments :is(input, textarea, .switch, .chip)"))?.focus();
   } catch (error) {
     fill(body, failure(error));
   }
@@ -33,35 +33,42 @@ export async function openTrial(visit, server, tool) {
 const failure = (error) => notice("bad", capitalised(messageOf(error)));
 
 /**
- * @param {ToolDetail} detail
- * @param {(given: {args?: string, resume?: string}) => Promise<Answer>} call
+ * Makes the call and stays with it through any wait for approval. When the signal ends, so does the call.
+ * @param {Target} query
+ * @param {string} args
+ * @param {AbortSignal} signal
+ * @param {(answer: Answer) => void} onWait
+ * @returns {Promise<Answer>}
  */
-function trial(detail, call) {
-  const parameters = parametersOf(parseExact(detail.schema));
-  const form = argumentForm(parameters, check);
-  let typed = false;
-  const editor = h("textarea", { class: "mono editor", rows: 4, spellcheck: "false", "aria-label": "Arguments as JSON", oninput: () => ((typed = true), check()) });
-  const [entry, problems, question, result] = [h("div", "arguments"), h("ul", { class: "problems", "aria-live": "polite" }), h("div", { role: "alert" }), h("div", "stack")];
-  const run = button("Run", () => (detail.readOnly ? start() : ask()), "primary");
-  /** @type {"form" | "json"} */
-  let mode = parameters.length > 0 ? "form" : "json";
-  let busy = false;
-
-  /** @param {typeof mode} chosen */
-  function setMode(chosen) {
-    mode = chosen;
-    if (!typed) editor.value = indent(form.json());
-    fill(entry, mode === "form" ? form.element : editor);
-    check();
+async function call(query, args, signal, onWait) {
+  /** @type {Answer} */
+  let answer = await post("try", { query, body: { args }, signal });
+  try {
+    for (let turn = 0; isUnfinished(answer); turn++) {
+      onWait(answer);
+      // A codemode that is stopping answers at once.
+      if (turn > 0) await new Promise((resolve) => setTimeout(resolve, 250));
+      answer = await post("try", { query, body: { resume: answer.run?.id }, signal });
+    }
+  } catch (error) {
+    // codemode cancels the call of a request that is given up, but this one may not have reached it.
+    await post("execute", { query, body: { cancel: answer.run?.id } });
+    throw error;
   }
+  return answer;
+}
 
-  function check() {
-    const found = mode === "form" ? form.problems() : isRecord(parseExact(editor.value)) ? [] : ["The text is not a JSON object"];
+/** @type {(detail: ToolDetail, target: Target, closed: AbortSignal) => HTMLElement[]} */
+function trial(detail, target, closed) {
+  const [problems, question, result] = [h("ul", { class: "problems", "aria-live": "polite" }), h("div", { role: "alert" }), h("div", "stack")];
+  const run = button("Run", () => (detail.readOnly ? start() : ask()), "primary");
+  const args = argumentEditor(detail.schema, (found) => {
     fill(problems, found.map((problem) => h("li", "", problem)));
     // A yes is for the arguments that were in view.
     fill(question);
     run.disabled = found.length > 0;
-  }
+  });
+  let busy = false;
 
   function ask() {
     if (busy) return;
@@ -71,26 +78,27 @@ function trial(detail, call) {
     cancel.focus();
   }
 
-  const start = () => send({ args: mode === "form" ? form.json() : editor.value });
-
-  /** @param {Parameters<typeof call>[0]} given */
-  async function send(given) {
+  async function start() {
     if (busy) return;
     busy = true;
-    fill(result, running("Running…"));
+    const stopped = new AbortController();
+    /** @param {string} text */
+    const waiting = (text) => h("div", "spread", running(text), button("Stop", () => stopped.abort(), "small"));
+    /** @param {Answer} answer */
+    const onWait = (answer) => fill(result, waiting("The call goes on by itself once it is approved. Closing this dialog withdraws it."), answerView(answer, "formatted"));
+    const ended = "The call was cancelled. If it had reached its server, it may still take effect.";
+    fill(result, waiting("Running…"));
     try {
-      const answer = await call(given);
-      fill(result, answerView(answer, "formatted"), isUnfinished(answer) && h("div", "", button("Resume", () => send({ resume: answer.run?.id }))));
+      fill(result, answerView(await call({ ...target }, args.json(), AbortSignal.any([closed, stopped.signal]), onWait), "formatted"));
     } catch (error) {
-      fill(result, failure(error));
+      const cancelled = error instanceof DOMException && error.name === "AbortError";
+      if (closed.aborted) say("warn", cancelled ? ended : `The call may still be waiting: ${messageOf(error)}.`);
+      fill(result, cancelled ? notice("info", ended) : failure(error));
     }
     busy = false;
     result.scrollIntoView({ block: "nearest" });
   }
 
-  setMode(mode);
-  return [
-    h("div", "spread", h("h3", "", "Arguments"), segments("Mode", { form: "Form", json: "JSON" }, mode, setMode)),
-    entry, h("div", "dialog-foot", problems, run), question, result,
-  ];
+  args.check();
+  return [h("div", "spread", h("h3", "", "Arguments"), args.modes), args.element, h("div", "dialog-foot", problems, run), question, result];
 }
