@@ -11,6 +11,9 @@ import (
 
 // readEnvFile adds the NAME=value lines of a file to the environment, under the entry's own env.
 func (e *entry) readEnvFile(path string) error {
+	if strings.Contains(path, proxy.UserVariable) {
+		return fmt.Errorf("envFile is read before any user is known, so its path cannot hold %s", proxy.UserVariable)
+	}
 	if strings.Contains(path, proxy.TenantVariable) {
 		tenant, known := e.tenantName()
 		if !known {

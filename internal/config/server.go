@@ -285,8 +285,6 @@ func (e *entry) checkForm() error {
 		return errors.New("tlsCa, tlsCert and tlsKey go with url or openapi; give a command its certificates in env")
 	case len(e.ForwardHeaders) > 0 && e.URL == "" && e.OpenAPI == "":
 		return errors.New("forwardHeaders goes with url or openapi; other servers get no HTTP requests")
-	case strings.Contains(e.envFile, proxy.UserVariable):
-		return errors.New("envFile is read before any user is known, so it cannot hold " + proxy.UserVariable)
 	case e.TLS.Key != "" && e.TLS.Cert == "":
 		return errors.New("tlsKey needs tlsCert, the certificate that it belongs to")
 	case e.Problem != "" || e.unresolved:
