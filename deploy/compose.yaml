@@ -13,6 +13,7 @@ services:
       - ./codemode.yaml:/etc/codemode/codemode.yaml:ro
       - codemode:/data
     ports: ["127.0.0.1:8080:8080"]
+    stop_grace_period: 40s # runs get 25 s to end, and the default would kill them after 10
     restart: unless-stopped
 
   prometheus:

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
@@ -39,9 +40,15 @@ func TestPrometheusConfigurationAndAlerts(t *testing.T) {
 
 func TestComposeFilesFitTogether(t *testing.T) {
 	var compose struct {
-		Services map[string]struct{ Volumes, Ports []string }
+		Services map[string]struct {
+			Volumes, Ports []string
+			Grace          time.Duration `yaml:"stop_grace_period"`
+		}
 	}
 	expect.NoError(t, yaml.Unmarshal([]byte(testkit.ReadFile(t, "compose.yaml")), &compose))
+	if grace := compose.Services["codemode"].Grace; grace <= 25*time.Second {
+		t.Errorf("Compose kills codemode after %s, before it has drained", grace)
+	}
 	for name, service := range compose.Services {
 		for _, volume := range service.Volumes {
 			if source, _, _ := strings.Cut(volume, ":"); strings.HasPrefix(source, ".") {

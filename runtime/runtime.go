@@ -37,6 +37,8 @@ type Options struct {
 	Hub   *proxy.Hub
 	Store Store
 	Audit Auditor
+	// Quotas makes Limits.Runs and Limits.Rate hold for all Runtimes that share it. It may be nil.
+	Quotas QuotaStore
 	// CacheDir holds the compiled engine, which makes later starts fast.
 	CacheDir  string
 	Tokenizer *metrics.Tokenizer
@@ -106,10 +108,14 @@ type Runtime struct {
 // New returns at once, and compiles the engine in the background. The caller closes the Runtime.
 func New(options Options) *Runtime {
 	options = options.withDefaults()
+	var shared *admission.Quotas
+	if options.Quotas != nil {
+		shared = admission.NewQuotas(options.Quotas, options.Logger)
+	}
 	rt := &Runtime{
 		options: options,
 		engine:  jsengine.New(jsengine.Options{CacheDir: options.CacheDir, Prelude: script.Prelude()}),
-		ledger:  admission.NewLedger(options.Capacity.Memory, options.Capacity.Queue),
+		ledger:  admission.NewLedger(options.Capacity.Memory, options.Capacity.Queue, shared),
 		results: kept.New(options.Store, options.KeepResults, options.Logger),
 		live:    map[string]*run{},
 	}
@@ -262,6 +268,7 @@ func (rt *Runtime) Drain(ctx context.Context) {
 	}
 	rt.mu.Unlock()
 	<-idle
+	rt.ledger.Close()
 	rt.stored.Close()
 }
 

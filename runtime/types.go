@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"codemode/proxy"
+	"codemode/runtime/internal/admission"
 	"codemode/runtime/internal/answer"
 	"codemode/runtime/internal/durable"
 	"codemode/runtime/internal/kept"
@@ -89,6 +90,9 @@ type Store interface {
 	kept.Store
 }
 
+// QuotaStore keeps what the replicas of a deployment together use of each tenant's limits.
+type QuotaStore = admission.QuotaStore
+
 // What a Store holds.
 type (
 	// StoredRun is a run as every process sees it.
@@ -101,6 +105,8 @@ type (
 	Decision = durable.Decision
 	// KeptResult is a value that one run leaves for another.
 	KeptResult = kept.Result
+	// QuotaRow is one tenant's row in a QuotaStore.
+	QuotaRow = admission.QuotaRow
 )
 
 // An operator's decisions on an approval.

@@ -104,7 +104,11 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 		Strict: func() bool { return a.Config().HasTenants() }})
 	footprint.Bound(c.Capacity.Memory)
 	a.Tracer, a.flushSpans = export.Start(a.Version, a.Logger)
-	a.Runtime = runtime.New(runtime.Options{CacheDir: cacheDir, Hub: a.Hub, Store: a.Store, Tracer: a.Tracer,
+	var quotas runtime.QuotaStore
+	if a.Store.Shared() {
+		quotas = a.Store
+	}
+	a.Runtime = runtime.New(runtime.Options{CacheDir: cacheDir, Hub: a.Hub, Store: a.Store, Quotas: quotas, Tracer: a.Tracer,
 		Audit: a.Audit, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.Limits,
 		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn, CommandFlags: a.commandFlags, TailorQuery: a.tailorQuery})
 	a.background, a.stop = context.WithCancel(context.Background())

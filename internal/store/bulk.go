@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -101,23 +102,28 @@ func (s *Store) prepareFrequent() {
 	}
 }
 
-// execPipelined makes one trip to PostgreSQL for all the rows.
+// execPipelined has PostgreSQL parse the statement once, and then makes one trip for all the rows.
+// The statement has no name, and the transaction keeps a pooler from changing the session under it.
 func (b *bulkTx) execPipelined(statement string, rows [][]any, changed []bool) error {
-	var batch pgx.Batch
-	for _, args := range rows {
-		batch.Queue(statement, args...)
-	}
-	return b.conn.Raw(func(conn any) error {
-		results := conn.(*stdlib.Conn).Conn().SendBatch(b.ctx, &batch)
-		for i := range rows {
-			tag, err := results.Exec()
-			if err != nil {
-				_ = results.Close()
+	return b.conn.Raw(func(raw any) error {
+		conn := raw.(*stdlib.Conn).Conn()
+		description, err := conn.Prepare(b.ctx, "", statement)
+		if err != nil {
+			return err
+		}
+		var batch pgconn.Batch
+		var encoded pgx.ExtendedQueryBuilder
+		for _, args := range rows {
+			if err := encoded.Build(conn.TypeMap(), description, args); err != nil {
 				return err
 			}
-			changed[i] = tag.RowsAffected() > 0
+			batch.ExecPrepared("", encoded.ParamValues, encoded.ParamFormats, nil)
 		}
-		return results.Close()
+		results, err := conn.PgConn().ExecBatch(b.ctx, &batch).ReadAll()
+		for i, result := range results {
+			changed[i] = result.CommandTag.RowsAffected() > 0
+		}
+		return err
 	})
 }
 

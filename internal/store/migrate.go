@@ -1,10 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"embed"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
@@ -25,10 +28,40 @@ func (s *Store) migrate(ctx context.Context) error {
 	if stored > latest {
 		return fmt.Errorf("a newer codemode wrote it (schema %d, and this one knows up to %d); upgrade codemode, or use another store", stored, latest)
 	}
-	if stored < latest {
-		_, err = provider.Up(ctx)
+	if stored == latest {
+		return nil
 	}
+	if s.Shared() {
+		held, err := s.lockMigrations(ctx)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = held.Rollback() }()
+	}
+	_, err = provider.Up(ctx)
 	return err
+}
+
+// lockMigrations returns a transaction that keeps other replicas from migrating until it ends. A
+// session's lock would not pass a pooler. It polls, since replicas that blocked could take all of
+// the pooler's connections from the one that migrates.
+func (s *Store) lockMigrations(ctx context.Context) (*sql.Tx, error) {
+	for {
+		tx, err := s.db.BeginTx(ctx, nil)
+		if err != nil {
+			return nil, err
+		}
+		locked := false
+		err = tx.QueryRowContext(ctx, `SELECT pg_try_advisory_xact_lock($1) FROM set_config('idle_in_transaction_session_timeout', '0', true)`,
+			lock.DefaultLockID).Scan(&locked)
+		if locked {
+			return tx, nil
+		}
+		if err := cmp.Or(err, tx.Rollback()); err != nil {
+			return nil, err
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
 }
 
 func (s *Store) migrator() (*goose.Provider, error) {
@@ -40,12 +73,7 @@ func (s *Store) migrator() (*goose.Provider, error) {
 	if !s.Shared() {
 		return goose.NewProvider(goose.DialectSQLite3, s.db, files, inGo)
 	}
-	// A replica waits up to an hour for another to migrate a large history.
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 3600))
-	if err != nil {
-		return nil, err
-	}
-	return goose.NewProvider(goose.DialectPostgres, s.db, files, inGo, goose.WithSessionLocker(locker))
+	return goose.NewProvider(goose.DialectPostgres, s.db, files, inGo)
 }
 
 func (s *Store) version(ctx context.Context) (version int64, err error) {

@@ -19,6 +19,9 @@ func (s *Store) openPostgres(ctx context.Context) error {
 	if settings.ConnectTimeout == 0 {
 		settings.ConnectTimeout = 5 * time.Second
 	}
+	// Behind a pooler, each transaction may get another session, so no statement is prepared under a name.
+	settings.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	settings.StatementCacheCapacity, settings.DescriptionCacheCapacity = 0, 512
 	s.db = stdlib.OpenDB(*settings)
 	s.writer = s.db
 	s.db.SetMaxOpenConns(16)

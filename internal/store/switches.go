@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 )
 
 // SwitchKind says what a Switch sets.
@@ -46,32 +45,22 @@ func (s *Store) Switches(ctx context.Context) ([]Switch, error) {
 
 // SaveSwitches sets some switches and removes others, all or none. It leaves the rest as they are.
 func (s *Store) SaveSwitches(ctx context.Context, set, remove []Switch) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
+	var dropped, saved [][]any
+	for _, one := range remove {
+		dropped = append(dropped, []any{one.Tenant, one.Server, string(one.Kind), []byte(one.Tool)})
+	}
+	for _, one := range set {
+		saved = append(saved, []any{one.Tenant, one.Server, string(one.Kind), []byte(one.Tool), one.Value})
+	}
+	err := s.transactInBulk(ctx, func(tx *bulkTx) {
 		// This comes first: its lock makes writers take turns, so that they cannot deadlock on the rows.
-		if _, err := tx.ExecContext(ctx, `UPDATE switch_revision SET revision = revision + 1`); err != nil {
-			return err
-		}
-		upsert, err := tx.PrepareContext(ctx, `INSERT INTO switches (tenant, server, kind, tool, value) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (tenant, server, kind, tool) DO UPDATE SET value = excluded.value`)
-		if err != nil {
-			return err
-		}
-		defer upsert.Close()
-		drop, err := tx.PrepareContext(ctx, `DELETE FROM switches WHERE tenant = $1 AND server = $2 AND kind = $3 AND tool = $4`)
-		if err != nil {
-			return err
-		}
-		defer drop.Close()
-		for _, one := range remove {
-			if _, err := drop.ExecContext(ctx, one.Tenant, one.Server, one.Kind, []byte(one.Tool)); err != nil {
-				return err
-			}
-		}
-		for _, one := range set {
-			if _, err := upsert.ExecContext(ctx, one.Tenant, one.Server, one.Kind, []byte(one.Tool), one.Value); err != nil {
-				return err
-			}
-		}
-		return nil
+		tx.execEach(`UPDATE switch_revision SET revision = revision + 1`, [][]any{{}})
+		tx.execEach(`DELETE FROM switches WHERE tenant = $1 AND server = $2 AND kind = $3 AND tool = $4`, dropped)
+		tx.execEach(`INSERT INTO switches (tenant, server, kind, tool, value) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (tenant, server, kind, tool) DO UPDATE SET value = excluded.value`, saved)
 	})
+	if err != nil {
+		return err
+	}
+	return s.Sync()
 }

@@ -22,10 +22,12 @@ func Open(t testing.TB, options store.Options) *store.Store {
 }
 
 // EachDatabase runs a test with the options of an empty SQLite and an empty PostgreSQL database.
-// The package's TestMain must call testkit.Main.
+// The latter is behind PgBouncer, which fails whatever relies on a session. The package's TestMain must call testkit.Main.
 func EachDatabase(t *testing.T, test func(*testing.T, store.Options)) {
 	t.Run("sqlite", func(t *testing.T) { test(t, store.Options{DataDir: t.TempDir()}) })
-	t.Run("postgres", func(t *testing.T) { test(t, store.Options{DataDir: t.TempDir(), URL: testkit.Postgres(t)}) })
+	t.Run("postgres", func(t *testing.T) {
+		test(t, store.Options{DataDir: t.TempDir(), URL: testkit.PgBouncer(t, testkit.Postgres(t))})
+	})
 }
 
 // Each runs a test on an empty store of each kind.

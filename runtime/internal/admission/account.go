@@ -21,6 +21,8 @@ type Account struct {
 	tenant *tenant
 	// verdict takes a queued run's refusal, or nil once it is admitted.
 	verdict chan *answer.Failure
+	// leaveShared is set if the run counts on other replicas too.
+	leaveShared func()
 
 	// The ledger's mutex guards these four. Of memory, spare has not been used yet, and results
 	// is reserved for results in flight.
@@ -61,6 +63,9 @@ func (a *Account) Shrink(bytes int64) {
 
 // Close gives back all that the run holds.
 func (a *Account) Close() {
+	if a.leaveShared != nil {
+		a.leaveShared()
+	}
 	l := a.ledger
 	l.mu.Lock()
 	defer l.mu.Unlock()

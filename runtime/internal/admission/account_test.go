@@ -25,7 +25,7 @@ func admit(t *testing.T, l *Ledger, tenant string) *Account {
 
 func TestOneTenantsResultsLeaveRoomForAnothers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := NewLedger(256*mib, 8)
+		l := NewLedger(256*mib, 8, nil)
 		greedy, modest := admit(t, l, "greedy"), admit(t, l, "modest")
 		ctx, cancel := context.WithCancel(t.Context())
 		for range 64 {
@@ -45,7 +45,7 @@ func TestOneTenantsResultsLeaveRoomForAnothers(t *testing.T) {
 
 func TestAQueuedRunStartsOnceAnotherShrinks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := NewLedger(64*mib, 8)
+		l := NewLedger(64*mib, 8, nil)
 		long := admit(t, l, "a")
 		expect.Equal(t, long.Grow(52*mib), true)
 		time.AfterFunc(time.Millisecond, func() { long.Shrink(52 * mib) })
@@ -55,7 +55,7 @@ func TestAQueuedRunStartsOnceAnotherShrinks(t *testing.T) {
 
 func TestOneTenantsSearchesLeaveRoomForAnothers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l, cores := NewLedger(64*mib, 8), runtime.GOMAXPROCS(0)
+		l, cores := NewLedger(64*mib, 8, nil), runtime.GOMAXPROCS(0)
 		var started atomic.Int32
 		for range 10 * cores {
 			go func() { _ = l.Search(t.Context(), "greedy", func() { started.Add(1); <-t.Context().Done() }) }()
@@ -69,7 +69,7 @@ func TestOneTenantsSearchesLeaveRoomForAnothers(t *testing.T) {
 func TestEveryReservationGetsItsTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const capacity, largest = 128 * mib, 96 * mib
-		l, random := NewLedger(capacity, 8), rand.New(rand.NewPCG(1, 2))
+		l, random := NewLedger(capacity, 8, nil), rand.New(rand.NewPCG(1, 2))
 		accounts := []*Account{admit(t, l, "a"), admit(t, l, "a"), admit(t, l, "b"), admit(t, l, "c")}
 		var calls sync.WaitGroup
 		for range 300 {

@@ -32,10 +32,22 @@ var (
 		"Nothing was run. Retry in 5 s.")
 )
 
+func tooMany(limit int) *answer.Failure {
+	return answer.Failf(answer.CodeBusy, "Busy: %d runs are already under way, which is the limit (limits.runs). "+
+		"Nothing was run. Retry in 1 s, or cancel one of them.", limit)
+}
+
+func tooOften(limit int, wait time.Duration) *answer.Failure {
+	return answer.Failf(answer.CodeBusy, "Busy: the limit is %d runs a minute (limits.rate). Nothing was run. "+
+		"Retry in %.0f s, and do more in each script.", limit, math.Ceil(wait.Seconds()))
+}
+
 // Ledger decides which runs may start and grow, by their tenant's quotas and the process's capacity.
 type Ledger struct {
 	capacity int64
 	places   int
+	// shared is nil if the process has no replicas.
+	shared *Quotas
 
 	mu              sync.Mutex
 	memory, results int64
@@ -76,13 +88,30 @@ type Stats struct {
 	Memory, Capacity int64
 }
 
-// NewLedger returns a Ledger for so many bytes, in which so many runs may wait to start.
-func NewLedger(memory int64, queue int) *Ledger {
-	return &Ledger{capacity: memory, places: queue, tenants: map[string]*tenant{}}
+// NewLedger returns a Ledger for so many bytes, in which so many runs may wait to start. shared may be nil.
+func NewLedger(memory int64, queue int, shared *Quotas) *Ledger {
+	return &Ledger{capacity: memory, places: queue, shared: shared, tenants: map[string]*tenant{}}
 }
 
 // Admit returns the run's Account, which the caller must release. It waits a short while for memory.
 func (l *Ledger) Admit(ctx context.Context, request Request) (*Account, *answer.Failure) {
+	if l.shared == nil || request.Runs == 0 && request.Rate == 0 {
+		return l.admitHere(ctx, request)
+	}
+	if refusal := l.shared.enter(request); refusal != nil {
+		return nil, refusal
+	}
+	a, refusal := l.admitHere(ctx, request)
+	if refusal != nil {
+		l.shared.leave(request.Tenant)
+		return nil, refusal
+	}
+	a.leaveShared = func() { l.shared.leave(request.Tenant) }
+	return a, nil
+}
+
+// admitHere holds a run to the limits within this process, which also hold while the store is down.
+func (l *Ledger) admitHere(ctx context.Context, request Request) (*Account, *answer.Failure) {
 	a, refusal := l.enter(request)
 	if refusal != nil || a.verdict == nil {
 		return a, refusal
@@ -112,16 +141,14 @@ func (l *Ledger) enter(request Request) (*Account, *answer.Failure) {
 	case l.idle != nil:
 		return nil, errDraining
 	case request.Runs > 0 && owner.runs+owner.queued >= request.Runs:
-		return nil, answer.Failf(answer.CodeBusy, "Busy: %d runs are already under way, which is the limit (limits.runs). "+
-			"Nothing was run. Retry in 1 s, or cancel one of them.", request.Runs)
+		return nil, tooMany(request.Runs)
 	case mustWait && owner.queued >= l.places-len(l.queue):
 		// A tenant may queue only as many runs as there are places left, so never all of them.
 		return nil, errNoMemory
 	}
 	if request.Rate > 0 {
 		if wait := owner.takeTurn(request.Rate); wait > 0 {
-			return nil, answer.Failf(answer.CodeBusy, "Busy: the limit is %d runs a minute (limits.rate). Nothing was run. "+
-				"Retry in %.0f s, and do more in each script.", request.Rate, math.Ceil(wait.Seconds()))
+			return nil, tooOften(request.Rate, wait)
 		}
 	}
 	if mustWait {
@@ -227,6 +254,13 @@ func (l *Ledger) Drain() <-chan struct{} {
 		}
 	}
 	return l.idle
+}
+
+// Close tells the other replicas that this one has no runs left.
+func (l *Ledger) Close() {
+	if l.shared != nil {
+		l.shared.close()
+	}
 }
 
 // Stats returns the present load.
