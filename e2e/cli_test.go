@@ -124,10 +124,49 @@ mcpServers:
 `
 	expect.Contains(t, testkit.NewHome(t, file).Output("check", "--offline"), "no mistakes")
 	for more, want := range map[string]string{
-		"gates: [{tools: [wbe/push]}]":                  "did you mean web",
-		"gates: [{tools: [web/push], when: 'args.(('}]": "not valid CEL",
-		"  odd: {url: 'https://a.test', type: grpc}":    "grpc",
+		"gates: [{tools: [wbe/push]}]":                           "did you mean web",
+		"gates: [{tools: [web/push], when: 'args.(('}]":          "not valid CEL",
+		"  odd: {url: 'https://a.test', type: grpc}":             "grpc",
+		"  odd: {url: 'htp://a.test', headers: {Key: '${KEY}'}}": "mcpServers.odd: url",
+		"  api: {openapi: absent.yaml}":                          "absent.yaml",
 	} {
 		expect.Contains(t, failure(t, testkit.NewHome(t, file+more), "check", "--offline"), want)
+	}
+}
+
+func TestCheckOfflineReadsTheFilesThatAreThere(t *testing.T) {
+	const file = `store: postgres://nobody@127.0.0.1:1/none
+skills: [/srv/absent/skills]
+mcpServers:
+  web: {url: "${WEB}"}
+  far: {openapi: /srv/absent/api.yaml}
+  api: {openapi: api.yaml, baseUrl: "${API}", tlsCa: /srv/absent/ca.pem}
+  team: {scripts: scripts}
+`
+	check := func(settings, script string) (string, error) {
+		home := testkit.NewHome(t, file+settings)
+		testkit.WriteFiles(t, home.Dir, map[string]string{
+			"api.yaml":       "{openapi: 3.0.0, info: {title: A, version: '1'}, paths: {/a: {get: {operationId: list}}}}",
+			"scripts/one.js": "/** Does one thing. */\nexport default async function () { " + script + " }",
+		})
+		command := home.Command("check", "--offline")
+		command.Env = []string{}
+		output, err := command.CombinedOutput()
+		if _, err := os.Stat(filepath.Join(home.Dir, "data")); err == nil {
+			t.Error("the data folder was created")
+		}
+		return string(output), err
+	}
+	output, err := check("gates: [{tools: [api/list, web/any]}]", "return web.any(await api.list())")
+	expect.Contains(t, output, "no mistakes", "skip  web", "ok    api: 1 tool", "/srv/absent/skills is not on this machine")
+	expect.NoError(t, err)
+	for _, slip := range [][3]string{
+		{"", "return (((", "team/one"},
+		{"gates: [{tools: [api/lsit]}]", "return 1", "did you mean api/list"},
+		{"http: {tlsCert: '${CERT}'}", "return 1", "http.tlsCert and http.tlsKey go together"},
+	} {
+		if output, err := check(slip[0], slip[1]); err == nil || !strings.Contains(output, slip[2]) {
+			t.Errorf("no failure with %q in:\n%s", slip[2], output)
+		}
 	}
 }

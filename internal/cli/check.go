@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -25,10 +26,10 @@ what is wrong. It exits with 1 if anything is. It also refreshes the cached cata
 and embeds their tools for search.`,
 		Args: cobra.NoArgs,
 	}
-	offline := cmd.Flags().Bool("offline", false, "check the file and the skills alone, with no variables, store or servers")
+	offline := cmd.Flags().Bool("offline", false, "check the configuration, skills, saved scripts and OpenAPI files alone, with no variables, store or servers")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *offline {
-			return checkOffline(cmd.OutOrStdout(), g.places())
+			return checkOffline(cmd, g)
 		}
 		return g.withApp(cmd, func(a *app.App) error { return checkAll(cmd.Context(), cmd.OutOrStdout(), a) })
 	}
@@ -38,7 +39,14 @@ and embeds their tools for search.`,
 func checkAll(ctx context.Context, out io.Writer, a *app.App) error {
 	c := a.Config()
 	fmt.Fprintf(out, "Configuration: %s\nData folder:   %s\n\n", c.Path, c.DataDir)
-	report := a.Hub.Check(ctx)
+	found := examine(ctx, out, a)
+	checkModel(ctx, out, a)
+	return found.conclude(out, "All is well.")
+}
+
+// examine prints how each server stands, and what else it finds.
+func examine(ctx context.Context, out io.Writer, a *app.App) findings {
+	c, report := a.Config(), a.Hub.Check(ctx)
 	report.Problems = append(report.Problems, a.CheckScripts(ctx, report.Servers)...)
 	found := findings{failed: printServers(out, report.Servers), warnings: report.Warnings, problems: report.Problems}
 	for _, server := range report.Servers {
@@ -49,27 +57,29 @@ func checkAll(ctx context.Context, out io.Writer, a *app.App) error {
 	}
 	found.add(c, a.SkillProblems())
 	found.print(out, c)
-	checkModel(ctx, out, a)
-	return found.conclude(out, "All is well.")
+	return found
 }
 
-func checkOffline(out io.Writer, options config.Options) error {
-	options.Offline = true
-	c, err := config.Load(options)
+// checkOffline checks the configuration with the files that it names. It leaves nothing behind.
+func checkOffline(cmd *cobra.Command, g *globals) error {
+	scratch, err := os.MkdirTemp("", "codemode-check")
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Configuration: %s\n", c.Path)
-	var found findings
-	for _, server := range allServers(c) {
-		if server.Problem != "" && !server.Disabled {
-			found.problems = append(found.problems, server.Name+": "+server.Problem)
-		}
+	defer os.RemoveAll(scratch)
+	c, err := config.Load(config.Options{Path: g.places().Path, DataDir: scratch, Offline: true})
+	if err != nil {
+		return err
 	}
-	_, skillProblems := skills.Load(c.SkillDirs)
-	found.add(c, skillProblems)
-	found.print(out, c)
-	return found.conclude(out, "The file has no mistakes. Its variables, servers and tools' names were not checked.")
+	for _, path := range app.MakeOffline(c) {
+		c.Notes = append(c.Notes, path+" is not on this machine, so it was not checked")
+	}
+	out := cmd.OutOrStdout()
+	fmt.Fprintf(out, "Configuration: %s\n\n", c.Path)
+	return g.open(cmd, c, app.Options{Quiet: true}, func(a *app.App) error {
+		found := examine(cmd.Context(), out, a)
+		return found.conclude(out, "The files have no mistakes. Their variables, and the servers marked skip, were not checked.")
+	})
 }
 
 func allServers(c *config.Config) []proxy.Server {
@@ -140,6 +150,8 @@ func printServers(out io.Writer, servers []proxy.ServerState) (failed int) {
 		switch {
 		case server.Disabled:
 			fmt.Fprintf(out, "off   %s\n", name)
+		case failure(server) == app.NotChecked:
+			fmt.Fprintf(out, "skip  %s\n", name)
 		case failure(server) != "":
 			failed++
 			fmt.Fprintf(out, "FAIL  %s: %s\n", name, failure(server))

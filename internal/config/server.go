@@ -287,7 +287,7 @@ func (e *entry) checkForm() error {
 		return errors.New("forwardHeaders goes with url or openapi; other servers get no HTTP requests")
 	case e.TLS.Key != "" && e.TLS.Cert == "":
 		return errors.New("tlsKey needs tlsCert, the certificate that it belongs to")
-	case e.Problem != "" || e.unresolved:
+	case e.Problem != "":
 		return nil
 	case e.OAuth.ClientCredentials && (e.URL == "" || e.OAuth.ClientID == "" || e.OAuth.ClientSecret == ""):
 		return errors.New("the grant client_credentials needs a url, an oauth.clientId and an oauth.clientSecret")
@@ -297,6 +297,9 @@ func (e *entry) checkForm() error {
 		addresses = append(addresses, [2]string{"openapi", e.OpenAPI})
 	}
 	for _, address := range addresses {
+		if e.unresolved && strings.Contains(address[1], "${") {
+			continue
+		}
 		if err := checkURL(address[1]); address[1] != "" && err != nil {
 			return fmt.Errorf("%s %w", address[0], err)
 		}

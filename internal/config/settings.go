@@ -28,6 +28,9 @@ const (
 	defaultTenantRuns = 2000
 )
 
+// StandIn is the value of a text or an address whose variable is unset in an offline check.
+const StandIn = "https://unset.invalid"
+
 func defaults(path, dataDir string) *Config {
 	return &Config{
 		Path:      path,
@@ -114,7 +117,11 @@ func (r *reader) applySettings() {
 		layers.MustBindEnv(key, Variable(key))
 		switch given := layers.Get(key).(type) {
 		case value:
+			r.unresolved = false
 			r.parsed(settings[key])(given)
+			if r.unresolved {
+				_ = settings[key](StandIn) // A setting that refuses it keeps its default.
+			}
 		case string:
 			if err := settings[key](strings.TrimSpace(given)); err != nil {
 				r.mistakes = append(r.mistakes, fmt.Errorf("%s (%s): %w", Variable(key), key, err))
@@ -124,7 +131,7 @@ func (r *reader) applySettings() {
 	if origins := os.Getenv("CODEMODE_HTTP_ALLOWED_ORIGINS"); origins != "" {
 		r.config.HTTP.AllowedOrigins = strings.Fields(strings.ReplaceAll(origins, ",", " "))
 	}
-	if err := r.completeSettings(); err != nil && !r.unresolved {
+	if err := r.completeSettings(); err != nil {
 		r.mistakes = append(r.mistakes, fmt.Errorf("%s: %w", r.config.Path, err))
 	}
 }
