@@ -5,7 +5,9 @@ set -euo pipefail
 export CGO_ENABLED=0
 out=$1
 
-go build -trimpath -ldflags "-s -w ${VERSION:+-X main.version=$VERSION}" -o "$out/" ./cmd/codemode
+# The exporter of traces imports gRPC. The tag leaves out gRPC's debug pages, whose templates would make the
+# linker keep every unused method, which is a tenth of the binary.
+go build -trimpath -tags grpcnotrace -ldflags "-s -w ${VERSION:+-X main.version=$VERSION}" -o "$out/" ./cmd/codemode
 cp LICENSE THIRD_PARTY_NOTICES.md "$out"
 
 # keep NAME FOLDER copies the notices at the top of a folder to licenses/NAME.

@@ -21,6 +21,9 @@ func TestArchive(t *testing.T) {
 	expect.Contains(t, testkit.ReadFile(t, u.home, "THIRD_PARTY_NOTICES.md"), "Fabrice Bellard")
 	expect.Contains(t, testkit.ReadFile(t, u.home, "licenses/github.com/tetratelabs/wazero/NOTICE"), "wazero")
 	expect.Contains(t, u.run("./codemode", "check", "--config", "examples/codemode.yaml"), "ticket_mcp")
+	if strings.Contains(testkit.ReadFile(t, u.home, "codemode"), "text/template.(*state).evalField") {
+		t.Error("something runs a template, so the linker has kept every unused method; go build -ldflags=-dumpdep shows what")
+	}
 	u.moveIn("./codemode")
 	u.askAgent()
 }
