@@ -24,6 +24,11 @@ if [ "$GOOS" = windows ]; then
   trap 'wineserver --kill || true; wineserver --wait; rm -rf "$work"' EXIT
   wineboot --init
   ld -m i386pep --shared --entry 0 -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll" release/wine/bcryptprimitives.def
+  # One file joins the binary, and one joins the tests.
+  sed s/NAME/main/ release/wine/delete.go.txt >"$work/main.go"
+  sed s/NAME/expect/ release/wine/delete.go.txt >"$work/expect.go"
+  printf '{"Replace": {"cmd/codemode/wine.go": "%s", "internal/testkit/expect/wine.go": "%s"}}' "$work/main.go" "$work/expect.go" >"$work/overlay.json"
+  export GOFLAGS="${GOFLAGS:-} -overlay=$work/overlay.json -ldflags=-checklinkname=0"
 fi
 
 go build -o "$work/codemode$(go env GOEXE)" ./cmd/codemode
