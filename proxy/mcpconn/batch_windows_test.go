@@ -6,19 +6,29 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/windows"
+
 	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
 	"codemode/proxy/downstream"
 )
 
 func TestBatchFileGetsItsArgumentsWhole(t *testing.T) {
+	checkBatchFile(t, "-y", "@scope/server@^1.2", "", "two words", "postgres://u:p@host/db?a=1&b=2", "!PATH!",
+		"a|b", "<in>", "(x),y;z=1", `C:\My Files\`, `C:\plain\`, "grüße")
+}
+
+func TestBatchFileGetsPercentSigns(t *testing.T) {
+	if windows.NewLazySystemDLL("ntdll.dll").NewProc("wine_get_version").Find() == nil {
+		t.Skip("Wine's cmd.exe expands a batch file's arguments a second time")
+	}
+	checkBatchFile(t, "p%40x%2F", "%PATH%", "100%")
+}
+
+func checkBatchFile(t *testing.T, arguments ...string) {
 	dir := filepath.Join(t.TempDir(), "Program Files")
 	// It hands its arguments on as npx.cmd does.
 	testkit.WriteFiles(t, dir, map[string]string{"launch.cmd": "@\"%PROGRAM%\" -test.run=^^TestPrintArguments$ -- %*\r\n"})
-	arguments := []string{
-		"-y", "@scope/server@^1.2", "", "two words", "postgres://u:p%40x@host/db?a=1&b=2", "%PATH%", "!PATH!", "100%",
-		"a|b", "<in>", "(x),y;z=1", `C:\My Files\`, `C:\plain\`, "grüße",
-	}
 	for _, spec := range []downstream.Spec{{Command: "launch"}, {Command: `.\launch`, Dir: dir}, {Command: filepath.Join(dir, "launch.CMD")}} {
 		self, err := os.Executable()
 		expect.NoError(t, err)
