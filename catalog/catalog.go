@@ -31,6 +31,7 @@ type Catalog struct {
 	servers map[string]*serverTools
 	names   *Names
 	skills  map[string]*Skill
+	base    *Catalog
 
 	// These compute their result once, on first need.
 	tools         func() []*Tool
@@ -123,8 +124,17 @@ func New(source Source) *Catalog {
 // learnt shapes.
 func (c *Catalog) WithObserved(observed func(toolID string) *Shape) *Catalog {
 	other := *c
-	other.source.Observed = observed
+	other.source.Observed, other.base = observed, c.Base()
 	return &other
+}
+
+// Base returns the catalog that WithObserved made this one from, or else this one. Catalogs with one
+// Base have the same tools.
+func (c *Catalog) Base() *Catalog {
+	if c.base != nil {
+		return c.base
+	}
+	return c
 }
 
 func (c *Catalog) serverNames() []string {

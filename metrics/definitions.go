@@ -3,8 +3,8 @@ package metrics
 import "slices"
 
 const (
-	// A tenant has one catalog for its ordinary callers and one for the read-only ones. More would
-	// keep old catalogs alive.
+	// Beside each caller's latest, a tenant keeps one catalog for its ordinary callers and one for the
+	// read-only ones. More would keep old catalogs alive.
 	keptCatalogs = 2
 	// A caller's always-on text is counted anew for each tool that it starts to use, up to mostUsed of
 	// them. By then the text has filled its budget.
@@ -48,7 +48,20 @@ type alwaysOn struct {
 	used   []toolName
 }
 
-// counted returns what the tenant has counted of a catalog. The tenant's mutex is held.
+// countedFor returns what the tenant has counted of a caller's catalog. Users who have signed in to
+// different servers have different ones. The tenant's mutex is held.
+func (t *tenant) countedFor(caller string, tools Tools, count func(string) int64) *countedTools {
+	if last := t.lastCatalogs[caller]; last != nil && last.tools == tools {
+		return last
+	}
+	if t.lastCatalogs == nil || len(t.lastCatalogs) >= maxCallers {
+		t.lastCatalogs = map[string]*countedTools{}
+	}
+	t.lastCatalogs[caller] = t.counted(tools, count)
+	return t.lastCatalogs[caller]
+}
+
+// counted counts a catalog, unless it is one of the last few.
 func (t *tenant) counted(tools Tools, count func(string) int64) *countedTools {
 	at := slices.IndexFunc(t.catalogs, func(c *countedTools) bool { return c.tools == tools })
 	if at < 0 {

@@ -36,6 +36,8 @@ type tenant struct {
 	mu sync.Mutex
 	// catalogs holds the most recently used first.
 	catalogs []*countedTools
+	// lastCatalogs holds each caller's latest.
+	lastCatalogs map[string]*countedTools
 	// unclaimed holds what each caller has spent since its last run.
 	unclaimed map[string]Tokens
 }
@@ -80,7 +82,7 @@ func (r *Recorder) CountRun(run *Run) (totals Totals, balance Tokens) {
 	}
 	t.mu.Lock()
 	if run.Definitions != nil {
-		tools := t.counted(run.Definitions.Tools(), r.tokens)
+		tools := t.countedFor(run.Caller, run.Definitions.Tools(), r.tokens)
 		own.Definitions, own.FlatDefinitions = tools.alwaysOn(run), tools.flat
 		own.addToolSearch(run, tools)
 	}

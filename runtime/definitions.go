@@ -23,7 +23,7 @@ type definitions struct {
 }
 
 func (d *definitions) Tools() metrics.Tools {
-	return catalogTexts{d.view.Catalog(context.Background(), catalogWait)}
+	return catalogTexts{d.view.Catalog(context.Background(), catalogWait).Base()}
 }
 
 func (d *definitions) AlwaysOn(used []string) string {
