@@ -78,6 +78,8 @@ func (e *Stopped) Unwrap() []error { return []error{e.cause, downstream.ErrNotSe
 type Failure struct {
 	// Skill names a skill whose description mentions a code in the error. The text names it too.
 	Skill string
+	// SignIn names the server if the caller's user can cure the failure by signing in to it.
+	SignIn string
 
 	message string
 	cause   error
@@ -101,6 +103,9 @@ func (s *scope) callFailure(srv *server, cause error) *Failure {
 	failure := s.failure(srv.Name, cause)
 	failure.message = s.forwardedSecrets.Text(failure.message) + s.forwardingAdvice(srv)
 	failure.Skill = s.rights.SkillFor(failure.message)
+	if s.curedBySignIn(srv, cause) {
+		failure.SignIn = srv.Name
+	}
 	return failure
 }
 

@@ -48,6 +48,7 @@ type Store interface {
 	pool.Store
 	ShapeStore
 	OpeningStore
+	SignInStore
 }
 
 // Hub holds the policy in force and the connections. It is safe for concurrent use.

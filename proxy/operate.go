@@ -30,7 +30,7 @@ func (h *Hub) Login(ctx context.Context, tenant, server string, visit func(url s
 	if err != nil {
 		return err
 	}
-	return h.signIn(ctx, settings, tenant, func(conn pool.Signer) error { return conn.Login(ctx, visit) })
+	return h.signIn(ctx, settings, Owner{Tenant: tenant}, func(conn pool.Signer) error { return conn.Login(ctx, visit) })
 }
 
 // StartLogin returns the URL at which the user signs in. The browser then comes back to
@@ -40,7 +40,7 @@ func (h *Hub) StartLogin(ctx context.Context, tenant, server, redirectURL string
 	if err != nil {
 		return "", err
 	}
-	err = h.signIn(ctx, settings, tenant, func(conn pool.Signer) error {
+	err = h.signIn(ctx, settings, Owner{Tenant: tenant}, func(conn pool.Signer) error {
 		visit, err = conn.StartLogin(ctx, redirectURL, pool.SignInLabel(settings, Owner{Tenant: tenant}))
 		return err
 	})
@@ -54,15 +54,15 @@ func (h *Hub) FinishLogin(ctx context.Context, query url.Values) error {
 	for _, tenant := range append([]string{TopLevel, DefaultTenant}, p.TenantNames()...) {
 		for _, server := range p.ServersOf(tenant) {
 			if server.URL != "" && !server.Disabled && label == pool.SignInLabel(server.Server, Owner{Tenant: tenant}) {
-				return h.signIn(ctx, server.Server, tenant, func(conn pool.Signer) error { return conn.FinishLogin(ctx, query) })
+				return h.signIn(ctx, server.Server, Owner{Tenant: tenant}, func(conn pool.Signer) error { return conn.FinishLogin(ctx, query) })
 			}
 		}
 	}
 	return errors.New("this sign-in belongs to no configured server; start it again")
 }
 
-func (h *Hub) signIn(ctx context.Context, settings *policy.Server, tenant string, step func(pool.Signer) error) error {
-	if err := h.pool.Server(settings, Owner{Tenant: tenant}).SignIn(ctx, step); err != nil {
+func (h *Hub) signIn(ctx context.Context, settings *policy.Server, owner Owner, step func(pool.Signer) error) error {
+	if err := h.pool.Server(settings, owner).SignIn(ctx, step); err != nil {
 		return h.failure(settings.Name, err)
 	}
 	return nil

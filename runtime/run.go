@@ -94,6 +94,13 @@ func (s subject) admit(ctx context.Context, journal durable.Journal, searched *c
 			return r.stored.Ask(ctx, params)
 		}
 	}
+	if s.request.SignIns != nil {
+		offers := &signIns{links: s.request.SignIns, log: rt.options.Logger}
+		if s.request.CanOpenURLs {
+			offers.ask = options.Ask
+		}
+		options.SignIns = offers
+	}
 	r.calls = calls.NewQueue(runCtx, options)
 	r.script = script.New(scriptCtx, script.Options{
 		Engine: rt.engine, Account: account, Share: tenant, CPU: limits.CPU, Memory: limits.Memory, TimeZone: limits.TimeZone,

@@ -25,6 +25,10 @@ type Request struct {
 	TellTypes bool
 	// CanAsk says that the client can put a question to its user, by elicitation.
 	CanAsk bool
+	// SignIns is set for a user, who can sign in to servers alone. CanOpenURLs says that the client can
+	// show them a link by elicitation, so that a call may wait for the sign-in.
+	SignIns     SignInLinks
+	CanOpenURLs bool
 	// MaxBytes and MaxLines, if set, are the most text that the client passes on to its model. An
 	// answer stays within them, and the notice of a cut value then comes before the value.
 	MaxBytes, MaxLines int

@@ -32,6 +32,7 @@ const provider = new Provider(issuer, {
   features: {
     devInteractions: { enabled: false },
     registration: { enabled: true },
+    revocation: { enabled: true },
     clientCredentials: { enabled: true },
     resourceIndicators: { enabled: true, getResourceServerInfo: (_, resource) => resourceServer(resource) },
   },

@@ -23,8 +23,9 @@ var (
 // Authenticator checks tokens against the current configuration. It is safe for concurrent use.
 type Authenticator struct {
 	*Keys
-	config func() *config.Config
-	issuer issuer
+	config     func() *config.Config
+	issuer     issuer
+	registered registration
 }
 
 // New returns an Authenticator. It contacts an OIDC issuer only when a token needs it.

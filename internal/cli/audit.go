@@ -78,13 +78,17 @@ func printAudit(out io.Writer, entries []store.AuditEntry, asJSON bool) error {
 	table := newTable(out)
 	fmt.Fprintln(table, "TIME\tKIND\tTENANT\tACTOR\tRUN\tACTION\tSUBJECT\tDETAIL")
 	for _, e := range slices.Backward(entries) {
-		cells := []string{e.At.Format(time.DateTime), e.Kind, e.Tenant, shownActor(e), e.Run, e.Action, e.Subject, e.Detail}
-		for i, cell := range cells {
-			cells[i] = cmp.Or(escapeControls(cell, ""), "-")
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
+		printCells(table, e.At.Format(time.DateTime), e.Kind, e.Tenant, shownActor(e), e.Run, e.Action, e.Subject, e.Detail)
 	}
 	return table.Flush()
+}
+
+// printCells writes a table's row of texts that anyone may have chosen.
+func printCells(table io.Writer, cells ...string) {
+	for i, cell := range cells {
+		cells[i] = cmp.Or(escapeControls(cell, ""), "-")
+	}
+	fmt.Fprintln(table, strings.Join(cells, "\t"))
 }
 
 // shownActor puts a run's user in the place of their key or token.

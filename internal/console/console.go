@@ -76,6 +76,8 @@ func New(a *app.App, options Options) *Console {
 		"GET /api/approvals":       c.listApprovals,
 		"POST /api/approvals/{id}": c.decide,
 		"GET /api/tenants":         c.listTenants,
+		"GET /api/signins":         c.listSignIns,
+		"DELETE /api/signins/{id}": c.revokeSignIn,
 		"POST /api/keys":           c.createKey,
 		"DELETE /api/keys/{id}":    c.revokeKey,
 	} {

@@ -26,6 +26,7 @@ func (e *endpoint) running(start runHandler) mcpserver.ToolHandlerFunc {
 		}
 		request := runtime.Request{Caller: e.caller, TellTypes: true, CanAsk: capabilities(ctx).Elicitation != nil, Progress: e.progress(ctx, call)}
 		request.Conversation, request.Forwarded = e.conversationID(ctx), forwarded(ctx)
+		request.SignIns, request.CanOpenURLs = signInLinks(ctx), canOpenURLs(ctx)
 		request.MaxBytes, request.MaxLines = passesOn(ctx, call)
 		var answer *runtime.Answer
 		if handle := call.Params.RequestState; handle != "" {

@@ -52,6 +52,7 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	defer context.AfterFunc(e.life, cancel)()
 	ctx = withForwarded(ctx, s.app.Hub.Forwarded(r.Header))
+	ctx = s.withSignInLinks(ctx, caller, r)
 	e.serveHTTP(w, r.WithContext(ctx), body)
 }
 

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"codemode/internal/signin"
 )
 
 // Routes say what an HTTP listener offers.
@@ -22,6 +24,7 @@ func (s *Server) Handler(routes Routes) http.Handler {
 	guarded := http.NewServeMux()
 	if routes.MCP {
 		guarded.HandleFunc("/mcp", s.serveMCP)
+		signin.Mount(guarded, s.app, s.origin, routes.Console)
 		guarded.Handle("GET /metrics", s.forAdmins(s.metrics()))
 		guarded.HandleFunc("GET "+resourceMetadataPath, s.serveResourceMetadata)
 		guarded.HandleFunc("GET "+resourceMetadataPath+"/mcp", s.serveResourceMetadata)

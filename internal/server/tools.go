@@ -40,7 +40,7 @@ func (e *endpoint) search(ctx context.Context, call mcp.CallToolRequest) (*mcp.C
 		Forwarded: forwarded(ctx),
 	}
 	request.MaxBytes, request.MaxLines = passesOn(ctx, call)
-	return Result(e.app.Runtime.Search(ctx, e.caller, request)), nil
+	return Result(e.withSoughtSignIns(ctx, request, e.app.Runtime.Search(ctx, e.caller, request))), nil
 }
 
 func (e *endpoint) execute(ctx context.Context, request runtime.Request, call mcp.CallToolRequest) *runtime.Answer {

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"codemode/proxy"
 	"codemode/proxy/pool"
 
 	"github.com/gofrs/flock"
@@ -63,6 +64,32 @@ func (s *Store) SwapCredentials(ctx context.Context, tenant, server string, old,
 		return s.changed(ctx, `INSERT INTO credentials (tenant, server, sealed) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, tenant, server, next)
 	}
 	return s.changed(ctx, `UPDATE credentials SET sealed = $1 WHERE tenant = $2 AND server = $3 AND sealed = $4`, next, tenant, server, sealed)
+}
+
+// AllCredentials implements proxy.SignInStore.
+func (s *Store) AllCredentials(ctx context.Context) (all []proxy.StoredCredentials, err error) {
+	sealed, err := queryAll(ctx, s, func(r row) (c proxy.StoredCredentials, err error) {
+		err = r.Scan(&c.Owner, &c.Server, &c.Secret)
+		return c, err
+	}, `SELECT tenant, server, sealed FROM credentials`)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range sealed {
+		box, err := s.cipher(c.Owner, c.Server)
+		if err != nil {
+			return nil, err
+		}
+		if c.Secret, err = box.Open(nil, nil, c.Secret, nil); err == nil {
+			all = append(all, c)
+		}
+	}
+	return all, nil
+}
+
+// DeleteCredentials implements proxy.SignInStore.
+func (s *Store) DeleteCredentials(ctx context.Context, owner, server string) error {
+	return s.exec(ctx, `DELETE FROM credentials WHERE tenant = $1 AND server = $2`, owner, server)
 }
 
 // cipher is AES-GCM with a key for one row alone, so that a row copied to another tenant is useless.

@@ -28,7 +28,7 @@ type endpoint struct {
 	jar    *jar
 	// auth is nil when the configuration brings its own Authorization.
 	auth *oauth.Client
-	// advice names the command that signs in.
+	// advice says how to sign in.
 	advice string
 }
 
@@ -64,7 +64,7 @@ func newEndpoint(spec downstream.Spec, host downstream.Host, signedIn func()) (*
 		IdleConnTimeout: 4 * time.Second,
 	}}
 	if e.header.Get("Authorization") == "" && target.User == nil {
-		e.advice = loginAdvice(spec.Name, host.Tenant)
+		e.advice = loginAdvice(spec.Name, host)
 		e.auth = oauth.New(oauth.Options{Server: target, Settings: spec.OAuth, Vault: host.Vault, Transport: e.client.Transport, SignedIn: signedIn})
 	}
 	return e, nil

@@ -24,7 +24,10 @@ func (c *Conn) oauth() (*oauth.Client, error) {
 	return c.endpoint.auth, nil
 }
 
-func loginAdvice(server, tenant string) string {
+func loginAdvice(server string, host downstream.Host) string {
+	if host.User != "" {
+		return "a search for the server's name, or a call, gives the user a link"
+	}
 	word := func(name string) string {
 		if strings.ContainsAny(name, " \t\"'`$&|;<>()*?#\\") {
 			return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
@@ -32,13 +35,13 @@ func loginAdvice(server, tenant string) string {
 		return name
 	}
 	command := "codemode login " + word(server)
-	if tenant != "" {
-		command += " --tenant " + word(tenant)
+	if host.Tenant != "" {
+		command += " --tenant " + word(host.Tenant)
 	}
 	return "a person must run `" + command + "`, or use Sign in on the console"
 }
 
-// signedIn drops the session and the cookies from before the sign-in, which the server ties to another identity.
+// signedIn drops the session and the cookies from before a sign-in or its end, which the server ties to another identity.
 func (c *Conn) signedIn() {
 	c.mu.Lock()
 	s := c.session
@@ -99,6 +102,15 @@ func (c *Conn) FinishLogin(ctx context.Context, query url.Values) error {
 		return err
 	}
 	return auth.Finish(ctx, query)
+}
+
+// Logout ends the sign-in.
+func (c *Conn) Logout(ctx context.Context) error {
+	auth, err := c.oauth()
+	if err != nil {
+		return err
+	}
+	return auth.SignOut(ctx)
 }
 
 // Login signs in through a callback on the loopback interface. It gives visit the URL for the

@@ -15,6 +15,7 @@ type Signer interface {
 	Login(ctx context.Context, visit func(url string)) error
 	StartLogin(ctx context.Context, redirectURL, label string) (string, error)
 	FinishLogin(ctx context.Context, query url.Values) error
+	Logout(ctx context.Context) error
 }
 
 // SignInLabel names the connection that a caller signs in to, in the same way in every process.

@@ -39,7 +39,7 @@ type Options struct {
 	// Vault is a MemoryVault when nil.
 	Vault     downstream.Vault
 	Transport http.RoundTripper
-	// SignedIn is called when there is a new sign-in, whichever process made it.
+	// SignedIn is called when there is a new sign-in or the last is revoked, whichever process did that.
 	SignedIn func()
 }
 
@@ -176,9 +176,10 @@ func (c *Client) Accepted() {
 func (c *Client) adopt(g *grant) *grant {
 	c.mu.Lock()
 	fresh := !c.loaded.IsZero() && g.id() != c.grant.id() && g.token() != ""
+	revoked := g == nil && c.grant != nil
 	c.grant, c.loaded, c.missing = g, time.Now(), c.missing && !fresh
 	c.mu.Unlock()
-	if fresh && c.SignedIn != nil {
+	if (fresh || revoked) && c.SignedIn != nil {
 		c.SignedIn()
 	}
 	return g

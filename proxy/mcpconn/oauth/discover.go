@@ -53,6 +53,7 @@ type authority struct {
 	Issuer           string   `json:"issuer"`
 	AuthorizeURL     string   `json:"authorization_endpoint"`
 	TokenURL         string   `json:"token_endpoint"`
+	RevokeURL        string   `json:"revocation_endpoint"`
 	RegisterURL      string   `json:"registration_endpoint"`
 	Scopes           []string `json:"scopes_supported"`
 	AuthMethods      []string `json:"token_endpoint_auth_methods_supported"`

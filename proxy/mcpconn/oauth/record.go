@@ -37,11 +37,12 @@ func (n *renewal) applyTo(r *record) {
 
 // registration is our identity at one authorisation server, for one resource.
 type registration struct {
-	Issuer   string `json:"issuer"`
-	TokenURL string `json:"tokenUrl"`
-	Resource string `json:"resource"`
-	ID       string `json:"id"`
-	Secret   string `json:"secret,omitempty"`
+	Issuer    string `json:"issuer"`
+	TokenURL  string `json:"tokenUrl"`
+	RevokeURL string `json:"revokeUrl,omitempty"`
+	Resource  string `json:"resource"`
+	ID        string `json:"id"`
+	Secret    string `json:"secret,omitempty"`
 	// Basic sends the secret in a header instead of the form.
 	Basic bool `json:"basic,omitempty"`
 }
@@ -50,6 +51,7 @@ type registration struct {
 type grant struct {
 	// ID stays the same when the tokens are renewed.
 	ID      string       `json:"id"`
+	Since   time.Time    `json:"since,omitzero"`
 	Client  registration `json:"client"`
 	Scopes  []string     `json:"scopes,omitempty"`
 	Access  string       `json:"access,omitempty"`

@@ -117,6 +117,14 @@ func (c *Client) saveLater() {
 	}
 }
 
+// secretOf prefers the configured secret, which may have been replaced since the sign-in.
+func (c *Client) secretOf(client registration) string {
+	if client.ID == c.Settings.ClientID {
+		return c.Settings.ClientSecret
+	}
+	return client.Secret
+}
+
 // errDenied is a refusal that trying again will not cure.
 var errDenied = errors.New("the authorisation server refused")
 
@@ -127,11 +135,8 @@ func (c *Client) redeem(ctx context.Context, g *grant, form url.Values) error {
 	}
 	// Of the library's flows, only this one takes extra parameters with any grant type.
 	flow := clientcredentials.Config{
-		ClientID: g.Client.ID, ClientSecret: g.Client.Secret, TokenURL: g.Client.TokenURL,
+		ClientID: g.Client.ID, ClientSecret: c.secretOf(g.Client), TokenURL: g.Client.TokenURL,
 		EndpointParams: form, AuthStyle: oauth2.AuthStyleInParams,
-	}
-	if g.Client.ID == c.Settings.ClientID {
-		flow.ClientSecret = c.Settings.ClientSecret
 	}
 	if g.Client.Basic && flow.ClientSecret != "" {
 		flow.AuthStyle = oauth2.AuthStyleInHeader

@@ -62,6 +62,7 @@ func (c *Client) Start(ctx context.Context, redirect, label string) (string, err
 		return "", err
 	}
 	attempt.Client.Issuer, attempt.Client.TokenURL, attempt.Client.Resource = server.Issuer, server.TokenURL, t.resource
+	attempt.Client.RevokeURL = server.RevokeURL
 	if _, err := c.update(ctx, func(r *record) error {
 		r.Pending = append(r.Pending[max(0, len(r.Pending)-maxPending+1):], attempt)
 		return nil
@@ -220,7 +221,7 @@ func (c *Client) Finish(ctx context.Context, query url.Values) error {
 	if query.Get("code") == "" {
 		return fmt.Errorf("%w: %s", errDenied, describe(cmp.Or(query.Get("error"), "no code"), query.Get("error_description")))
 	}
-	g := &grant{ID: rand.Text(), Client: attempt.Client, Scopes: attempt.Scopes}
+	g := &grant{ID: rand.Text(), Since: time.Now(), Client: attempt.Client, Scopes: attempt.Scopes}
 	if err := c.redeem(ctx, g, url.Values{
 		"grant_type": {"authorization_code"}, "code": {query.Get("code")},
 		"code_verifier": {attempt.Verifier}, "redirect_uri": {attempt.Redirect},

@@ -44,8 +44,10 @@ type Options struct {
 	// Tracer is needed only if the Queue's context has a span that is being recorded.
 	Tracer trace.Tracer
 	// Ask is nil if the client cannot put a server's question to its user.
-	Ask   downstream.Asker
-	Hooks Hooks
+	Ask downstream.Asker
+	// SignIns is nil unless the caller is a user.
+	SignIns SignIns
+	Hooks   Hooks
 }
 
 // Hooks are what a Queue needs of the rest of its run.

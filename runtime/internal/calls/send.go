@@ -42,6 +42,8 @@ type Result struct {
 	order *proxy.Order
 	// needs is set, and little else, when the call waits for approval.
 	needs *proxy.NeedsApproval
+	// signIn names the server, if the user's sign-in to it would let the call through.
+	signIn string
 	// notices are for the agent even if the script catches the rejection.
 	notices []string
 	remark  remark
@@ -61,8 +63,8 @@ func (r *Result) free(account *admission.Account) {
 	account.Shrink(r.charged)
 }
 
-// send makes one call. It has a goroutine of its own and a copy of the call.
-func (q *Queue) send(c *Call) *Result {
+// try makes one attempt at a call.
+func (q *Queue) try(c *Call) *Result {
 	if c.order == nil {
 		return q.findOrder(c)
 	}
@@ -245,7 +247,10 @@ func (r *Result) failWith(err error) {
 	}
 	refusal, refused := errors.AsType[*proxy.Refusal](err)
 	_, stopped := errors.AsType[*proxy.Stopped](err)
-	_, attempted := errors.AsType[*proxy.Failure](err)
+	failure, attempted := errors.AsType[*proxy.Failure](err)
+	if attempted {
+		r.signIn = failure.SignIn
+	}
 	switch {
 	case refused:
 		r.outcome, r.code = metrics.OutcomeRefused, cmp.Or(refusal.Code, answer.CodeDenied)
