@@ -21,13 +21,18 @@ func keyOfUser(home *testkit.Home, user string) string {
 	return home.Output("keys", "create", "--tenant", "eng", "--user", user)
 }
 
-func TestTheSecondPersonSeesNeitherThePageNorTheCookieOfTheFirst(t *testing.T) {
-	site := testkit.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+// payrollSite sets a cookie at /payroll. Each page's title has its path and the cookies that came.
+func payrollSite(t *testing.T) string {
+	return testkit.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/payroll" {
 			http.SetCookie(w, &http.Cookie{Name: "session", Value: "of-ada", MaxAge: 3600})
 		}
 		fmt.Fprintf(w, "<title>%s [%s]</title>", r.URL.Path, r.Header.Get("Cookie"))
 	}))
+}
+
+// browserServer is the entry of a real browser.
+func browserServer(t *testing.T) []byte {
 	// Without --isolated, the browser keeps its profile under HOME.
 	args := []string{"--no-usage-statistics", "--no-performance-crux", "--headless", "--executablePath", testkit.Need(t, "chromium"),
 		"--chrome-arg=--disable-background-networking", "--chrome-arg=--disable-component-update"}
@@ -39,6 +44,11 @@ func TestTheSecondPersonSeesNeitherThePageNorTheCookieOfTheFirst(t *testing.T) {
 		"env": map[string]string{"CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS": "1", "CHROME_DEVTOOLS_MCP_NO_CONFIG_DISCOVERY": "1"},
 	})
 	expect.NoError(t, err)
+	return browser
+}
+
+func TestTheSecondPersonSeesNeitherThePageNorTheCookieOfTheFirst(t *testing.T) {
+	site, browser := payrollSite(t), browserServer(t)
 	home := testkit.NewHome(t, fmt.Sprintf(`{mcpServers: {browser: %s}, limits: {reply: 3m, wall: 3m}, tenants: {eng: {tools: ["*"]}}}`, browser))
 	origin := home.Listen().URL
 	ada, bob := testkit.Agent{URL: origin, Key: keyOfUser(home, "ada")}, testkit.Agent{URL: origin, Key: keyOfUser(home, "bob")}

@@ -165,3 +165,31 @@ func (f *fleet) approvedRun(t *testing.T, n int64) testkit.Reply {
 	}
 	return outcome(t, f.agent, reply.Run("id"))
 }
+
+func TestLimitsHoldAcrossReplicasBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	settings := fmt.Sprintf(`
+store: %s
+secretKey: only-for-this-test-0123456789
+limits: {reply: 100ms}
+tenants: {few: {tools: ["*"], limits: {runs: 2}}, slow: {tools: ["*"], limits: {rate: 1}}}`, testkit.PgBouncer(t, testkit.Postgres(t)))
+	homes := [2]*testkit.Home{testkit.NewHome(t, settings), testkit.NewHome(t, settings)}
+	replicas := startTogether(t, homes)
+	agents := func(tenant string) (first, second testkit.Agent) {
+		key := homes[0].Output("keys", "create", "--tenant", tenant)
+		return testkit.Agent{URL: replicas[0].URL, Key: key}, testkit.Agent{URL: replicas[1].URL, Key: key}
+	}
+	first, second := agents("slow")
+	expect.Lacks(t, first.Execute(t, "return 1").Text(), "Busy")
+	expect.Contains(t, second.Execute(t, "return 1").Text(), "limits.rate")
+
+	first, second = agents("few")
+	for range 2 {
+		expect.Equal(t, first.Execute(t, "await new Promise(done => setTimeout(done, 600000))").Run("status"), "running")
+	}
+	testkit.Eventually(t, "the first replica's runs count on the second", func() bool {
+		return strings.Contains(second.Execute(t, "return 1").Text(), "limits.runs")
+	})
+	replicas[0].Crash()
+	testkit.Eventually(t, "they count no longer", func() bool { return second.Execute(t, "return 1").Run("status") == "done" })
+}
