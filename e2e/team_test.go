@@ -113,12 +113,7 @@ func (p person) at(replica *testkit.Process) person {
 // signInLink is the one that a call to the tracker must give.
 func (p person) signInLink(t *testing.T) string {
 	t.Helper()
-	text := p.Execute(t, "return tracker.whoami()").Text()
-	link := regexp.MustCompile(`http://\S+/signin/[\w-]+`).FindString(text)
-	if link == "" {
-		t.Fatalf("%s got no link: %s", p.name, text)
-	}
-	return link
+	return linkIn(t, p.Execute(t, "return tracker.whoami()").Text())
 }
 
 // tracker is an MCP server that takes the provider's tokens, and fails the test if a token comes for another person.
