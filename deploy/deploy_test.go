@@ -38,6 +38,39 @@ func TestPrometheusConfigurationAndAlerts(t *testing.T) {
 	promtool(t, "", "test", "rules", "prometheus/alerts_test.yaml")
 }
 
+// A replica counts the old way for 30 minutes, and is then upgraded. Each minute has one run, which costs 100 tokens.
+const upgrade = `
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'codemode_tokens_total{tenant="a", mode="codemode", part="input"}', values: 0+100x29 0+100x30}
+      - {series: 'codemode_tokens_total{tenant="a", mode="flat", part="output"}', values: 0+9000x29 0+9000x30}
+      - {series: 'codemode_run_tokens_saved_count{tenant="a"}', values: 0+1x29 0+1x30}
+      - {series: 'codemode_tokens_total{tenant="a", mode="tool_search", part="output"}', values: _x30 0+400x30}
+      - {series: 'codemode_compared_tokens_total{tenant="a"}', values: _x30 0+100x30}
+      - {series: 'codemode_run_tokens_saved_vs_tool_search_count{tenant="a"}', values: _x30 0+1x30}
+    promql_expr_test:
+`
+
+func TestAPeriodCountedTheOldWayIsNamedAndLeftOutOfTheHeadline(t *testing.T) {
+	board, tests := testkit.ReadFile(t, "grafana/dashboards/savings.json"), upgrade
+	variables := strings.NewReplacer("$__rate_interval", "5m", "$__range", "61m", "$tenant", ".+")
+	for _, test := range []struct{ legend, at, samples string }{
+		{"Tokens saved", "60m", "[{value: 9000}]"},
+		{"Share saved", "60m", "[{value: 0.75}]"},
+		{"Runs counted the old way", "60m", "[{value: 29}]"},
+		{"Runs counted the old way", "20m", "[{value: 20}]"},
+		{"counted the old way", "20m", "[{value: 1.67}]"},
+		{"counted the old way", "60m", "[]"},
+	} {
+		query := gjson.Get(board, fmt.Sprintf("panels.#.targets|@flatten|#(legendFormat==%q).expr", test.legend)).Str
+		tests += fmt.Sprintf("      - {expr: %q, eval_time: %s, exp_samples: %s}\n", "round(100 * ("+variables.Replace(query)+")) / 100", test.at, test.samples)
+	}
+	dir := t.TempDir()
+	testkit.WriteFiles(t, dir, map[string]string{"tests.yaml": tests})
+	promtool(t, "", "test", "rules", filepath.Join(dir, "tests.yaml"))
+}
+
 func TestComposeFilesFitTogether(t *testing.T) {
 	var compose struct {
 		Services map[string]struct {
@@ -127,7 +160,7 @@ http: {metrics: %q}`, testkit.NewMock(t).URL, metricsAddress))
 	variables := strings.NewReplacer("$__rate_interval", "1m", "$__range", "5m", `=~"$tenant"`, `=~".+"`, "$tenant", "acme")
 	var waiting []string
 	for _, name := range []string{"savings", "operations", "tenant"} {
-		expressions := gjson.Get(testkit.ReadFile(t, "grafana/dashboards/"+name+".json"), "panels.#.targets.#.expr|@flatten").Array()
+		expressions := gjson.Get(testkit.ReadFile(t, "grafana/dashboards/"+name+".json"), `panels.#.targets.#(legendFormat!="counted the old way")#.expr|@flatten`).Array()
 		if len(expressions) < 10 {
 			t.Fatalf("%s has only %d queries", name, len(expressions))
 		}

@@ -32,6 +32,7 @@ gates: [{tools: [mock/push], action: deny, code: no_push}]`, testkit.NewMock(t).
 	stats := gjson.Parse(home.Output("stats", "--json", "--since", "2h"))
 	expect.Contains(t, page.Body,
 		`codemode_run_tokens_saved_sum{tenant="default"} `+stats.Get("saved").Raw+"\n",
+		`codemode_run_tokens_saved_vs_tool_search_sum{tenant="default"} `+stats.Get("savedVsToolSearch").Raw+"\n",
 		`codemode_tokens_total{mode="flat",part="output",tenant="default"} `+stats.Get("tokens.flatOutput").Raw+"\n")
 	expect.Contains(t, home.Output("stats"), "2 (1 failed", "Saved ")
 	expect.Contains(t, home.Output("stats", "--since", "2999-01-01"), "No runs")

@@ -49,10 +49,10 @@ groups:
 
       - alert: CodemodeCostsMoreThanItSaves
         expr: |
-          sum by (tenant) (increase(codemode_tokens_total{mode="codemode"}[6h]))
-            > sum by (tenant) (increase(codemode_tokens_total{mode="flat"}[6h]))
+          sum by (tenant) (increase(codemode_compared_tokens_total[6h]))
+            > sum by (tenant) (increase(codemode_tokens_total{mode="tool_search"}[6h]))
           and sum by (tenant) (increase(codemode_runs_total[6h])) >= 100
         for: 1h
         labels: {severity: info}
         annotations:
-          summary: "{{ $labels.tenant }} would spend fewer tokens with a flat list of tools."
+          summary: "{{ $labels.tenant }} would spend fewer tokens with a client's own tool search."

@@ -82,11 +82,11 @@ tests:
 
   - interval: 1m
     input_series:
-      - {series: 'codemode_tokens_total{tenant="a", mode="codemode"}', values: 0+900x120}
-      - {series: 'codemode_tokens_total{tenant="a", mode="flat"}', values: 0+500x120}
+      - {series: 'codemode_compared_tokens_total{tenant="a"}', values: 0+900x120}
+      - {series: 'codemode_tokens_total{tenant="a", mode="tool_search"}', values: 0+500x120}
       - {series: 'codemode_runs_total{tenant="a"}', values: 0+10x120}
-      - {series: 'codemode_tokens_total{tenant="b", mode="codemode"}', values: 0+500x120}
-      - {series: 'codemode_tokens_total{tenant="b", mode="flat"}', values: 0+900x120}
+      - {series: 'codemode_compared_tokens_total{tenant="b"}', values: 0+500x120}
+      - {series: 'codemode_tokens_total{tenant="b", mode="tool_search"}', values: 0+900x120}
       - {series: 'codemode_runs_total{tenant="b"}', values: 0+10x120}
     alert_rule_test:
       - {alertname: CodemodeCostsMoreThanItSaves, eval_time: 30m}
@@ -94,4 +94,4 @@ tests:
         eval_time: 90m
         exp_alerts:
           - exp_labels: {severity: info, tenant: a}
-            exp_annotations: {summary: "a would spend fewer tokens with a flat list of tools."}
+            exp_annotations: {summary: "a would spend fewer tokens with a client's own tool search."}

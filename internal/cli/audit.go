@@ -14,6 +14,7 @@ import (
 
 	"codemode/internal/config"
 	"codemode/internal/store"
+	"codemode/metrics"
 )
 
 func auditCommand(g *globals) *cobra.Command {
@@ -28,7 +29,7 @@ With a run's id, show that run: its script, its calls and its answer.`,
 	tenant := g.tenantFlag(cmd, "show only this tenant")
 	kind := cmd.Flags().String("kind", "", "show only run, call, refusal or admin entries")
 	user := cmd.Flags().String("user", "", "show only this user, given by id, name or email")
-	tool := cmd.Flags().String("tool", "", "show only the calls of this tool, given as server/tool, and the decisions on them")
+	tool := cmd.Flags().String("tool", "", "show only the calls of this tool, given as server/tool, and the decisions on them; with --kind run, the runs that called it")
 	since, until := timeFlag(cmd, "since", "show from this `time`"), timeFlag(cmd, "until", "show up to this `time`")
 	limit := cmd.Flags().Int("limit", 50, "how many entries to show")
 	asJSON := cmd.Flags().Bool("json", false, "print a line of JSON for each entry")
@@ -111,8 +112,15 @@ func printRun(out io.Writer, run *store.RunRecord, asJSON bool) error {
 		fmt.Fprintf(out, "This run has not ended: it is under way or parked, or its process was killed.\n\nScript:\n%s\n\n", escapeControls(run.Script, "\n\t"))
 		return printAudit(out, store.AuditEntries(run), false)
 	}
-	fmt.Fprintf(out, "Took %v (CPU %v). Spent %d tokens; a flat list would have spent %d.\n\nScript:\n%s\n\nAnswer:\n%s\n\n",
-		run.Duration.Round(time.Microsecond), run.CPU.Round(time.Microsecond), run.Tokens.Spent(), run.Tokens.Flat(),
+	fmt.Fprintf(out, "Took %v (CPU %v). Spent %d tokens; %s.\n\nScript:\n%s\n\nAnswer:\n%s\n\n",
+		run.Duration.Round(time.Microsecond), run.CPU.Round(time.Microsecond), run.Tokens.Spent(), otherCosts(run.Tokens),
 		escapeControls(run.Script, "\n\t"), escapeControls(run.Answer, "\n\t"))
 	return printAudit(out, store.AuditEntries(run), false)
+}
+
+func otherCosts(tokens metrics.Tokens) string {
+	if tokens.FlatOnly > 0 {
+		return fmt.Sprintf("a flat list would have spent %d, and 0.1.0 did not compare with tool search", tokens.Flat())
+	}
+	return fmt.Sprintf("a client with tool search would have spent %d, and a flat list %d", tokens.ToolSearch(), tokens.Flat())
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,16 +12,8 @@ import (
 func timeFlag(cmd *cobra.Command, name, usage string) *time.Time {
 	var at time.Time
 	cmd.Flags().Func(name, usage+": such as 12h or 7d ago, or 2027-01-31", func(text string) (err error) {
-		if ago, err := config.ParseDuration(text); err == nil {
-			at = time.Now().Add(-ago)
-			return nil
-		}
-		for _, layout := range []string{time.DateOnly, time.DateTime, time.RFC3339} {
-			if at, err = time.ParseInLocation(layout, text, time.Local); err == nil {
-				return nil
-			}
-		}
-		return errors.New("write how long ago (12h, 7d), a date (2027-01-31) or a time (2027-01-31T09:00:00Z)")
+		at, err = config.ParseTime(text)
+		return err
 	})
 	return &at
 }

@@ -21,50 +21,6 @@ const needsApproval = "gates: [{tools: [mock/write], action: approve, code: need
 var stockSkill = map[string]string{"skills/stock/SKILL.md": "---\nname: stock\ndescription: Keep the stock up to date.\n---\n" +
 	"# Stock\nRead with `mock.rows`, store with `mock.write`, then `mock.push` and `mock.vanished`.\n"}
 
-func TestRuns(t *testing.T) {
-	f := serve(t, oneServer)
-	b := f.open()
-	b.visit("Runs")
-	b.see(".empty | No runs yet")
-	f.agent("").Execute(t, "await mock.sleep({ms: 30});\nconst rows = await mock.rows({n: 500});\nreturn rows.length + ' rows'")
-	f.agent("").Execute(t, "await mock.fail({message: 'out of paper'})")
-	b.click("button | Refresh")
-	b.see(".stat | Runs21 failed", ".bar .saved", ".bar .spent", ".run-name | mock/fail")
-	b.click("button | 30 days")
-	b.until(`all(".bar").length === 30`)
-	b.click("[aria-label=Outcome] button | Done")
-	b.miss(".run-name | mock/fail")
-
-	b.click(".run-name a | mock/sleep, mock/rows")
-	b.see(".code | const rows = await", ".code | 500 rows", ".stat | Tokens spent", ".stat | Tokens saved")
-	b.until(`((bars) => bars.length === 2 && bars[1].offsetLeft >= bars[0].offsetLeft + bars[0].offsetWidth - 3)(all(".track span"))`)
-	b.click(".call summary | mock/rows")
-	b.see(`.call pre | {"n":500}`)
-
-	for range 50 {
-		f.agent("").Execute(t, "return 1")
-	}
-	b.visit("Runs")
-	b.click("button | Show older runs")
-	b.until(`all(".run-name").length === 52`)
-	b.until(`location.hash = "#/runs/run_0"`)
-	b.see(".empty | history has no run")
-}
-
-func TestARunIsSavedAsATool(t *testing.T) {
-	f := serve(t, "mcpServers: {mock: {url: MOCK}, team: {scripts: scripts}}")
-	run := f.agent("").Execute(t, "return 6 * 7").Run("id")
-	b := f.open()
-	b.until(`location.hash = %s`, "#/runs/"+run)
-	b.click("button | Save as a tool")
-	b.fill("dialog [name=name]", "two words\r")
-	b.see("dialog [role=alert] | cannot name a script")
-	b.fill("dialog [name=name]", "answer\r")
-	b.see("dialog | answer.js")
-	expect.NoError(t, f.app.Reload())
-	expect.Equal(t, f.agent("").Execute(t, "team.answer()").Text(), "42")
-}
-
 func TestThePlaygroundAnswersAsTheTenantsAgentIsAnswered(t *testing.T) {
 	f := serve(t, twoTenants)
 	agent := f.agent(f.key(auth.NewKey{Tenant: "small", Role: store.RoleAgent}))

@@ -4,31 +4,62 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"time"
+	"strings"
 
 	"codemode/catalog/texts"
 	"codemode/internal/store"
-	"codemode/metrics"
 )
 
-const toolsInSummary = 4
+const (
+	toolsInSummary = 3
+	// longestSearch bounds each field of a search, in bytes.
+	longestSearch = 1000
+)
+
+// runRow is a run as the list shows it. MoreTools counts those that Tools leaves unnamed.
+type runRow struct {
+	store.RunSummary
+	MoreTools int `json:"moreTools,omitzero"`
+}
+
+func (r *request) historyQuery() (store.HistoryQuery, error) {
+	period, err := r.period()
+	query := store.HistoryQuery{
+		Tenant: r.query("tenant"), Status: r.query("status"), Since: period.Since, Until: period.Until, Cursor: r.query("cursor"),
+		Text: strings.TrimSpace(r.query("text")), Tool: strings.TrimSpace(r.query("tool")), User: strings.TrimSpace(r.query("user")),
+	}
+	if !slices.Contains([]string{"", store.StatusDone, store.StatusFailed, store.StatusUnfinished}, query.Status) {
+		return query, refuse(http.StatusBadRequest, "status %.40q is none of done, failed and unfinished", query.Status)
+	}
+	if size := max(len(query.Text), len(query.Tool), len(query.User)); size > longestSearch {
+		return query, refuse(http.StatusBadRequest, "the search has %d bytes, and the limit is %d; search for a part of it", size, longestSearch)
+	}
+	return query, err
+}
 
 func (c *Console) listRuns(r *request) (any, error) {
+	query, err := r.historyQuery()
+	if err != nil {
+		return nil, err
+	}
 	// This process's latest runs may still be on their way to the store.
 	if err := c.app.Audit.Flush(r.Context()); err != nil {
 		return nil, err
 	}
-	query := store.HistoryQuery{Tenant: r.query("tenant"), Status: r.query("status"), Cursor: r.query("cursor")}
-	if !slices.Contains([]string{"", store.StatusDone, store.StatusFailed, store.StatusUnfinished}, query.Status) {
-		return nil, refuse(http.StatusBadRequest, "status %.40q is none of done, failed and unfinished", query.Status)
-	}
 	page, err := c.app.Store.History(r.Context(), query)
-	for i := range page.Runs {
-		run := &page.Runs[i]
-		run.Script = texts.Clip(run.Script, summaryLength)
-		run.Tools = run.Tools[:min(len(run.Tools), toolsInSummary)]
+	if errors.Is(err, store.ErrBadCursor) {
+		return nil, refuse(http.StatusBadRequest, "%v", err)
 	}
-	return page, err
+	rows := make([]runRow, len(page.Runs))
+	for i, run := range page.Runs {
+		unnamed := max(0, len(run.Tools)-toolsInSummary)
+		run.Script, run.Tools = texts.Clip(run.Script, summaryLength), run.Tools[:len(run.Tools)-unnamed]
+		rows[i] = runRow{run, unnamed}
+	}
+	return struct {
+		Runs []runRow `json:"runs"`
+		Next string   `json:"next"`
+	}{rows, page.Next}, err
 }
 
 func (c *Console) describeRun(r *request) (any, error) {
@@ -39,7 +70,10 @@ func (c *Console) describeRun(r *request) (any, error) {
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, refuse(http.StatusNotFound, "the history has no run %.40q; it may be under way and have made no call, or be older than retention.history", r.PathValue("id"))
 	}
-	return run, err
+	return struct {
+		store.RunRecord
+		Shortened store.Shortened `json:"shortened"`
+	}{run, run.Shortened()}, err
 }
 
 func (c *Console) saveScript(r *request) (any, error) {
@@ -52,31 +86,4 @@ func (c *Console) saveScript(r *request) (any, error) {
 		return nil, refuse(http.StatusConflict, "%v", err)
 	}
 	return map[string]string{"path": path}, nil
-}
-
-// sumSavings returns the totals of each step of a period, the empty steps too.
-func (c *Console) sumSavings(r *request) (any, error) {
-	const day = 24 * time.Hour
-	period, known := map[string]struct{ length, step time.Duration }{
-		"day": {day, time.Hour}, "week": {7 * day, 6 * time.Hour}, "month": {30 * day, day},
-	}[r.query("period")]
-	if !known {
-		return nil, refuse(http.StatusBadRequest, "period %.40q is none of day, week and month", r.query("period"))
-	}
-	if err := c.app.Audit.Flush(r.Context()); err != nil {
-		return nil, err
-	}
-	since := time.Now().Truncate(period.step).Add(period.step - period.length)
-	found, err := c.app.Store.TotalsOverTime(r.Context(), store.TotalsQuery{Tenant: r.query("tenant"), Since: since}, period.step)
-	steps := make([]store.TimeTotals, period.length/period.step)
-	for i := range steps {
-		steps[i].Start = since.Add(time.Duration(i) * period.step)
-	}
-	var total metrics.Totals
-	for _, step := range found {
-		// A replica whose clock is ahead counts into the last step.
-		steps[min(int(step.Start.Sub(since)/period.step), len(steps)-1)].Add(step.Totals)
-		total.Add(step.Totals)
-	}
-	return map[string]any{"steps": steps, "total": total}, err
 }

@@ -71,7 +71,7 @@ func (s *Store) insertAdminChange(ctx context.Context, tx *sql.Tx, e AuditEntry)
 type AuditQuery struct {
 	Tenant string
 	Kind   string
-	// User is a user's id or name. Tool is "server/tool", and leaves out the entries of runs.
+	// User is a user's id or name. Tool is "server/tool". The runs that called it come only if Kind asks for runs.
 	User, Tool string
 	// Since is included, and Until is not. A run's time is its end, and a call's its start.
 	Since, Until time.Time
@@ -79,11 +79,11 @@ type AuditQuery struct {
 }
 
 // auditSources say where each kind of entry is stored. Their columns are in the order of scanEntry.
-var auditSources = []struct{ kind, columns, tool, table, condition, order string }{
-	{AuditAdmin, "tenant, actor, action, subject, detail, run", "subject", "admin_changes", "true", "nanos DESC"},
-	{AuditRun, "tenant, caller, status, '', error, id", "", "runs", "status <> '" + StatusUnfinished + "'", "id DESC"},
-	{AuditRefusal, "tenant, caller, COALESCE(NULLIF(gate, ''), outcome), tool, args, run", "tool", "calls", "outcome = 'refused'", "run DESC, number DESC"},
-	{AuditCall, "tenant, caller, outcome, tool, args, run", "tool", "calls", "outcome <> 'refused'", "run DESC, number DESC"},
+var auditSources = []struct{ kind, columns, hasTool, table, condition, order string }{
+	{AuditAdmin, "tenant, actor, action, subject, detail, run", "subject = ?", "admin_changes", "true", "nanos DESC"},
+	{AuditRun, "tenant, caller, status, '', error, id", "id IN (SELECT run FROM calls WHERE tool = ?)", "runs", "status <> '" + StatusUnfinished + "'", "id DESC"},
+	{AuditRefusal, "tenant, caller, COALESCE(NULLIF(gate, ''), outcome), tool, args, run", "tool = ?", "calls", "outcome = 'refused'", "run DESC, number DESC"},
+	{AuditCall, "tenant, caller, outcome, tool, args, run", "tool = ?", "calls", "outcome <> 'refused'", "run DESC, number DESC"},
 }
 
 // AuditLog returns the latest entries that match, the latest first.
@@ -94,14 +94,16 @@ func (s *Store) AuditLog(ctx context.Context, query AuditQuery) ([]AuditEntry, e
 	limit := pageSize(query.Limit)
 	var entries []AuditEntry
 	for _, source := range auditSources {
-		if query.Kind != "" && query.Kind != source.kind || query.Tool != "" && source.tool == "" {
+		if query.Kind != "" && query.Kind != source.kind || query.Tool != "" && query.Kind == "" && source.kind == AuditRun {
 			continue
 		}
 		var where conditions
 		where.add(source.condition)
 		where.equal("tenant", query.Tenant)
 		where.user(query.User)
-		where.equal(source.tool, query.Tool)
+		if query.Tool != "" {
+			where.add(source.hasTool, storableName(query.Tool))
+		}
 		where.between("at", query.Since, query.Until)
 		found, err := queryAll(ctx, s, scanEntry, fmt.Sprintf(`SELECT '%s', at, user_id, user_name, %s FROM %s%s ORDER BY at DESC, %s LIMIT %d`,
 			source.kind, source.columns, source.table, &where, source.order, limit), where.args...)

@@ -2,10 +2,10 @@ package store
 
 import (
 	"context"
-	"fmt"
-	"slices"
+	"strings"
 	"time"
 
+	"codemode/catalog/texts"
 	"codemode/metrics"
 )
 
@@ -86,75 +86,14 @@ func (s *Store) HistoryRun(ctx context.Context, id string) (RunRecord, error) {
 	return run, err
 }
 
-// HistoryQuery selects runs. Every field is optional.
-type HistoryQuery struct {
-	Tenant string
-	Status string
-	// Cursor is the Next of the page before.
-	Cursor string
-	Limit  int
+// Shortened says of which of a run's texts the history has only the beginning.
+type Shortened struct {
+	Script bool `json:"script,omitzero"`
+	Answer bool `json:"answer,omitzero"`
 }
 
-// HistoryPage holds runs, the latest first. Next is empty on the last page.
-type HistoryPage struct {
-	Runs []RunSummary `json:"runs"`
-	Next string       `json:"next"`
-}
-
-// RunSummary is a run without its answer and its calls.
-type RunSummary struct {
-	RunRecord
-	CallCount int `json:"callCount"`
-	// Tools are those that the run called, in the order of their first calls.
-	Tools []string `json:"tools,omitempty"`
-}
-
-// History returns a page of runs.
-func (s *Store) History(ctx context.Context, query HistoryQuery) (HistoryPage, error) {
-	var where conditions
-	where.equal("tenant", query.Tenant)
-	where.equal("status", query.Status)
-	if query.Cursor != "" {
-		var last RunRecord
-		if _, err := fmt.Sscanf(query.Cursor, "%d.%s", &last.Ended, &last.ID); err != nil {
-			return HistoryPage{}, fmt.Errorf("cursor %q is not from a page of runs", query.Cursor)
-		}
-		where.add("at <= ? AND (at < ? OR id < ?)", last.Ended, last.Ended, storable(last.ID))
-	}
-	limit := pageSize(query.Limit)
-	runs, err := queryAll(ctx, s, func(r row) (run RunSummary, err error) {
-		err = r.Scan(run.fields()...)
-		return run, err
-	}, `SELECT `+runColumns+` FROM runs`+where.String()+fmt.Sprint(` ORDER BY at DESC, id DESC LIMIT `, limit+1), where.args...)
-	if err != nil || len(runs) == 0 {
-		return HistoryPage{Runs: []RunSummary{}}, err
-	}
-	page := HistoryPage{Runs: runs[:min(len(runs), limit)]}
-	if len(runs) > limit {
-		page.Next = fmt.Sprintf("%d.%s", runs[limit-1].Ended, runs[limit-1].ID)
-	}
-	return page, s.summariseCalls(ctx, page.Runs)
-}
-
-func (s *Store) summariseCalls(ctx context.Context, runs []RunSummary) error {
-	type toolCalls struct {
-		run, tool string
-		count     int
-	}
-	ids := make([]any, len(runs))
-	for i := range runs {
-		ids[i] = runs[i].ID
-	}
-	groups, err := queryAll(ctx, s, func(r row) (group toolCalls, err error) {
-		err = r.Scan(&group.run, &group.tool, &group.count)
-		return group, err
-	}, `SELECT run, tool, count(*) FROM calls WHERE run IN (`+parameters(1, len(ids))+`) GROUP BY run, tool ORDER BY min(number)`, ids...)
-	for _, group := range groups {
-		run := &runs[slices.Index(ids, any(group.run))]
-		run.CallCount += group.count
-		if group.tool != "" {
-			run.Tools = append(run.Tools, group.tool)
-		}
-	}
-	return err
+// Shortened goes by the mark that a cut leaves at the end of a long text.
+func (r *RunRecord) Shortened() Shortened {
+	isCut := func(text string, kept int) bool { return len(text) > kept/2 && strings.HasSuffix(text, texts.Ellipsis) }
+	return Shortened{isCut(r.Script, keptScript), isCut(r.Answer, keptAnswer)}
 }

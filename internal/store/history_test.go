@@ -78,7 +78,7 @@ func TestHistoryPages(t *testing.T) {
 func TestHistoryRun(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		want := store.RunRecord{ID: "r_1", Tenant: "a", Script: "return '<я>'", Answer: "1", Status: "done", Ended: 5, Truncated: true,
-			Tokens: metrics.Tokens{Input: 3}, Calls: []store.CallRecord{
+			Tokens: metrics.Tokens{Input: 3, ToolSearchNames: 4, ToolSearchLoads: 5, ToolSearchInput: 6, ToolSearchOutput: 7, FlatOutput: 8}, Calls: []store.CallRecord{
 				{Tool: "s/z", Start: 1, Duration: 2, Outcome: "ok", Args: "{}"}, {Outcome: "invalid"}, {Tool: "s/a"}, {Tool: "s/z"}}}
 		writeRuns(t, s, store.RunRecord{ID: "r_12", Tenant: "a", Script: "\x00\xff", Caller: strings.Repeat("\x00", 9000)}, want)
 		if got, err := s.HistoryRun(t.Context(), "r_1"); err != nil || !reflect.DeepEqual(got, want) {
@@ -190,9 +190,9 @@ func TestPruningSparesQuietTenantsAndTotals(t *testing.T) {
 		entries, err := s.AuditLog(t.Context(), store.AuditQuery{})
 		expect.NoError(t, err)
 		expect.Equal(t, len(entries), 4+3)
-		days, err := s.TotalsOverTime(t.Context(), store.TotalsQuery{}, day)
-		if err != nil || len(days) != 2 || days[0].Runs != 301 || days[1].Start.UnixMilli() != day.Milliseconds() {
-			t.Errorf("days: %+v, %v", days, err)
+		hours, err := s.TotalsByHour(t.Context(), store.TotalsQuery{})
+		if err != nil || len(hours) != 2 || hours[0].Runs != 301 || hours[1].Start.UnixMilli() != day.Milliseconds() {
+			t.Errorf("hours: %+v, %v", hours, err)
 		}
 	})
 }
@@ -225,12 +225,15 @@ func TestAuditLogMergesRunsCallsAndAdminChanges(t *testing.T) {
 			s.Audit(t.Context(), store.AuditEntry{At: time.UnixMilli(3000), Tenant: "a", Action: "approval.approve"}),
 			s.Audit(t.Context(), store.AuditEntry{Actor: "bad\x00\xff", Action: "key.create", Tenant: "b"})))
 		for query, want := range map[store.AuditQuery]string{
-			{}:                            "key.create done no_push approval.approve ok",
-			{Tenant: "a", Limit: 3}:       "done no_push approval.approve",
-			{Kind: store.AuditRefusal}:    "no_push",
-			{Kind: store.AuditAdmin}:      "key.create approval.approve",
-			{Until: time.UnixMilli(4000)}: "approval.approve ok",
-			{Since: time.UnixMilli(5001)}: "key.create",
+			{}:                                      "key.create done no_push approval.approve ok",
+			{Tenant: "a", Limit: 3}:                 "done no_push approval.approve",
+			{Kind: store.AuditRefusal}:              "no_push",
+			{Kind: store.AuditAdmin}:                "key.create approval.approve",
+			{Until: time.UnixMilli(4000)}:           "approval.approve ok",
+			{Since: time.UnixMilli(5001)}:           "key.create",
+			{Tool: "git/log"}:                       "ok",
+			{Tool: "git/log", Kind: store.AuditRun}: "done",
+			{Tool: "git/tag", Kind: store.AuditRun}: "",
 		} {
 			entries, err := s.AuditLog(t.Context(), query)
 			var actions []string

@@ -46,7 +46,7 @@ type Batch struct {
 const progressColumns = `stage, at, start, duration, outcome, gate, arg_tokens, result_tokens, error`
 
 var (
-	insertRun = `INSERT INTO runs (` + runColumns + `, answer, size) VALUES (` + parameters(1, 22) + `) `
+	insertRun = `INSERT INTO runs (` + runColumns + `, answer, size) VALUES (` + parameters(1, 27) + `) `
 	keepRun   = insertRun + `ON CONFLICT (id) DO NOTHING`
 	updateRun = insertRun + `ON CONFLICT (id) DO UPDATE SET size = runs.size + excluded.size, ` +
 		eachColumn(`status, at, duration, cpu, queue, truncated, error, answer, `+tokenColumns, "%[1]s = excluded.%[1]s") +
@@ -159,5 +159,6 @@ func (s *Store) runRow(run *RunRecord, callBytes int) []any {
 	n := &run.Tokens
 	return []any{run.ID, storableName(run.Tenant), storableName(run.Caller), storableName(run.User), storableName(run.UserName),
 		run.Status, run.Ended, int64(run.Duration), int64(run.CPU), int64(run.Queue), run.Truncated, storableName(run.Error), script,
-		n.Definitions, n.Search, n.Input, n.Output, n.FlatDefinitions, n.FlatInput, n.FlatOutput, answer, int64(size)}
+		n.Definitions, n.Search, n.Input, n.Output, n.ToolSearchNames, n.ToolSearchLoads, n.ToolSearchInput, n.ToolSearchOutput,
+		n.FlatDefinitions, n.FlatInput, n.FlatOutput, n.FlatOnly, answer, int64(size)}
 }

@@ -22,6 +22,8 @@ type Options struct {
 	URL string
 	// SecretKey encrypts stored credentials. Empty means a key file in DataDir.
 	SecretKey string
+	// ScanWindow is how many runs a page of a search reads at most, where no index helps. Default: 25,000.
+	ScanWindow int
 }
 
 // Store is an open database with the current schema.

@@ -13,8 +13,15 @@ const (
 	chosenTenants scope = `tenant=~"$tenant"`
 	oneTenant     scope = `tenant="$tenant"`
 
-	flat  = `mode="flat"`
-	spent = `mode="codemode"`
+	flat       = `mode="flat"`
+	toolSearch = `mode="tool_search"`
+	spent      = `mode="codemode"`
+
+	// Only the runs and tokens that have been compared with tool search are in these, so a period
+	// that 0.1.0 counted does not show as a loss.
+	savedByRun = "run_tokens_saved_vs_tool_search"
+	compared   = "compared_tokens_total"
+	oldWay     = "counted the old way"
 )
 
 func (s scope) series(name string, matchers ...string) string {
@@ -48,22 +55,28 @@ func figure(title, unit, description, expression string) panel {
 }
 
 func (s scope) savingFigures() []panel {
-	flatTokens, spentTokens := s.total("tokens_total", flat), s.total("tokens_total", spent)
-	runs := s.total("run_tokens_saved_count")
+	rival, ours := s.total("tokens_total", toolSearch), s.total(compared)
+	runs, comparedRuns := s.total("run_tokens_saved_count"), s.total(savedByRun+"_count")
 	return []panel{
-		figure("Tokens saved", "short", "What the same calls would have cost with every tool listed, less what they did cost. Negative for a loss.",
-			flatTokens+" - "+spentTokens),
-		figure("Share saved", "percentunit", "Tokens saved, as a share of the flat list's cost.", "1 - "+spentTokens+" / "+flatTokens),
+		figure("Tokens saved", "short", "What a client with tool search would have paid for the same calls, less what they did cost. Negative for a loss.",
+			rival+" - "+ours),
+		figure("Share saved", "percentunit", "Tokens saved, as a share of the cost with tool search.", "1 - "+ours+" / ("+rival+" > 0)"),
 		figure("Runs", "short", "Finished runs in the time range.", "round("+runs+")"),
 		// Prometheus 3 writes a bucket's bound as -1.0.
-		figure("Runs at a loss", "percentunit", "Runs that, with the searches before them, cost more than they saved.",
-			s.total("run_tokens_saved_bucket", `le=~"-1(.0)?"`)+" / "+runs),
+		figure("Runs at a loss", "percentunit", "Runs that, with the searches before them, cost more than they would have with tool search.",
+			s.total(savedByRun+"_bucket", `le=~"-1(.0)?"`)+" / "+comparedRuns),
+		figure("Saved against a flat list", "short", "A second figure, for clients that list every tool. It takes no result as cut and no context as full.",
+			s.total("tokens_total", flat)+" - "+s.total("tokens_total", spent)),
+		figure("Runs counted the old way", "short", "0.1.0 compared runs with a flat list alone. The figures against tool search leave these out.",
+			"clamp_min(round("+runs+" - ("+comparedRuns+" or vector(0))), 0)"),
 	}
 }
 
 func (s scope) tokens() panel {
-	return newPanel("Tokens a second", "short", "The gap between the lines is the saving.",
-		query{"flat list", s.rate("", "tokens_total", flat)}, query{"codemode", s.rate("", "tokens_total", spent)})
+	old := s.series("tokens_total", spent)
+	return newPanel("Tokens a second", "short", "The gap between tool search and codemode is the saving. What 0.1.0 counted has a line of its own.",
+		query{"tool search", s.rate("", "tokens_total", toolSearch)}, query{"codemode", s.rate("", compared)},
+		query{oldWay, "sum(rate(" + old + "[$__rate_interval]) unless ignoring (mode, part) " + s.series(compared) + ")"})
 }
 
 func (s scope) spentByPart() panel {
@@ -112,12 +125,15 @@ func savings() board {
 	s := chosenTenants
 	return board{name: "savings", title: "codemode: savings", figures: s.savingFigures(), graphs: [][]panel{
 		{s.tokens(), newPanel("Saved by tenant", "short", "Tokens a second, for the ten tenants that save most.",
-			query{"{{tenant}}", "topk(10, " + s.rate("tenant", "tokens_total", flat) + " - " + s.rate("tenant", "tokens_total", spent) + ")"})},
-		{s.spentByPart(), newPanel("Where a flat list's tokens would go", "short", "Tokens a second. Definitions count once a run.",
-			s.by("part", "tokens_total", flat))},
-		{newPanel("Saved by a run", "short", "Estimated from the histogram's buckets.",
-			query{"p10", s.quantile("0.1", "", "run_tokens_saved")}, query{"median", s.quantile("0.5", "", "run_tokens_saved")},
-			query{"p90", s.quantile("0.9", "", "run_tokens_saved")}), s.searches()},
+			query{"{{tenant}}", "topk(10, " + s.rate("tenant", "tokens_total", toolSearch) + " - " + s.rate("tenant", compared) + ")"})},
+		{s.spentByPart(), newPanel("Where the tokens would go with tool search", "short",
+			"Tokens a second. Definitions are the names of all tools, and search is the definitions of those that a run calls.",
+			s.by("part", "tokens_total", toolSearch)),
+			newPanel("Where they would go with a flat list", "short", "Tokens a second. Definitions count once a run, and results whole.",
+				s.by("part", "tokens_total", flat))},
+		{newPanel("Saved by a run", "short", "Against tool search, estimated from the histogram's buckets.",
+			query{"p10", s.quantile("0.1", "", savedByRun)}, query{"median", s.quantile("0.5", "", savedByRun)},
+			query{"p90", s.quantile("0.9", "", savedByRun)}), s.searches()},
 	}}
 }
 

@@ -96,51 +96,6 @@ interface ProseNode {
   children?: ProseNode[];
 }
 
-type Tokens = Partial<Record<"definitions" | "search" | "input" | "output" | "flatDefinitions" | "flatInput" | "flatOutput", number>>;
-
-interface Totals {
-  runs: number;
-  failed: number;
-  calls: number;
-  searches: number;
-  tokens: Tokens;
-}
-
-interface Savings {
-  steps: (Totals & { start: string })[];
-  total: Totals;
-}
-
-/** Durations are in nanoseconds. */
-interface Run {
-  id: string;
-  tenant: string;
-  caller?: string;
-  script?: string;
-  answer?: string;
-  status: string;
-  error?: string;
-  truncated?: boolean;
-  ended: number;
-  duration: number;
-  cpu?: number;
-  tokens: Tokens;
-  calls?: Call[];
-  callCount?: number;
-  tools?: string[];
-}
-
-interface Call {
-  tool?: string;
-  start: number;
-  duration: number;
-  outcome: string;
-  gate?: string;
-  args?: string;
-  error?: string;
-  resultTokens?: number;
-}
-
 interface Finding {
   place?: string;
   message: string;

@@ -32,9 +32,16 @@ export const percent = (part, all) => `${all ? Math.trunc((1000 * part) / all) /
 /** Names the first few of a list. @param {string[]} names */
 export const some = (names) => names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${number(names.length - 3)} more` : "");
 
-/** @param {Tokens} tokens */
-export function balance({ definitions = 0, search = 0, input = 0, output = 0, flatDefinitions = 0, flatInput = 0, flatOutput = 0 }) {
-  const spent = definitions + search + input + output;
-  const flat = flatDefinitions + flatInput + flatOutput;
-  return { spent, flat, saved: flat - spent };
+/**
+ * What some work spent, what it would have in the two other ways, and its saving against tool search.
+ * That leaves out what 0.1.0 counted, which was compared with a flat list alone.
+ * @param {Tokens} tokens
+ */
+export function balance(tokens) {
+  /** @param {(keyof Tokens)[]} parts */
+  const sum = (...parts) => parts.reduce((total, part) => total + (tokens[part] ?? 0), 0);
+  const spent = sum("definitions", "search", "input", "output");
+  const compared = spent - sum("flatOnly");
+  const toolSearch = sum("toolSearchNames", "toolSearchLoads", "toolSearchInput", "toolSearchOutput");
+  return { spent, compared, toolSearch, flat: sum("flatDefinitions", "flatInput", "flatOutput"), saved: toolSearch - compared };
 }
