@@ -25,7 +25,9 @@ type ServerState struct {
 	ByTenant bool
 	// Isolated is set when each tenant has a connection of its own, whose Status only its own state has.
 	Isolated bool
-	Status   downstream.Status
+	// NamesUser is set when only a user's connection can work, and Forwards when that may be so.
+	NamesUser, Forwards bool
+	Status              downstream.Status
 	// Listing is nil when the tools are not known. Cached is set unless a running server has confirmed it.
 	Listing *downstream.Listing
 	Cached  bool
@@ -61,6 +63,7 @@ func (h *Hub) describe(g *generation, server *policy.Access, tenant string) Serv
 		Name: server.Name, Tenant: tenant, Own: server.Own, Kind: kindOf(server.Spec),
 		Description: server.Description, Disabled: server.Disabled,
 		ByTenant: server.Sharing == policy.ByTenant, Isolated: server.Sharing.Isolated(),
+		NamesUser: server.NamesUser, Forwards: server.ForwardHeaders != nil,
 	}
 	state.Status = h.pool.Status(server.Server, Owner{Tenant: tenant})
 	state.Status.Error = h.redactor.Text(state.Status.Error)

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"codemode/proxy/mcpconn/oauth"
 	"codemode/proxy/policy"
 	"codemode/proxy/pool"
 )
@@ -59,6 +60,20 @@ func (h *Hub) FinishLogin(ctx context.Context, query url.Values) error {
 		}
 	}
 	return errors.New("this sign-in belongs to no configured server; start it again")
+}
+
+// LoginOutcome returns how a sign-in from StartLogin ended, or nil if it has not. state is that
+// parameter of its URL.
+func (h *Hub) LoginOutcome(ctx context.Context, tenant, server, state string) (outcome *oauth.Outcome, err error) {
+	settings, err := h.find(tenant, server)
+	if err != nil {
+		return nil, err
+	}
+	err = h.signIn(ctx, settings, Owner{Tenant: tenant}, func(conn pool.Signer) error {
+		outcome, err = conn.LoginOutcome(ctx, state)
+		return err
+	})
+	return outcome, err
 }
 
 func (h *Hub) signIn(ctx context.Context, settings *policy.Server, owner Owner, step func(pool.Signer) error) error {

@@ -61,6 +61,7 @@ func New(a *app.App, options Options) *Console {
 		"POST /api/refresh":        c.refresh,
 		"POST /api/connect":        c.connect,
 		"POST /api/switches":       c.saveSwitches,
+		"GET /api/login":           c.loginOutcome,
 		"POST /api/login":          c.startLogin,
 		"GET /api/tool":            c.describeTool,
 		"POST /api/markdown":       c.setMarkdown,

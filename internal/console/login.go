@@ -25,6 +25,18 @@ func (c *Console) startLogin(r *request) (any, error) {
 	return map[string]string{"url": address}, c.audit(r, "server.login", tenant, server, "started")
 }
 
+// loginOutcome says whether a sign-in is over, and why it failed if it did.
+func (c *Console) loginOutcome(r *request) (any, error) {
+	outcome, err := c.app.Hub.LoginOutcome(r.Context(), r.query("tenant"), r.query("server"), r.query("state"))
+	switch {
+	case err != nil:
+		return map[string]any{"over": true, "problem": err.Error()}, nil
+	case outcome == nil:
+		return done{}, nil
+	}
+	return map[string]any{"over": true, "problem": outcome.Failure}, nil
+}
+
 // origin is the address under which this browser knows the console.
 func (c *Console) origin(r *request) string {
 	if public, err := url.Parse(c.app.Config().HTTP.PublicURL); err == nil && public.Host != "" && !c.options.Beside {

@@ -2,28 +2,20 @@ package console
 
 import (
 	"cmp"
-	"context"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"codemode/catalog"
 	"codemode/catalog/texts"
 	"codemode/internal/app"
 	"codemode/proxy"
-	"codemode/proxy/downstream"
 	"codemode/runtime"
 )
 
-const (
-	// summaryLength is how much of each description the list carries. The rest comes with the schema.
-	summaryLength = 240
-	// retryWait is how long Refresh waits for the failed servers that it tries again.
-	retryWait = 2 * time.Second
-)
+// summaryLength is how much of each description the list carries. The rest comes with the schema.
+const summaryLength = 240
 
 // origin says where a setting was made. It is empty for a default.
 type origin string
@@ -37,6 +29,9 @@ type serversView struct {
 	Servers []serverView `json:"servers"`
 	// Output is limits.output, which holds for a tool whose budget is zero.
 	Output int `json:"output"`
+	// Ceilings holds the tenants' own limits.output: the chosen tenant's, or at the top level all of them.
+	Ceilings    map[string]int `json:"ceilings,omitempty"`
+	LeastBudget int            `json:"leastBudget"`
 	// Stale says why the file on disk is not the one in force.
 	Stale    string   `json:"stale,omitempty"`
 	Beside   bool     `json:"beside,omitempty"`
@@ -47,19 +42,14 @@ type serversView struct {
 
 // serverView leaves out command, URL, environment and headers, any of which may hold a secret.
 type serverView struct {
-	Name          string                   `json:"name"`
-	Key           string                   `json:"key"`
-	Kind          string                   `json:"kind"`
-	Own           bool                     `json:"own,omitempty"`
-	Description   string                   `json:"description,omitempty"`
-	Version       string                   `json:"version,omitempty"`
-	Off           origin                   `json:"off,omitempty"`
-	State         downstream.State         `json:"state"`
-	Authorization downstream.Authorization `json:"authorization"`
-	Error         string                   `json:"error,omitempty"`
-	Stderr        string                   `json:"stderr,omitempty"`
-	// PerTenant is set at the top level when only a tenant's view can show whether the server runs.
-	PerTenant bool `json:"perTenant,omitempty"`
+	Name        string `json:"name"`
+	Key         string `json:"key"`
+	Kind        string `json:"kind"`
+	Own         bool   `json:"own,omitempty"`
+	Description string `json:"description,omitempty"`
+	Version     string `json:"version,omitempty"`
+	Off         origin `json:"off,omitempty"`
+	healthView
 	// ByTenant is set at the top level when only a tenant's view can show the tools.
 	ByTenant  bool       `json:"byTenant,omitempty"`
 	Listed    bool       `json:"listed,omitempty"`
@@ -90,16 +80,27 @@ func (c *Console) listServers(r *request) (any, error) {
 	if err := c.app.SyncSwitches(r.Context()); err != nil {
 		return nil, err
 	}
-	view := serversView{Servers: []serverView{}, Output: c.app.Limits(tenant).Output, Beside: c.options.Beside, Settings: c.generalSettings(tenant)}
+	view := serversView{Servers: []serverView{}, Output: c.app.Limits(tenant).Output, Ceilings: c.ceilings(tenant),
+		LeastBudget: runtime.LeastBudget, Beside: c.options.Beside, Settings: c.generalSettings(tenant)}
 	if stale := c.app.Stale(); stale != nil {
 		view.Stale = stale.Error()
 	}
-	inFile := c.fileServers(tenant)
+	inFile, connections := c.fileServers(tenant), c.app.Hub.Connections(tenant)
 	for _, state := range c.app.Hub.Inspect(tenant) {
-		view.Servers = append(view.Servers, c.describeServer(state, inFile[state.Name]))
+		view.Servers = append(view.Servers, c.describeServer(state, inFile[state.Name], connections[state.Name]))
 	}
 	view.Unmatched = c.app.Hub.Unmatched()
 	return view, nil
+}
+
+func (c *Console) ceilings(chosen string) map[string]int {
+	ceilings := map[string]int{}
+	for _, tenant := range c.app.Config().TenantNames() {
+		if ceiling := c.app.Limits(tenant).OutputCeiling; ceiling > 0 && (chosen == "" || chosen == tenant) {
+			ceilings[tenant] = ceiling
+		}
+	}
+	return ceilings
 }
 
 // fileServers returns a tenant's servers by name, as the file alone has them.
@@ -120,18 +121,13 @@ func ownerOf(state proxy.ServerState) string {
 	return ""
 }
 
-func (c *Console) describeServer(state proxy.ServerState, file proxy.Server) serverView {
+func (c *Console) describeServer(state proxy.ServerState, file proxy.Server, connections []proxy.Connection) serverView {
 	overlay := c.app.Overlay(ownerOf(state), state.Name)
 	view := serverView{
 		Name: state.Name, Key: state.Name, Kind: state.Kind, Own: state.Own, Description: state.Description,
-		Off: originOf(state.Disabled, file.Disabled), State: state.Status.State, Authorization: state.Status.Authorization,
-		Error: state.Status.Error, Cached: state.Cached, ByTenant: state.ByTenant && state.Tenant == "",
-		PerTenant: state.Isolated && state.Tenant == "", Settings: serverSettings(file), Tools: describeTools(state, file, overlay),
-	}
-	if view.Error != "" && state.Status.Stderr != "" {
-		// The card has room of its own for the output, which the error quotes for those that have not.
-		view.Error, _, _ = strings.Cut(view.Error, "; its last output:")
-		view.Stderr = state.Status.Stderr
+		Off: originOf(state.Disabled, file.Disabled), healthView: describeHealth(state, connections),
+		Cached: state.Cached, ByTenant: state.ByTenant && state.Tenant == "",
+		Settings: serverSettings(file), Tools: describeTools(state, file, overlay),
 	}
 	if listing := state.Listing; listing != nil {
 		view.Listed, view.Resources = true, listing.Resources
@@ -188,33 +184,6 @@ func goneTools(state proxy.ServerState, file proxy.Server, overlay app.Overlay) 
 			Budget: budget, BudgetFrom: originOf(budgetInConsole, false)})
 	}
 	return views
-}
-
-// refresh reads the file again, and gives each failed server another try.
-func (c *Console) refresh(r *request) (any, error) {
-	tenant, err := c.tenant(r)
-	if err != nil {
-		return nil, err
-	}
-	_ = c.app.Reload() // the list shows App.Stale
-	ctx, cancel := context.WithTimeout(r.Context(), retryWait)
-	defer cancel()
-	var retries sync.WaitGroup
-	for _, state := range c.app.Hub.Inspect(tenant) {
-		if !state.Disabled && state.Status.State == downstream.Failed {
-			retries.Go(func() { _ = c.app.Hub.Refresh(ctx, tenant, state.Name) }) // its card shows how that went
-		}
-	}
-	retries.Wait()
-	return done{}, nil
-}
-
-// connect starts one server and lists its tools.
-func (c *Console) connect(r *request) (any, error) {
-	if err := c.app.Hub.Refresh(r.Context(), r.query("tenant"), r.query("server")); err != nil {
-		return nil, refuse(http.StatusBadGateway, "%v", err)
-	}
-	return done{}, nil
 }
 
 // flatList is the size of a catalog's tools as a flat list.

@@ -91,7 +91,7 @@ func TestAnOldCacheIsTrustedWhenAskedFor(t *testing.T) {
 	cached.Listed = time.Now().AddDate(0, 0, -3)
 	expect.NoError(t, f.app.Store.SaveListing(t.Context(), "", key, *cached))
 	f.options.TrustCache = true
-	f.replica().open().see(".stat | as a flat list", card("mock")+" | Not started", card("mock")+" | tools from the cache")
+	f.replica().open().see(".stat | as a flat list", card("mock")+" | Not started", card("mock")+" | tools from the cache", ".stat | 1 not checked")
 }
 
 func TestTheTopLevelDoesNotCallATenantsConnectionNotStarted(t *testing.T) {
@@ -209,9 +209,8 @@ func TestSignInToAServer(t *testing.T) {
 func TestATenantSignsInForItself(t *testing.T) {
 	f := serve(t, script("mcpServers: {guarded: {url: %s}}\ntenants: {acme: {tools: ['*']}, other: {tools: ['*']}}", testkit.NewOAuthMock(t).URL))
 	b := f.open()
-	b.click("button | Sign in")
-	b.see("dialog | each tenant signs in for itself")
-	b.click("[aria-label=Close]")
+	b.see(card("guarded")+" | each tenant signs in", ".stat | Servers on11 not checked")
+	b.miss("button | Sign in")
 	b.choose("Tenant", "acme")
 	b.see(".heading | What acme can use")
 	b.click("button | Sign in")
@@ -219,6 +218,9 @@ func TestATenantSignsInForItself(t *testing.T) {
 	b.see(card("guarded") + " | signed in")
 	b.choose("Tenant", "other")
 	b.see(".heading | What other can use", card("guarded")+" | authorisation missing")
+	b.choose("Tenant", "")
+	b.see(".connections .good | Connected: acme", ".stat | none failing")
+	b.miss(".notice.bad")
 }
 
 func TestToolsThatComeAndGo(t *testing.T) {

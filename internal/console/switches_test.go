@@ -247,3 +247,37 @@ func TestBudgets(t *testing.T) {
 	b.see(chip + " | 30,000 tokens · default")
 	expect.Contains(t, f.audited(), "budget.set mock/rows 20000", "budget.set mock/rows none", "budget.reset mock/rows")
 }
+
+func TestToolsThatWriteAreListedAndWhatIsSkippedIsNamed(t *testing.T) {
+	b := serve(t, mixedServers(t)).open()
+	b.click("[aria-label=State] button | Writes")
+	b.see(row("mock/delete"), card("broken")+" | Tools not known")
+	b.until(`all(".tool").length === all(".tool .writes").length`)
+	b.click(`[aria-label="Off: all that write"]`)
+	b.see("#status .warn | tools switched off. Skipped, as their tools are not known: broken.")
+	b.click(`[aria-label="Off: all that write"]`)
+	b.see("#status .warn | off already. Skipped")
+}
+
+func TestTheBudgetDialogKnowsTheCeilingAndTheFloor(t *testing.T) {
+	f := serve(t, oneServer+"tenants: {acme: {tools: ['*']}, small: {tools: ['*'], limits: {output: 500}}}\n")
+	b := f.open()
+	chip := row("mock/rows") + " .budget"
+	b.click(b.find("mock/rows") + " .budget")
+	b.see("dialog | gets the largest of their budgets", "dialog | holds for every tenant", "dialog .field-help | small gets at most 500 tokens")
+	b.fill("dialog input", "1")
+	b.see("dialog .field-help | It counts as 100")
+	b.miss("dialog .field-help | small")
+	b.click("dialog button | Save")
+	b.see(chip + " | 100 tokens · set in console")
+	small := f.agent(f.key(auth.NewKey{Tenant: "small", Role: store.RoleAgent}))
+	expect.Contains(t, small.Execute(t, "return mock.rows({n: 400})").Text(), "cut to fit 100 tokens", "codemode.result")
+
+	b.click(chip)
+	b.fill("dialog input", "20000\r")
+	b.see(chip + " | 20,000 tokens")
+	b.choose("Tenant", "small")
+	b.see(".heading | What small can use")
+	b.see(b.find("mock/rows") + " .budget | 500 tokens · tenant's ceiling")
+	expect.Contains(t, small.Execute(t, "return mock.rows({n: 400})").Text(), "cut to fit 500 tokens")
+}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"time"
 
 	"codemode/catalog"
 )
@@ -108,6 +109,10 @@ type Status struct {
 	Error         string
 	// Stderr is the tail of a child's error output.
 	Stderr string
+	// Checking is set while the source is asked for its tools, and Checked is when it last gave them
+	// to this process. A Conn leaves both to its pool.
+	Checking bool
+	Checked  time.Time
 }
 
 // Host is what a connection may ask of the process around it. Each func may be nil.

@@ -135,3 +135,12 @@ func (c *Conn) Login(ctx context.Context, visit func(url string)) error {
 		return context.Cause(ctx)
 	}
 }
+
+// LoginOutcome returns how the sign-in with this state parameter ended, in any process, or nil if it has not.
+func (c *Conn) LoginOutcome(ctx context.Context, state string) (*oauth.Outcome, error) {
+	auth, err := c.oauth()
+	if err != nil {
+		return nil, err
+	}
+	return auth.Outcome(ctx, state)
+}

@@ -124,6 +124,10 @@ func (s *Server) status() downstream.Status {
 	}
 	s.mu.Lock()
 	fault, listing := s.fault, s.attempt != nil
+	var checked time.Time
+	if s.state == listed {
+		checked = s.listedAt
+	}
 	s.mu.Unlock()
 	if conn := s.connection.current(); conn != nil {
 		reported := conn.Status()
@@ -138,6 +142,7 @@ func (s *Server) status() downstream.Status {
 	if errors.Is(fault, downstream.ErrLogin) {
 		status.Authorization = downstream.AuthMissing
 	}
+	status.Checking, status.Checked = listing, checked
 	status.Error = s.redactor.Text(status.Error)
 	return status
 }

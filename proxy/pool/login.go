@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"sync"
 
+	"codemode/proxy/mcpconn/oauth"
 	"codemode/proxy/policy"
 )
 
@@ -15,6 +16,7 @@ type Signer interface {
 	Login(ctx context.Context, visit func(url string)) error
 	StartLogin(ctx context.Context, redirectURL, label string) (string, error)
 	FinishLogin(ctx context.Context, query url.Values) error
+	LoginOutcome(ctx context.Context, state string) (*oauth.Outcome, error)
 	Logout(ctx context.Context) error
 }
 

@@ -26,6 +26,9 @@ interface Visit {
 interface ServersView {
   servers: Server[];
   output: number;
+  /** By tenant. */
+  ceilings?: Record<string, number>;
+  leastBudget: number;
   stale?: string;
   unmatched?: string[];
   beside?: boolean;
@@ -44,7 +47,10 @@ interface Server {
   authorization: "not_needed" | "signed_in" | "missing";
   error?: string;
   stderr?: string;
-  perTenant?: boolean;
+  checking?: boolean;
+  checked?: string;
+  per?: "tenant" | "user";
+  connections?: Connection[];
   byTenant?: boolean;
   listed?: boolean;
   cached?: boolean;
@@ -52,6 +58,12 @@ interface Server {
   flaws?: string[];
   settings?: string[];
   tools: Tool[];
+}
+
+/** The tenant is left out when it is the chosen one. */
+interface Connection extends Pick<Server, "state" | "authorization" | "error"> {
+  tenant?: string;
+  user?: string;
 }
 
 interface Tool {

@@ -18,6 +18,7 @@ type record struct {
 	// Challenge is the server's last demand, so that a sign-in elsewhere asks for the right thing.
 	Challenge challenge `json:"challenge,omitzero"`
 	Pending   []pending `json:"pending,omitempty"`
+	Outcomes  []Outcome `json:"outcomes,omitempty"`
 	// Service is the client whose credentials have got a token, with the issuer that took them.
 	Service registration `json:"service,omitzero"`
 

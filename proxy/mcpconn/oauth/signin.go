@@ -193,12 +193,11 @@ func applicationType(redirect string) string {
 	return "web"
 }
 
-// Finish completes the sign-in that the callback's query belongs to. Each can be finished once.
-func (c *Client) Finish(ctx context.Context, query url.Values) error {
-	var attempt pending
+// claim takes a sign-in from those under way.
+func (c *Client) claim(ctx context.Context, state string) (attempt pending, _ error) {
 	stored, err := c.update(ctx, func(r *record) error {
 		at := slices.IndexFunc(r.Pending, func(p pending) bool {
-			return subtle.ConstantTimeCompare([]byte(p.State), []byte(query.Get("state"))) == 1 && time.Now().Before(p.Expires)
+			return subtle.ConstantTimeCompare([]byte(p.State), []byte(state)) == 1 && time.Now().Before(p.Expires)
 		})
 		if at < 0 {
 			return ErrUnknownState
@@ -208,32 +207,27 @@ func (c *Client) Finish(ctx context.Context, query url.Values) error {
 		return nil
 	})
 	if err != nil {
-		return err
+		return attempt, err
 	}
 	c.adopt(stored.Grant)
+	return attempt, nil
+}
+
+// grantOf redeems the code in a callback's query.
+func (c *Client) grantOf(ctx context.Context, attempt pending, query url.Values) (*grant, error) {
 	// The issuer comes first (RFC 9207): not even an error from another server is to be believed.
 	iss := query.Get("iss")
 	trusted := issuedBy(iss, attempt.Client.Issuer) || iss != "" && iss == c.Settings.Issuer
 	if (query.Has("iss") || attempt.NamesItself) && !trusted {
-		return fmt.Errorf("the answer came from the issuer %.200q, not from %.200q; if you trust it, make it the server's oauth.issuer",
+		return nil, fmt.Errorf("the answer came from the issuer %.200q, not from %.200q; if you trust it, make it the server's oauth.issuer",
 			iss, attempt.Client.Issuer)
 	}
 	if query.Get("code") == "" {
-		return fmt.Errorf("%w: %s", errDenied, describe(cmp.Or(query.Get("error"), "no code"), query.Get("error_description")))
+		return nil, fmt.Errorf("%w: %s", errDenied, describe(cmp.Or(query.Get("error"), "no code"), query.Get("error_description")))
 	}
 	g := &grant{ID: rand.Text(), Since: time.Now(), Client: attempt.Client, Scopes: attempt.Scopes}
-	if err := c.redeem(ctx, g, url.Values{
+	return g, c.redeem(ctx, g, url.Values{
 		"grant_type": {"authorization_code"}, "code": {query.Get("code")},
 		"code_verifier": {attempt.Verifier}, "redirect_uri": {attempt.Redirect},
-	}); err != nil {
-		return err
-	}
-	if _, err := c.update(ctx, func(r *record) error {
-		r.Grant = g
-		return nil
-	}); err != nil {
-		return err
-	}
-	c.adopt(g)
-	return nil
+	})
 }

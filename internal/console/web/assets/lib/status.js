@@ -13,7 +13,7 @@ export function dismiss() {
 
 /**
  * Says how an action went. Bad news stays until it is dismissed or replaced.
- * @param {"good" | "warn" | "bad"} tone
+ * @param {"good" | "info" | "warn" | "bad"} tone
  * @param {string} text
  * @param {HTMLElement} [action]
  */

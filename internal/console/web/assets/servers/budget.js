@@ -2,10 +2,10 @@ import { messageOf } from "../lib/api.js";
 import { button, labelled, whileBusy } from "../lib/controls.js";
 import { openDialog } from "../lib/dialog.js";
 import { fill, h, newID } from "../lib/dom.js";
-import { count, number } from "../lib/format.js";
+import { count, number, some } from "../lib/format.js";
 import { sayFailed } from "../lib/status.js";
 import { nameOf, noBudget } from "./model.js";
-import { budgetOf } from "./words.js";
+import { budgetOf, budgetText, inForce } from "./words.js";
 
 const largest = 10_000_000;
 
@@ -18,11 +18,22 @@ function readBudget(text) {
   return tokens > largest ? `The largest budget is ${number(largest)}. Leave the field empty for no budget.` : tokens;
 }
 
+/** Says what a budget would come to. @type {(budget: number, view: ServersView) => string} */
+function effectOf(budget, view) {
+  const usual = inForce(budget, view, "");
+  const capped = Object.keys(view.ceilings ?? {}).filter((tenant) => inForce(budget, view, tenant) !== usual);
+  return [
+    budget === noBudget ? "No budget: this tool's results raise the run's own, up to 25,000 tokens." : "Leave it empty for no budget.",
+    usual > budget && `It counts as ${number(usual)}, the least that an answer needs.`,
+    capped.length > 0 && `A tenant's own limits.output is a ceiling: ${some(capped.map((tenant) => `${tenant} gets at most ${budgetText(inForce(budget, view, tenant))}`))}.`,
+  ].filter(Boolean).join(" ");
+}
+
 /** @type {(model: import("./model.js").Model, server: Server, tool: Tool) => void} */
 export function openBudget(model, server, tool) {
   const id = nameOf(server, tool.name);
   const dialog = openDialog("Budget of", id);
-  const present = budgetOf(tool, model.view.output);
+  const present = budgetOf(tool, model.view);
   const help = h("p", { id: newID(), class: "field-help", "aria-live": "polite" });
   const input = h("input", { inputmode: "numeric", autocomplete: "off", placeholder: "No budget", value: present === noBudget ? "" : present, "aria-describedby": help.id, oninput: check });
   const submit = h("button", "button primary", "Save");
@@ -30,7 +41,7 @@ export function openBudget(model, server, tool) {
   function check() {
     const budget = readBudget(input.value.trim());
     const wrong = typeof budget === "string";
-    help.textContent = wrong ? budget : budget === noBudget ? "No budget: this tool's results raise the run's own, up to 25,000 tokens." : "Leave it empty for no budget.";
+    help.textContent = wrong ? budget : effectOf(budget, model.view);
     help.classList.toggle("bad-text", wrong);
     input.ariaInvalid = String(wrong);
     submit.disabled = wrong;
@@ -53,7 +64,9 @@ export function openBudget(model, server, tool) {
 
   const origin = { default: "This value is a default.", file: "This value comes from the configuration file, and is the default here.", console: "This value was set by hand in the console." };
   fill(dialog.body, h("form", { class: "stack", onsubmit },
-    h("p", "muted", "The most tokens that a run may return once it has called this tool. ", origin[tool.budgetFrom ?? "default"]),
+    h("p", "muted", "The most tokens that a run may return if it calls only this tool. A run that calls others too gets the largest of their budgets, ",
+      `and most tools have ${number(model.view.output)}.`),
+    h("p", "muted", origin[tool.budgetFrom ?? "default"], model.visit.session.hasTenants && !server.own && " A change holds for every tenant."),
     h("div", "", labelled("Tokens", input), help),
     h("div", "dialog-foot", restore, h("div", "actions", button("Cancel", dialog.close), submit))));
   check();

@@ -1,17 +1,18 @@
 import { post } from "../lib/api.js";
 import { badge, button, code, notice } from "../lib/controls.js";
 import { h, redrawer } from "../lib/dom.js";
-import { count, number } from "../lib/format.js";
+import { count, number, some } from "../lib/format.js";
 import { LazyList } from "../lib/lazy.js";
 import { say } from "../lib/status.js";
 import { linkify } from "../result/links.js";
+import { authorisationOf, checkOf, isBroken, isWorking, stateOf } from "./health.js";
 import { toolRow } from "./row.js";
 import { setting } from "./setting.js";
-import { authorisationOf, stateOf } from "./words.js";
 
 // A tool list starts open when it is this short, on a page with this few servers.
 const readableTools = 20;
 const readableServers = 20;
+const shownFailures = 3;
 
 /**
  * A server's card, which is updated in place.
@@ -52,10 +53,10 @@ export function serverCard(model, server, currentFilter, unfolded) {
   }
   const signIn = async () => (await import("./login.js")).openLogin(model, server);
   function action() {
-    if (server.off || server.byTenant) return undefined;
-    if (server.authorization === "missing") return button("Sign in", signIn, "small primary");
+    if (server.off || server.byTenant || server.per === "user") return undefined;
+    if (server.authorization === "missing") return !server.per && button("Sign in", signIn, "small primary");
     if (server.state === "failed") return button("Retry", connect, "small");
-    return server.state === "not_started" && button(server.perTenant ? "List again" : "Connect", connect, "small");
+    return server.state === "not_started" && button(server.per ? "List again" : "Connect", connect, "small");
   }
 
   /** @param {import("./filter.js").Match} match */
@@ -66,11 +67,11 @@ export function serverCard(model, server, currentFilter, unfolded) {
     element.classList.toggle("off", !!server.off);
     power.update(server.off);
     drawState([word, server.own], () => [badge([h("span", "dot"), word], tone), server.own && badge("tenant's own")]);
-    drawActions([word, server.byTenant], action);
+    drawActions([server.off, server.state, server.authorization, server.per, server.byTenant], action);
     drawDescription(server.description, () => linkify(server.description ?? ""));
     drawFacts(factsOf(server), () => factsOf(server).map((fact) => h("span", "", fact)));
     // A card that is switched off keeps its last error, so that nothing below it moves.
-    if (!server.off) drawTrouble([server.error, server.stderr, server.flaws], () => troubleOf(server));
+    if (!server.off) drawTrouble([server.error, server.stderr, server.flaws, server.connections], () => troubleOf(server));
     toolCount.textContent = toolsText(server, tools);
     fold.disabled = tools.length === 0;
 
@@ -87,7 +88,10 @@ export function serverCard(model, server, currentFilter, unfolded) {
 
 /** @type {(server: Server, shown: Tool[]) => string} */
 function toolsText(server, shown) {
-  if (!server.listed && server.tools.length === 0) return server.byTenant ? "Choose a tenant to see its tools" : "Tools not known yet";
+  if (!server.listed && server.tools.length === 0) {
+    if (!server.per || server.state === "failed" || server.checking) return "Tools not known yet";
+    return server.per === "tenant" ? "Choose a tenant to see its tools" : "Its tools are listed for each user";
+  }
   const listed = server.tools.filter((tool) => !tool.gone);
   const off = listed.filter((tool) => tool.off).length;
   return count(listed.length, "tool") + (off > 0 ? `, ${number(off)} off` : "") + (shown.length < server.tools.length ? `, ${number(shown.length)} shown` : "");
@@ -95,15 +99,34 @@ function toolsText(server, shown) {
 
 /** @param {Server} server */
 const factsOf = (server) => [
-  server.cached && !server.off && "tools from the cache",
+  server.cached && !server.checked && !server.off && "tools from the cache",
   server.listed && count(server.resources ?? 0, "resource"),
   server.version && `version ${server.version}`,
   server.kind,
   authorisationOf(server),
+  checkOf(server),
 ].filter(Boolean);
 
+/** @param {Connection} connection */
+const ownerOf = ({ tenant, user }) => (tenant && user ? `${user} (${tenant})` : (user ?? tenant ?? ""));
+
+/** Says whose own connections work, and whose do not. @param {Connection[]} connections */
+function connectionsView(connections) {
+  /** @type {(label: string, tone: string, test: (connection: Connection) => boolean) => HTMLElement | false} */
+  const group = (label, tone, test) => {
+    const owners = [...new Set(connections.filter(test).map(ownerOf))];
+    return owners.length > 0 && badge(`${label}: ${some(owners)}`, tone, owners.join(", "));
+  };
+  return h("div", "chips connections",
+    group("Connected", "good", isWorking),
+    group("Needs sign-in", "warn", ({ authorization }) => authorization === "missing"),
+    group("Failed", "bad", isBroken));
+}
+
 /** @param {Server} server */
-const troubleOf = ({ error, stderr, flaws }) => [
+const troubleOf = ({ error, stderr, flaws, connections = [] }) => [
+  connections.length > 0 && connectionsView(connections),
+  ...connections.filter(isBroken).slice(0, error ? 0 : shownFailures).map((broken) => notice("bad", h("p", "text", `For ${ownerOf(broken)}: ${broken.error}`))),
   error && notice("bad", h("p", "text", error), stderr && [h("p", "stderr-title", "The end of its stderr"), code(stderr, "stderr")]),
   flaws && h("details", "notice warn", h("summary", "", `${count(flaws.length, "tool")} left out`), code(flaws.join("\n"))),
 ];

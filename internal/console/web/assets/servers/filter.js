@@ -1,18 +1,18 @@
+import { isFailing } from "./health.js";
 import { nameOf } from "./model.js";
 
-export const states = { all: "All", on: "On", off: "Off", failing: "Failing", changed: "Changed" };
+export const states = { all: "All", on: "On", off: "Off", writes: "Writes", failing: "Failing", changed: "Changed" };
 
 /** @typedef {keyof typeof states} State */
 /** @typedef {{server: Server, tools: Tool[]}} Match */
-
-/** @param {Server} server */
-export const isFailing = (server) => !server.off && (server.state === "failed" || server.authorization === "missing");
 
 /** For each state: whether a server is in it by itself, and whether a tool is. @type {Record<State, [(server: Server) => boolean, (server: Server, tool: Tool) => boolean]>} */
 const tests = {
   all: [() => true, () => true],
   on: [(server) => !server.off, (server, tool) => !server.off && !tool.off],
   off: [(server) => !!server.off, (server, tool) => !!server.off || !!tool.off],
+  // A server whose tools are not known may have some that write.
+  writes: [(server) => !server.off && !server.listed, (_, tool) => !tool.readOnly && !tool.gone],
   failing: [isFailing, isFailing],
   changed: [(server) => server.off === "console", (_, tool) => tool.off === "console" || tool.budgetFrom === "console"],
 };

@@ -8,7 +8,7 @@ export const noBudget = -1;
 /** The servers as codemode last reported them, and the way to change their settings. */
 export class Model {
   /** @type {ServersView} */
-  view = { servers: [], output: 0 };
+  view = { servers: [], output: 0, leastBudget: 0 };
 
   /**
    * @param {Visit} visit
@@ -28,8 +28,9 @@ export class Model {
    * @param {Change[]} changes
    * @param {string} summary what is true if they all do
    * @param {Change[]} [undo]
+   * @param {string} [skipped] a sentence on what the changes leave out
    */
-  async save(changes, summary, undo) {
+  async save(changes, summary, undo, skipped = "") {
     await post("switches", { query: this.query, body: changes });
     const view = await this.feed.load().catch((error) => {
       throw new Error(`the change was saved, but cannot be read back: ${error.message}`);
@@ -39,8 +40,8 @@ export class Model {
       const found = servers.get(change.server);
       return found ? (faultOf(change, found.server, found.tools.get(change.tool ?? "")) ?? []) : "a server has left the configuration";
     });
-    if (faults.length === 0) say("good", `Saved: ${summary}.`, undo && button("Undo", () => this.save(undo, "the change is undone"), "small"));
-    else say("warn", `Not applied: ${some(faults)}.${faults.length < changes.length ? ` Saved ${count(changes.length - faults.length, "other setting")}.` : ""}`);
+    if (faults.length === 0) say(skipped ? "warn" : "good", `Saved: ${summary}.${skipped}`, undo && button("Undo", () => this.save(undo, "the change is undone"), "small"));
+    else say("warn", `Not applied: ${some(faults)}.${faults.length < changes.length ? ` Saved ${count(changes.length - faults.length, "other setting")}.` : ""}${skipped}`);
   }
 
   /** @type {(server: Server, tool: Tool | undefined, on: boolean) => Promise<void>} */
@@ -51,13 +52,14 @@ export class Model {
   /**
    * @param {[Server, Tool][]} tools
    * @param {boolean} on
+   * @param {string} skipped as in save
    */
-  async turnAll(tools, on) {
+  async turnAll(tools, on, skipped) {
     const word = on ? "on" : "off";
     const differing = tools.filter(([, tool]) => !tool.off !== on && !tool.gone);
-    if (differing.length === 0) return say("good", `Nothing to change: those tools are ${word} already.`);
+    if (differing.length === 0) return say(skipped ? "warn" : "good", `Nothing to change: those tools are ${word} already.${skipped}`);
     const changes = differing.map(([server, tool]) => switchOf(server, tool, on));
-    await this.save(changes, `${count(changes.length, "tool")} switched ${word}`, changes.map((change) => ({ ...change, reset: !on })));
+    await this.save(changes, `${count(changes.length, "tool")} switched ${word}`, changes.map((change) => ({ ...change, reset: !on })), skipped);
   }
 }
 

@@ -2,7 +2,7 @@ import { Feed } from "../lib/api.js";
 import { stat } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
 import { count, number, percent } from "../lib/format.js";
-import { isFailing } from "./filter.js";
+import { verdictOf } from "./health.js";
 import { countsOf } from "./words.js";
 
 /**
@@ -18,9 +18,9 @@ export function overview({ tenant, signal }) {
     /** @param {Server[]} servers */
     update(servers) {
       const { on, off, tools, toolsOff } = countsOf(servers);
-      const failing = servers.filter(isFailing).length;
+      const { tone, text } = verdictOf(servers);
       fill(counts,
-        stat("Servers on", number(on), failing > 0 ? h("span", "bad-text", `${number(failing)} failing`) : "none failing"),
+        stat("Servers on", number(on), h("span", tone === "bad" ? "bad-text" : "", text)),
         stat("Tools on", number(tools), toolsOff > 0 ? `${number(toolsOff)} off` : "none off"),
         stat("Servers off", number(off), `of ${number(on + off)}`));
       feed.load().catch(() => {}); // the next change tries again, and the shell reports an outage
@@ -48,7 +48,7 @@ export function explainer() {
     h("div", "points",
       point("Two tools", "The agent sees only ", h("code", "", "search"), " and ", h("code", "", "execute"), ", and reaches everything below through them."),
       point("Switches", "What is off does not exist for the agent, within a second. What the file disables stays off."),
-      point("Budgets", "The most tokens that a run may return once it has called that tool. Longer results are cut.")));
+      point("Budgets", "A run may return as many tokens as the largest budget among the tools it called. Longer results are cut.")));
   element.addEventListener("toggle", () => localStorage.setItem(explainerKey, element.open ? "open" : "closed"));
   return element;
 }

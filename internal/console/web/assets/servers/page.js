@@ -9,6 +9,7 @@ import { say } from "../lib/status.js";
 import { bulkSwitches } from "./bulk.js";
 import { serverCard } from "./card.js";
 import { Filter, states } from "./filter.js";
+import { verdictOf } from "./health.js";
 import { Model } from "./model.js";
 import { explainer, overview } from "./overview.js";
 import { summarise } from "./summary.js";
@@ -83,19 +84,21 @@ export async function show(root, visit) {
       return empty("search", "No such server or tool", h("p", "", `Nothing matches “${filter.text}”, on or off.`, unknown > 0 && ` The tools of ${count(unknown, "server")} are not known yet.`));
     }
     const things = [hidden.servers > 0 && count(hidden.servers, "server"), hidden.tools > 0 && count(hidden.tools, "tool")].filter(Boolean).join(" and ");
-    const title = filter.text === "" ? `Nothing is ${states[filter.state].toLowerCase()}` : hidden.off === all ? "There, but switched off" : "There, but filtered out";
+    const title = filter.text === "" ? (filter.state === "writes" ? "No tool writes" : `Nothing is ${states[filter.state].toLowerCase()}`) : hidden.off === all ? "There, but switched off" : "There, but filtered out";
     return empty("search", title, h("p", "", `The filter “${states[filter.state]}” hides ${things}.`), button("Show all states", () => (stateFilter.choose("all"), search.focus())));
   }
 
   async function refresh() {
+    say("info", "Checking the servers…");
     await post("refresh", { query: model.query });
     const { stale } = await model.feed.load();
     wasOff.clear();
     header.update(model.view.servers);
     filter = new Filter(search.value, filter.state);
     draw();
+    const { tone, text, of } = verdictOf(model.view.servers);
     if (stale) say("warn", "Not applied: the configuration file has a mistake.");
-    else say("good", "Configuration and state are up to date.");
+    else say(tone, `The configuration is up to date. Of ${of}: ${text}.`);
   }
 
   await model.feed.load();

@@ -2,7 +2,7 @@ import { badge, button } from "../lib/controls.js";
 import { h, redrawer } from "../lib/dom.js";
 import { nameOf } from "./model.js";
 import { setting } from "./setting.js";
-import { budgetOf, budgetText } from "./words.js";
+import { budgetOf, budgetText, inForce } from "./words.js";
 
 /**
  * A tool's line on a card, which is updated in place.
@@ -30,7 +30,10 @@ export function toolRow(model, server, tool) {
     const gone = tool.gone && (server().listed ? "no longer listed" : "not listed yet");
     drawMarks([gone, tool.readOnly], () => (gone ? badge(gone, "warn") : !tool.readOnly && h("span", { class: "writes", title: "It does not declare that it only reads" }, "writes")));
     drawSummary(tool.summary, () => (summary.title = tool.summary ?? ""));
-    const [value, from] = [budgetText(budgetOf(tool, model.view.output)), tool.budgetFrom ? `set in ${tool.budgetFrom}` : "default"];
+    const set = budgetOf(tool, model.view);
+    const tokens = inForce(set, model.view, model.visit.tenant);
+    const value = budgetText(tokens);
+    const from = tokens !== inForce(set, model.view, "") ? "tenant's ceiling" : tool.budgetFrom ? `set in ${tool.budgetFrom}` : "default";
     budget.classList.toggle("set", !!tool.budgetFrom);
     budget.ariaLabel = `Budget of ${id}: ${value}, ${from}`;
     drawBudget([value, from], () => [h("b", "", value), ` · ${from}`]);

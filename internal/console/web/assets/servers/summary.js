@@ -1,5 +1,6 @@
 import { count } from "../lib/format.js";
-import { authorisationOf, budgetText, countsOf, stateOf } from "./words.js";
+import { authorisationOf, stateOf } from "./health.js";
+import { budgetText, countsOf } from "./words.js";
 
 /**
  * The text that Copy gives. It leaves out errors and stderr, where a server may print secrets that
@@ -16,7 +17,7 @@ export function summarise({ servers, settings = [] }, { session, tenant }) {
     const listed = server.tools.filter((tool) => !tool.gone);
     const tools = server.listed ? `${listed.filter((tool) => !tool.off).length} of ${count(listed.length, "tool")} on` : "tools not known";
     const state = server.off ? `off (${server.off})` : `on, ${stateOf(server)[0].toLowerCase()}`;
-    lines.push("", `${server.name}: ${state}, ${authorisationOf(server)}, ${tools}`);
+    lines.push("", `${server.name}: ${[state, authorisationOf(server), tools].filter(Boolean).join(", ")}`);
     for (const tool of server.tools) {
       if (tool.off) lines.push(`  ${tool.name}: off (${tool.off})${tool.gone ? ", no longer listed" : ""}`);
       if (tool.budgetFrom === "console") lines.push(`  ${tool.name}: ${budgetText(tool.budget ?? 0)} (console)`);

@@ -1,22 +1,16 @@
-// How the page and the copied summary name states and budgets.
+// How the page and the copied summary name budgets and count servers.
 import { count } from "../lib/format.js";
 import { noBudget } from "./model.js";
 
-/** @type {(server: Server) => [text: string, tone: string]} */
-export function stateOf(server) {
-  if (server.off) return ["Off", ""];
-  if (server.authorization === "missing") return ["Needs sign-in", "warn"];
-  if (server.perTenant && server.state === "not_started") return ["Runs per tenant", ""];
-  /** @type {Record<Server["state"], [string, string]>} */
-  const states = { not_started: ["Not started", ""], starting: ["Starting", "info"], connected: ["Connected", "good"], failed: ["Failed", "bad"] };
-  return states[server.state];
+/** The tokens that a tool's budget is set to, or noBudget. A default never lowers limits.output. @type {(tool: Tool, view: ServersView) => number} */
+export const budgetOf = ({ budget = 0, budgetFrom }, { output }) => (budgetFrom || budget === noBudget ? budget : Math.max(budget, output));
+
+/** What a budget comes to for a tenant, or with no tenant where there is no ceiling. @type {(budget: number, view: ServersView, tenant: string) => number} */
+export function inForce(budget, { ceilings = {}, leastBudget }, tenant) {
+  const ceiling = Object.hasOwn(ceilings, tenant) ? ceilings[tenant] : Infinity;
+  const tokens = Math.min(budget === noBudget ? Infinity : budget, ceiling);
+  return tokens === Infinity ? noBudget : Math.max(tokens, leastBudget);
 }
-
-/** @param {Server} server */
-export const authorisationOf = (server) => ({ not_needed: "no sign-in needed", signed_in: "signed in", missing: "authorisation missing" })[server.authorization];
-
-/** The tokens of a tool's budget, or noBudget. A default never lowers limits.output. @type {(tool: Tool, output: number) => number} */
-export const budgetOf = ({ budget = 0, budgetFrom }, output) => (budgetFrom || budget === noBudget ? budget : Math.max(budget, output));
 
 /** @param {number} budget */
 export const budgetText = (budget) => (budget === noBudget ? "no budget" : count(budget, "token"));
