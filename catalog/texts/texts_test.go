@@ -47,3 +47,19 @@ func TestClipKeepsAWholeStartOfTheText(t *testing.T) {
 		}
 	}
 }
+
+func TestVisible(t *testing.T) {
+	for text, want := range map[string]string{
+		"plain, é, 查询, हिन्दी, น้ำ, 👍":    "plain, é, 查询, हिन्दी, น้ำ, 👍",
+		"ok\ufe0f\U000e0100\U000e0041":    `ok\ufe0f\udb40\udd00\udb40\udc41`,
+		"é\u034f\u180b\u17b4":             `é\u034f\u180b\u17b4`,
+		"\u115f\u3164\uffa0\u2800\u00a0":  `\u115f\u3164\uffa0\u2800\u00a0`,
+		"a\u202e\u200d\u00ad\x1b\x7f":     `a\u202e\u200d\u00ad\u001b\u007f`,
+		"e\u0301":                         `e\u0301`,
+		"é" + strings.Repeat("\u0301", 6): "é" + strings.Repeat("\u0301", 4) + `\u0301\u0301`,
+	} {
+		if got := texts.Visible(text); got != want {
+			t.Errorf("%+q: got %+q, want %+q", text, got, want)
+		}
+	}
+}

@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
 
+	"codemode/catalog/texts"
 	"codemode/proxy"
 	"codemode/runtime/internal/answer"
 )
@@ -20,7 +19,7 @@ import (
 const ApprovalLife = 24 * time.Hour
 
 // ErrNoApproval says that an id names no approval that can still be decided.
-var ErrNoApproval = errors.New("no approval with this id is waiting: it was decided, has expired, or never existed")
+var ErrNoApproval = errors.New("no approval with this id is waiting")
 
 // approvalForm needs an answer, since some clients accept a form with no fields by themselves.
 const approvalForm = `{"type":"object","required":["allow"],"properties":{
@@ -64,7 +63,7 @@ func (rs *Runs) AskCaller(ctx context.Context, row *Row) *answer.Question {
 	if approval.Tenant != proxy.DefaultTenant {
 		message = fmt.Sprintf("Allow this call to %s, for the tenant %s?", approval.Tool, approval.Tenant)
 	}
-	message = strings.TrimSpace(message + "\n\n" + approval.VisibleArgs() + "\n\n" + approval.Reason)
+	message = strings.TrimSpace(texts.Visible(message) + "\n\n" + approval.VisibleArgs() + "\n\n" + approval.Reason)
 	params, _ := json.Marshal(map[string]any{"message": message, "requestedSchema": json.RawMessage(approvalForm)}) // plain data
 	question := newQuestion(params)
 	if err := rs.Store.AskQuestion(ctx, row.ID, row.Version, question); err != nil {
@@ -92,18 +91,6 @@ func DecisionIn(reply []byte) Decision {
 // VisibleArgs returns the arguments as JSON in which every character can be seen: those that could
 // move a cursor, reorder text or hide in it are escaped. The JSON means the same.
 func (a *Approval) VisibleArgs() string {
-	var text strings.Builder
-	for _, r := range string(a.Args) {
-		switch {
-		case r == '\n' || r == '\r' || r == '\t':
-			text.WriteByte(' ') // In valid JSON these stand only between tokens.
-		case unicode.IsPrint(r):
-			text.WriteRune(r)
-		default:
-			for _, unit := range utf16.AppendRune(nil, r) {
-				fmt.Fprintf(&text, `\u%04x`, unit)
-			}
-		}
-	}
-	return text.String()
+	// In valid JSON these stand only between tokens.
+	return texts.Visible(strings.NewReplacer("\n", " ", "\r", " ", "\t", " ").Replace(string(a.Args)))
 }
