@@ -1,6 +1,8 @@
 package runtime
 
 import (
+	"time"
+
 	"codemode/proxy"
 	"codemode/runtime/internal/admission"
 	"codemode/runtime/internal/answer"
@@ -19,6 +21,8 @@ type Request struct {
 	Code string
 	// Wait ignores limits.reply, so that the answer is never "running".
 	Wait bool
+	// Reply, if set, takes the place of limits.reply for this request.
+	Reply time.Duration
 	// Whole asks for Answer.Whole.
 	Whole bool
 	// TellTypes adds a notice of what each tool of unknown type returned at its first use.

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -32,7 +33,7 @@ type waiter struct {
 func newWaiter(ctx context.Context, request Request, reply time.Duration) *waiter {
 	w := &waiter{Request: request, ctx: ctx}
 	if !request.Wait {
-		w.timer = time.NewTimer(reply)
+		w.timer = time.NewTimer(cmp.Or(request.Reply, reply))
 		w.over = w.timer.C
 	}
 	if request.Progress != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -74,15 +75,67 @@ func (a *App) CheckScripts(ctx context.Context, states []proxy.ServerState) (pro
 			checked[dir] = true
 			files, _, _ := scripts.Read(dir) // The server's state has what is wrong with the folder.
 			for _, file := range files {
-				found := scripts.MissingTools(file.Source, known)
-				if err := a.Runtime.CheckSaved(ctx, proxy.Caller{Tenant: tenant, ID: proxy.LocalUser}, file.Source); err != nil {
-					found = append(found, err.Error())
-				}
-				for _, problem := range found {
+				for _, problem := range a.checkScript(ctx, tenant, file, known) {
 					problems = append(problems, fmt.Sprintf("%s/%s: %s", server.Name, file.Name, problem))
 				}
 			}
 		}
 	}
 	return problems
+}
+
+func (a *App) checkScript(ctx context.Context, tenant string, file scripts.File, known *catalog.Catalog) []string {
+	found := scripts.MissingTools(file.Source, known)
+	if err := a.Runtime.CheckSaved(ctx, proxy.Caller{Tenant: tenant, ID: proxy.LocalUser}, file.Source); err != nil {
+		found = append(found, err.Error())
+	}
+	return found
+}
+
+// ScriptFolder is a server of saved scripts, as its files stand now.
+type ScriptFolder struct {
+	Server   proxy.ServerState
+	Dir      string
+	Problems []string
+	Scripts  []SavedScript
+}
+
+// SavedScript is a script with what CheckScripts would say of it.
+type SavedScript struct {
+	scripts.File
+	Problems []string
+}
+
+// SavedScripts reads the scripts that a tenant or the top level has, or only those that are the tenant's own.
+func (a *App) SavedScripts(ctx context.Context, tenant string, ownOnly bool) (folders []ScriptFolder) {
+	owner := cmp.Or(tenant, proxy.DefaultTenant)
+	servers := a.scriptServers(owner)
+	if len(servers) == 0 {
+		return nil
+	}
+	states := a.Hub.Inspect(tenant)
+	known := sync.OnceValue(func() *catalog.Catalog {
+		enabled, _ := serversOf(states)
+		return catalog.New(catalog.Source{Servers: enabled})
+	})
+	allowed, limited := a.Config().Proxy.Tenants[tenant]
+	for _, state := range states {
+		at := slices.IndexFunc(servers, func(server proxy.Server) bool { return server.Name == state.Name })
+		if at < 0 || ownOnly && !state.Own && !state.ByTenant || tenant == "" && state.ByTenant && a.Config().HasTenants() {
+			continue
+		}
+		folder := ScriptFolder{Server: state, Dir: servers[at].SpecFor(owner).Scripts}
+		files, flaws, err := scripts.Read(folder.Dir)
+		folder.Problems = flaws
+		if err != nil {
+			folder.Problems = []string{err.Error()}
+		}
+		for _, file := range files {
+			if !limited || state.Own || catalog.MatchAny(allowed.Tools, state.Name+"/"+file.Tool.Name) {
+				folder.Scripts = append(folder.Scripts, SavedScript{file, a.checkScript(ctx, owner, file, known())})
+			}
+		}
+		folders = append(folders, folder)
+	}
+	return folders
 }

@@ -129,7 +129,7 @@ func toolID(call *metrics.Call) string {
 func (l *Log) RecordRun(run *metrics.Run) {
 	l.queue(run.Tenant).add(rowSize+len(run.Script)+len(run.Answer), func(batch *store.Batch) {
 		totals, balance := l.options.Recorder.CountRun(run)
-		batch.Runs = append(batch.Runs, store.RunReport{Totals: totals, Used: toolsUsed(run.Calls), RunRecord: store.RunRecord{
+		batch.Runs = append(batch.Runs, store.RunReport{Totals: totals, Used: toolsUsed(run.Calls), Owner: run.Caller, RunRecord: store.RunRecord{
 			ID: run.ID, Tenant: cmp.Or(run.Tenant, metrics.DefaultTenant), Caller: cmp.Or(run.Credential, run.Caller),
 			User: run.User, UserName: run.UserName, Script: run.Script, Answer: run.Answer,
 			Status: run.Status, Error: run.Error, Truncated: run.Truncated, Tokens: balance,

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"codemode/catalog/texts"
 	"codemode/internal/app"
 	"codemode/runtime"
 )
@@ -35,7 +36,9 @@ func approvalsListCommand(g *globals) *cobra.Command {
 			shown := 0
 			for _, approval := range pending {
 				if *tenant == "" || approval.Tenant == *tenant {
-					printApproval(cmd.OutOrStdout(), "Waiting", &approval)
+					if err := printApproval(cmd, a, "Waiting", &approval); err != nil {
+						return err
+					}
 					shown++
 				}
 			}
@@ -55,33 +58,60 @@ func decisionCommand(g *globals, approve bool, use, short string) *cobra.Command
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return g.withApp(cmd, func(a *app.App) error {
-				approval, err := a.Runtime.Decide(cmd.Context(), args[0], approve, actor())
+				approval, err := a.Decide(cmd.Context(), args[0], approve, actor())
 				switch {
 				case errors.Is(err, runtime.ErrNoApproval):
 					return fmt.Errorf("%q: %w; see codemode approvals list", args[0], err)
 				case err != nil:
 					return err
-				case approve:
-					printApproval(cmd.OutOrStdout(), "Approved", approval)
-				default:
-					printApproval(cmd.OutOrStdout(), "Denied", approval)
 				}
-				fmt.Fprintf(cmd.OutOrStdout(), "The run goes on when its agent resumes %s.\n", approval.Run)
-				return nil
+				state := "Denied"
+				if approve {
+					state = "Approved"
+				}
+				return printApproval(cmd, a, state, approval)
 			})
 		},
 	}
 }
 
-// printApproval quotes whatever a server or an identity provider may have named.
-func printApproval(out io.Writer, state string, approval *runtime.Approval) {
-	fmt.Fprintf(out, "%s: %s\n  tenant     %s\n", state, approval.ID, approval.Tenant)
+// printApproval quotes whatever a server, an identity provider or a key's maker may have named.
+func printApproval(cmd *cobra.Command, a *app.App, state string, approval *runtime.Approval) error {
+	asker, err := a.AskerOf(cmd.Context(), approval)
+	if err != nil {
+		return fmt.Errorf("cannot read the key behind %s: %w", approval.ID, err)
+	}
+	out := cmd.OutOrStdout()
+	line := func(name, value string) { fmt.Fprintf(out, "  %-10s %s\n", name, value) }
+	quoted := func(text string) string { return texts.Visible(strconv.Quote(text)) }
+	fmt.Fprintf(out, "%s: %s\n", state, approval.ID)
+	line("tenant", approval.Tenant)
 	if approval.User != "" {
-		fmt.Fprintf(out, "  user       %q\n", cmp.Or(approval.UserName, approval.User))
+		line("user", quoted(cmp.Or(approval.UserName, approval.User)))
 	}
-	fmt.Fprintf(out, "  caller     %q\n  tool       %q\n  arguments  %s\n", approval.Caller, approval.Tool, approval.VisibleArgs())
+	line("caller", quoted(approval.Caller))
+	if asker.Key != "" {
+		line("key", asker.Key+" "+quoted(asker.Label))
+	}
+	line("tool", quoted(approval.Tool))
+	args, whole := approval.VisibleArgs(), true
+	if isTerminal(out) {
+		args, whole = app.ShortArgs(args)
+	}
+	line("arguments", args)
+	if !whole {
+		line("", "These are shortened. A pipe gets all of them, as in: codemode approvals list | less")
+	}
 	if approval.Code != "" || approval.Reason != "" {
-		fmt.Fprintf(out, "  gate       %s %s\n", approval.Code, approval.Reason)
+		line("gate", approval.Code+" "+approval.Reason)
 	}
-	fmt.Fprintf(out, "  expires    %s\n\n", approval.Expires.Local().Format(time.DateTime))
+	line("expires", approval.Expires.Local().Format(time.DateTime))
+	if asker.Gone != "" {
+		line("cannot run", asker.Gone+", so nobody can resume it")
+	}
+	fmt.Fprintln(out)
+	if state != "Waiting" && asker.Gone == "" {
+		fmt.Fprintf(out, "The run goes on when its agent resumes %s.\n", approval.Run)
+	}
+	return nil
 }

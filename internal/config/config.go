@@ -17,6 +17,8 @@ type Config struct {
 	// Proxy lacks only the skills, which are loaded from SkillDirs.
 	Proxy     proxy.Config
 	SkillDirs []string
+	// GuessedSecrets are those of Proxy.Secrets that are a header's value, and neither look nor are named like a credential.
+	GuessedSecrets []string
 	// AlwaysOn is the tokens that an agent may be shown before its first message. Zero means the default.
 	AlwaysOn int
 	// SearchModel is the folder of the search model, or ModelOff. Empty means the user's cache folder.

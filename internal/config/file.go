@@ -46,6 +46,7 @@ func (r *reader) file(root *yaml.Node) {
 		r.each(v, r.tenant)
 	}
 	r.config.Proxy.Secrets = r.secrets.list()
+	r.config.GuessedSecrets = r.secrets.guessed()
 }
 
 func (r *reader) topFields(servers, tenants *[]value) fields {

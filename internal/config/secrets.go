@@ -18,6 +18,7 @@ import (
 
 // secretSet collects the configured values that must not show in our own messages. Each is blanked
 // wherever it occurs, so an ordinary word or a path among them would garble those messages.
+// A value is false when all that speaks for it is that it was written into a header.
 type secretSet map[string]bool
 
 const (
@@ -34,6 +35,22 @@ func (s secretSet) list() []string {
 	return slices.SortedFunc(maps.Keys(s), func(a, b string) int {
 		return cmp.Or(len(b)-len(a), strings.Compare(a, b))
 	})
+}
+
+// guessed returns the values that may as well be plain settings, such as "production".
+func (s secretSet) guessed() (values []string) {
+	for _, value := range s.list() {
+		if !s[value] {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func (s secretSet) merge(other secretSet) {
+	for value, certain := range other {
+		s[value] = s[value] || certain
+	}
 }
 
 // add takes a value that is known to be a credential, unless it is too plain to tell from prose.
@@ -116,10 +133,7 @@ func (s secretSet) addServer(spec downstream.Spec) {
 		}
 	}
 	for name, text := range spec.Headers {
-		if !hasAnyWord(name, "accept content type agent version language encoding origin referer host toolsets region") {
-			name = "secret"
-		}
-		s.addNamed(name, text)
+		s.addHeader(name, text)
 	}
 	flag := ""
 	for _, arg := range spec.Args {
@@ -136,6 +150,22 @@ func (s secretSet) addServer(spec downstream.Spec) {
 		s.addNamed(flag, arg)
 		flag = ""
 	}
+}
+
+// addHeader takes a value under any name, unless HTTP or the name says that it is a setting.
+func (s secretSet) addHeader(name, text string) {
+	s.addNamed(name, text)
+	if hasAnyWord(name, "accept content type agent version language encoding origin referer host toolsets region") {
+		return
+	}
+	found := secretSet{}
+	found.addNamed("secret", text)
+	if len(found) == 1 { // With a scheme such as "Bearer" there are two.
+		for value := range found {
+			found[value] = false
+		}
+	}
+	s.merge(found)
 }
 
 func isSecretName(name string) bool {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -142,7 +141,7 @@ func (r *reader) entry(name string, v value, tenant string) *entry {
 	}
 	r.secrets.addServer(e.Spec)
 	e.Secrets = r.secrets.list()
-	maps.Copy(others, r.secrets)
+	others.merge(r.secrets)
 	r.secrets = others
 	return e
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -154,6 +155,20 @@ func (b *tab) miss(targets ...string) {
 // click uses the mouse, once nothing covers the target and it is not busy.
 func (b *tab) click(target string) {
 	b.t.Helper()
+	b.do(chromedp.MouseClickXY(b.aim(target)))
+}
+
+// doubleClick leaves time between the two clicks for the first one's request to be answered.
+func (b *tab) doubleClick(target, between string) {
+	b.t.Helper()
+	x, y := b.aim(target)
+	b.do(chromedp.MouseClickXY(x, y))
+	b.see(between)
+	b.do(chromedp.MouseClickXY(x, y, chromedp.ClickCount(2)))
+}
+
+func (b *tab) aim(target string) (x, y float64) {
+	b.t.Helper()
 	b.until(`((e) => {
 	  if (!e || e.disabled || e.ariaBusy) return false;
 	  const middle = () => { const r = e.getBoundingClientRect(); return [r.x + r.width / 2, r.y + r.height / 2]; };
@@ -161,7 +176,7 @@ func (b *tab) click(target string) {
 	  return e.contains(document.elementFromPoint(...(window.point = middle())));
 	})(one(%s))`, target)
 	point := value[[]float64](b, "point")
-	b.do(chromedp.MouseClickXY(point[0], point[1]))
+	return point[0], point[1]
 }
 
 // fill types over what a field holds.
@@ -187,6 +202,32 @@ func (b *tab) visit(name string) {
 	b.t.Helper()
 	b.click("nav a | " + name)
 	b.see("h1 | " + name)
+}
+
+func (b *tab) theme(scheme string) {
+	b.t.Helper()
+	command(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+}
+
+// shoot saves the page in both themes, wide and on a phone, if CONSOLE_SHOTS names a folder.
+func (b *tab) shoot(name string) {
+	b.t.Helper()
+	dir := os.Getenv("CONSOLE_SHOTS")
+	if dir == "" {
+		return
+	}
+	before := value[[]int64](b, "[innerWidth, innerHeight]")
+	for _, width := range []int64{1280, 360} {
+		b.do(chromedp.EmulateViewport(width, 740))
+		b.do(chromedp.EmulateViewport(width, min(value[int64](b, "document.documentElement.scrollHeight"), 2000)))
+		for _, scheme := range []string{"dark", "light"} {
+			b.theme(scheme)
+			picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+			expect.NoError(b.t, err)
+			testkit.WriteFiles(b.t, dir, map[string]string{fmt.Sprintf("%s-%d-%s.png", name, width, scheme): string(picture)})
+		}
+	}
+	b.do(chromedp.EmulateViewport(before[0], before[1]))
 }
 
 // copied presses a Copy button and returns what the clipboard then holds.

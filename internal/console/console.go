@@ -28,6 +28,7 @@ type Console struct {
 	links    *rate.Limiter
 	// flatLists holds a flatList for each tenant.
 	flatLists sync.Map
+	approvals approvalViews
 }
 
 // Options are a Console's surroundings.
@@ -66,7 +67,9 @@ func New(a *app.App, options Options) *Console {
 		"GET /api/tool":            c.describeTool,
 		"POST /api/markdown":       c.setMarkdown,
 		"POST /api/try":            c.tryTool,
-		"GET /api/definitions":     c.listDefinitions,
+		"GET /api/context":         c.describeContext,
+		"GET /api/model":           c.describeModel,
+		"GET /api/scripts":         c.listScripts,
 		"POST /api/search":         c.search,
 		"POST /api/execute":        c.execute,
 		"GET /api/runs":            c.listRuns,
@@ -75,6 +78,8 @@ func New(a *app.App, options Options) *Console {
 		"GET /api/savings":         c.sumSavings,
 		"GET /api/skills":          c.listSkills,
 		"GET /api/approvals":       c.listApprovals,
+		"GET /api/args/{id}":       c.wholeArguments,
+		"GET /api/decisions/{id}":  c.endOfApproval,
 		"POST /api/approvals/{id}": c.decide,
 		"GET /api/tenants":         c.listTenants,
 		"GET /api/signins":         c.listSignIns,

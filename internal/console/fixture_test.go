@@ -59,6 +59,12 @@ func (f *fixture) configure(settings string) {
 	testkit.WriteFiles(f.t, f.dir, map[string]string{"codemode.yaml": strings.ReplaceAll(settings, "MOCK", f.mock.URL)})
 }
 
+func (f *fixture) reload(settings string) {
+	f.t.Helper()
+	f.configure(settings)
+	expect.NoError(f.t, f.app.Reload())
+}
+
 func (f *fixture) start(settings string) *fixture {
 	f.t.Helper()
 	f.configure(settings)
@@ -113,7 +119,19 @@ func (f *fixture) key(wanted auth.NewKey) string {
 	return token
 }
 
+func (f *fixture) agentKey(tenant string) string {
+	return f.key(auth.NewKey{Tenant: tenant, Role: store.RoleAgent})
+}
+
 func (f *fixture) adminKey() string { return f.key(auth.NewKey{Role: store.RoleAdmin}) }
+
+func (f *fixture) revoke(key string) {
+	f.t.Helper()
+	_, err := f.app.Auth.Revoke(f.t.Context(), key, "test")
+	expect.NoError(f.t, err)
+}
+
+func idOf(key string) string { return strings.Split(key, "_")[1] }
 
 // agent is a client of /mcp, or with a session's token of the console's API.
 func (f *fixture) agent(key string) testkit.Agent { return testkit.Agent{URL: f.url, Key: key} }

@@ -1,29 +1,15 @@
 package console
 
 import (
+	"context"
 	"time"
 
-	"codemode/internal/toolset"
 	"codemode/runtime"
 )
 
-// listDefinitions shows the tools that the agent's client is given.
-func (c *Console) listDefinitions(r *request) (any, error) {
-	caller, err := c.caller(r)
-	if err != nil {
-		return nil, err
-	}
-	type definition struct {
-		Name        string `json:"name"`
-		Description string `json:"description"`
-	}
-	listing := c.app.NewConversation(caller, time.Now()).List(r.Context(), c.app.Hub.View(caller), toolset.DirectoryWait)
-	definitions := make([]definition, len(listing.Tools))
-	for i, tool := range listing.Tools {
-		definitions[i] = definition{tool.Name, tool.Description}
-	}
-	return map[string]any{"tools": definitions, "tokens": c.app.Tokenizer.Count(listing.Text())}, nil
-}
+// firstReply is how long a script may take before the page is told the id of its run, which it needs
+// to stop the run, or to find it again after a reload.
+const firstReply = 300 * time.Millisecond
 
 func (c *Console) search(r *request) (any, error) {
 	caller, err := c.caller(r)
@@ -37,6 +23,7 @@ func (c *Console) search(r *request) (any, error) {
 	return c.describeAnswer(c.app.Runtime.Search(r.Context(), caller, wanted)), nil
 }
 
+// execute ends a run only when asked to, and never because the page has gone.
 func (c *Console) execute(r *request) (any, error) {
 	caller, err := c.caller(r)
 	if err != nil {
@@ -46,12 +33,14 @@ func (c *Console) execute(r *request) (any, error) {
 	if err := r.read(&given); err != nil {
 		return nil, err
 	}
-	wanted := runtime.Request{Caller: caller, Conversation: "console", Code: given.Code}
+	wanted := runtime.Request{Caller: caller, Conversation: "console", Code: given.Code, TellTypes: true}
+	lasting := context.WithoutCancel(r.Context())
 	switch {
 	case given.Resume != "":
 		return c.describeAnswer(c.app.Runtime.Resume(r.Context(), wanted, given.Resume)), nil
 	case given.Cancel != "":
-		return c.describeAnswer(c.app.Runtime.Cancel(r.Context(), caller, given.Cancel)), nil
+		return c.describeAnswer(c.app.Runtime.Cancel(lasting, caller, given.Cancel)), nil
 	}
-	return c.describeAnswer(c.app.Runtime.Execute(r.Context(), wanted)), nil
+	wanted.Reply = firstReply
+	return c.describeAnswer(c.app.Runtime.Execute(lasting, wanted)), nil
 }

@@ -73,7 +73,7 @@ func TestNoAnswerOfTheAPIHoldsASecret(t *testing.T) {
 	f.agent("").Execute(t, script("await mock.write({item: %s})", secret))
 	run := f.agent("").Execute(t, script("await mock.echo({key: %s}); return mock.leak()", secret)).Run("id")
 	token := f.session(tokenOf(f.link()))
-	for _, path := range []string{"servers", "tool?server=mock&tool=leak", "definitions", "runs", "runs/" + run, "approvals"} {
+	for _, path := range []string{"servers", "tool?server=mock&tool=leak", "context", "runs", "runs/" + run, "approvals"} {
 		body := f.http(token, http.MethodGet, "/api/"+path, nil).Body
 		expect.Contains(t, body, "[redacted]")
 		expect.Lacks(t, body, secret)

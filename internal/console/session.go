@@ -86,7 +86,9 @@ func (c *Console) signOut(r *request) (any, error) {
 	return done{}, err
 }
 
-func (r *request) token() string { return strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ") }
+func (r *request) token() string {
+	return strings.TrimSpace(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer"))
+}
 
 func actorOf(keyID string) string {
 	if keyID == "" {
@@ -95,30 +97,34 @@ func actorOf(keyID string) string {
 	return consoleActor + ":" + keyID
 }
 
-// identify sets the request's actor, and leaves it empty when there is no good session.
-func (c *Console) identify(r *request) error {
+// identify sets the request's actor. Without a good session it leaves that empty, and says why a
+// session that there was has ended.
+func (c *Console) identify(r *request) (ended string, err error) {
 	keyID, err := c.app.Store.Pass(r.Context(), store.SessionPass, r.token())
 	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return "a session lasts 12 hours, and ends when you sign out", nil
 	case err != nil:
+		return "", err
+	case keyID == "" && c.app.Config().HasTenants():
+		// A link proved only that its holder could read this machine's terminal.
+		return "the configuration now has tenants, so the console needs an admin key", nil
 	case keyID != "":
 		err = c.app.Auth.StillValid(r.Context(), keyID)
-	case c.app.Config().HasTenants():
-		// A link proved only that its holder could read this machine's terminal.
-		_, err = c.app.Store.SpendPass(r.Context(), store.SessionPass, r.token())
-		return err
 	}
-	if errors.Is(err, store.ErrNotFound) || errors.Is(err, auth.ErrInvalid) {
-		return nil
+	if errors.Is(err, auth.ErrInvalid) {
+		key, err := c.app.Store.Key(r.Context(), keyID)
+		return fmt.Sprintf("the admin key %s, with which you signed in, %s", keyID, key.End()), err
 	}
 	if err == nil {
 		r.actor = actorOf(keyID)
 	}
-	return err
+	return "", err
 }
 
 func (c *Console) signedIn(next handler) handler {
 	return func(r *request) (any, error) {
-		if err := c.identify(r); err != nil {
+		if _, err := c.identify(r); err != nil {
 			return nil, err
 		}
 		if r.actor == "" {
@@ -129,21 +135,34 @@ func (c *Console) signedIn(next handler) handler {
 }
 
 type sessionView struct {
-	SignedIn   bool     `json:"signedIn"`
-	HasTenants bool     `json:"hasTenants"`
-	Tenants    []string `json:"tenants,omitempty"`
-	Version    string   `json:"version,omitempty"`
-	// Approvals counts the calls that wait for a decision.
-	Approvals int `json:"approvals,omitempty"`
+	SignedIn   bool `json:"signedIn"`
+	HasTenants bool `json:"hasTenants"`
+	// Ended says why the page's session no longer holds, if it had one.
+	Ended   string   `json:"ended,omitempty"`
+	Tenants []string `json:"tenants,omitempty"`
+	Version string   `json:"version,omitempty"`
+	// Approvals counts each tenant's calls that wait for a decision.
+	Approvals map[string]int `json:"approvals,omitempty"`
 }
 
 func (c *Console) describeSession(r *request) (any, error) {
 	settings := c.app.Config()
 	view := sessionView{HasTenants: settings.HasTenants()}
-	if err := c.identify(r); err != nil || r.actor == "" {
-		return view, err
+	ended, err := c.identify(r)
+	if err != nil {
+		return nil, err
 	}
-	waiting, err := c.app.Runtime.Approvals(r.Context())
-	view.SignedIn, view.Tenants, view.Version, view.Approvals = true, settings.TenantNames(), c.app.Version, len(waiting)
+	if r.actor == "" {
+		if r.token() != "" {
+			view.Ended = ended
+		}
+		return view, nil
+	}
+	view.SignedIn, view.Tenants, view.Version = true, settings.TenantNames(), c.app.Version
+	waiting, err := c.app.Store.PendingApprovalIDs(r.Context(), time.Now())
+	view.Approvals = map[string]int{}
+	for _, approval := range waiting {
+		view.Approvals[approval.Tenant]++
+	}
 	return view, err
 }

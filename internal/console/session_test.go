@@ -16,6 +16,7 @@ import (
 )
 
 func TestALinkSignsInOnce(t *testing.T) {
+	t.Parallel()
 	f := serve(t, oneServer)
 	link := f.link()
 	expect.Lacks(t, testkit.Visit(t, link), tokenOf(link)["link"].(string)) // as a preview would
@@ -50,6 +51,7 @@ func TestALinkSignsInOnce(t *testing.T) {
 }
 
 func TestAnExpiredLinkDoesNotSignIn(t *testing.T) {
+	t.Parallel()
 	f := serve(t, oneServer)
 	token, err := f.app.Store.IssuePass(t.Context(), store.LinkPass, "", time.Now().Add(-time.Second))
 	if err != nil {
@@ -60,7 +62,18 @@ func TestAnExpiredLinkDoesNotSignIn(t *testing.T) {
 	b.see("h1 | Sign in", ".notice.bad | over ten minutes old")
 }
 
+func TestAnExpiredSessionSaysSo(t *testing.T) {
+	t.Parallel()
+	f := serve(t, oneServer)
+	token, err := f.app.Store.IssuePass(t.Context(), store.SessionPass, "", time.Now().Add(-time.Second))
+	expect.NoError(t, err)
+	b := f.open()
+	b.until(`localStorage["codemode.session"] = %s`, token)
+	b.see("h1 | Sign in", ".notice | a session lasts 12 hours")
+}
+
 func TestAnyReplicaServesALinkAndItsSession(t *testing.T) {
+	t.Parallel()
 	f := serve(t, oneServer)
 	token := f.replica().session(tokenOf(f.link()))
 	if reply := f.http(token, http.MethodGet, "/api/servers", nil); reply.Status != http.StatusOK {
@@ -69,6 +82,7 @@ func TestAnyReplicaServesALinkAndItsSession(t *testing.T) {
 }
 
 func TestWithTenantsOnlyAnAdminKeySignsIn(t *testing.T) {
+	t.Parallel()
 	f := serve(t, twoTenants)
 	expect.NoError(t, f.console.OfferLink(t.Context()))
 	if reply := f.http("", http.MethodPost, "/api/link", nil); reply.Status != http.StatusForbidden || len(f.links) > 0 {
@@ -83,23 +97,25 @@ func TestWithTenantsOnlyAnAdminKeySignsIn(t *testing.T) {
 	b.see("h1 | Servers")
 	expect.Lacks(t, value[string](b, "JSON.stringify(localStorage)"), admin)
 
-	_, err := f.app.Auth.Revoke(t.Context(), admin, "test")
-	expect.NoError(t, err)
-	b.see("h1 | Sign in")
+	f.revoke(admin)
+	b.see("h1 | Sign in", ".notice | the admin key "+idOf(admin)+", with which you signed in, was revoked")
+	b.shoot("signed-out")
 }
 
 func TestALinksSessionEndsWhenTenantsArrive(t *testing.T) {
+	t.Parallel()
 	f := serve(t, oneServer)
 	b, unused := f.open(), f.link()
 	f.configure(twoTenants)
 	expect.NoError(t, f.app.Reload())
-	b.see("label | Admin key")
+	b.see("label | Admin key", ".notice | the configuration now has tenants")
 	if reply := f.http("", http.MethodPost, "/api/session", tokenOf(unused)); reply.Status != http.StatusUnauthorized {
 		t.Errorf("an earlier link: %d", reply.Status)
 	}
 }
 
 func TestTheAPINeedsASession(t *testing.T) {
+	t.Parallel()
 	for _, settings := range []string{oneServer, twoTenants} {
 		f := serve(t, settings)
 		tokens := []string{"", "nonsense"}
@@ -109,7 +125,7 @@ func TestTheAPINeedsASession(t *testing.T) {
 			tokens = append(tokens, tokenOf(f.link())["link"].(string))
 		}
 		routes := map[string]string{
-			http.MethodGet:    "servers tokens tool definitions runs runs/x savings skills approvals tenants",
+			http.MethodGet:    "servers tokens tool context model scripts args/x decisions/x runs runs/x savings skills approvals tenants",
 			http.MethodPost:   "refresh connect switches login try search execute approvals/x keys",
 			http.MethodDelete: "session keys/x",
 		}
@@ -127,6 +143,7 @@ func TestTheAPINeedsASession(t *testing.T) {
 }
 
 func TestOtherSitesAreRefused(t *testing.T) {
+	t.Parallel()
 	f := serve(t, oneServer)
 	token := f.session(tokenOf(f.link()))
 	for name, header := range map[string]string{"Origin": "http://elsewhere.example", "Sec-Fetch-Site": "same-site"} {
@@ -149,6 +166,7 @@ func TestOtherSitesAreRefused(t *testing.T) {
 }
 
 func TestBadRequestsAreExplained(t *testing.T) {
+	t.Parallel()
 	f := serve(t, oneServer)
 	token := f.session(tokenOf(f.link()))
 	key := f.app.Hub.Inspect("")[0].Name

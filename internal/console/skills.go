@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"codemode/catalog"
 	"codemode/catalog/skills"
@@ -22,7 +23,7 @@ type skillView struct {
 
 type mentionView struct {
 	ID string `json:"id"`
-	// State is "on", "off", "missing", or "unknown" while the server's tools are.
+	// State is "on", "off", "missing", "barred" for the tenant, or "unknown" while the server's tools are.
 	State string `json:"state"`
 }
 
@@ -38,10 +39,14 @@ type findingView struct {
 	Advice  bool   `json:"advice,omitempty"`
 }
 
-func (c *Console) listSkills(*request) (any, error) {
+func (c *Console) listSkills(r *request) (any, error) {
+	tenant, err := c.tenant(r)
+	if err != nil {
+		return nil, err
+	}
 	states := c.app.Hub.Inspect("")
-	for _, tenant := range c.app.Config().TenantNames() {
-		for _, state := range c.app.Hub.Inspect(tenant) {
+	for _, name := range c.app.Config().TenantNames() {
+		for _, state := range c.app.Hub.Inspect(name) {
 			if state.ByTenant {
 				states = append(states, state)
 			}
@@ -58,12 +63,35 @@ func (c *Console) listSkills(*request) (any, error) {
 	var others []findingView
 	for _, problem := range problems {
 		if at := slices.IndexFunc(views, func(view skillView) bool { return view.Name == problem.Skill }); at >= 0 {
-			views[at].Findings = append(views[at].Findings, describeFinding(problem, filepath.Base(problem.Path)))
+			views[at].Findings = append(views[at].Findings, c.describeFinding(problem))
 		} else {
-			others = append(others, describeFinding(problem, problem.Path))
+			others = append(others, c.describeFinding(problem))
 		}
 	}
+	if tenant != "" {
+		views = c.skillsOf(tenant, views)
+	}
 	return map[string]any{"skills": views, "findings": others}, nil
+}
+
+// skillsOf keeps a tenant's skills, and marks the tools in them that it may not use.
+func (c *Console) skillsOf(tenant string, views []skillView) []skillView {
+	globs := c.app.Config().Proxy.Tenants[tenant].Skills
+	views = slices.DeleteFunc(views, func(view skillView) bool { return !catalog.MatchAny(globs, view.Name) })
+	known, on := everyTool(c.app.Hub.Inspect(tenant))
+	for _, view := range views {
+		for i, tool := range view.Tools {
+			name, _, _ := strings.Cut(tool.ID, "/")
+			switch server := known.Server(name); {
+			case tool.State != "on" || on[tool.ID]:
+			case server != nil && server.Unavailable != "":
+				view.Tools[i].State = "unknown"
+			default:
+				view.Tools[i].State = "barred"
+			}
+		}
+	}
+	return views
 }
 
 // everyTool returns a catalog that has the disabled tools too, and the ids of the others.
@@ -119,10 +147,13 @@ func (c *Console) gatesOf(skill skillView) (views []gateView) {
 	return views
 }
 
-func describeFinding(problem skills.Problem, place string) findingView {
-	if problem.Path == "" {
-		place = ""
-	} else if problem.Line > 0 {
+// describeFinding names the file from the configuration's folder, or else in full.
+func (c *Console) describeFinding(problem skills.Problem) findingView {
+	place := problem.Path
+	if near, err := filepath.Rel(filepath.Dir(c.app.Config().Path), place); err == nil && filepath.IsAbs(place) && filepath.IsLocal(near) {
+		place = near
+	}
+	if place != "" && problem.Line > 0 {
 		place = fmt.Sprintf("%s:%d", place, problem.Line)
 	}
 	return findingView{place, problem.Message, problem.Advice}

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -19,6 +21,25 @@ type tenantView struct {
 	Servers []string `json:"servers,omitempty"`
 	// Totals cover the last 30 days.
 	Totals metrics.Totals `json:"totals"`
+}
+
+type keyView struct {
+	store.Key
+	// State is "active", "revoked", "expired", or "no_tenant" while its tenant is not configured.
+	State string `json:"state"`
+}
+
+func (c *Console) describeKey(key store.Key) keyView {
+	_, configured := c.app.Config().Proxy.Tenants[key.Tenant]
+	switch {
+	case !key.Revoked.IsZero():
+		return keyView{key, "revoked"}
+	case key.End() != "":
+		return keyView{key, "expired"}
+	case key.Role != store.RoleAdmin && !configured:
+		return keyView{key, "no_tenant"}
+	}
+	return keyView{key, "active"}
 }
 
 func (c *Console) listTenants(r *request) (any, error) {
@@ -41,7 +62,11 @@ func (c *Console) listTenants(r *request) (any, error) {
 		views = append(views, view)
 	}
 	keys, err := c.app.Store.Keys(r.Context())
-	return map[string]any{"tenants": views, "keys": append([]store.Key{}, keys...)}, err
+	keyViews := make([]keyView, len(keys))
+	for i, key := range keys {
+		keyViews[i] = c.describeKey(key)
+	}
+	return map[string]any{"tenants": views, "keys": keyViews}, err
 }
 
 func (c *Console) createKey(r *request) (any, error) {
@@ -66,7 +91,13 @@ func (c *Console) createKey(r *request) (any, error) {
 			return nil, refuse(http.StatusBadRequest, "%v", err)
 		}
 	}
-	token, key, err := c.app.Auth.Create(r.Context(), wanted, r.actor)
+	lasting := context.WithoutCancel(r.Context())
+	token, key, err := c.app.Auth.Create(lasting, wanted, r.actor)
+	if key.ID != "" && (err != nil || r.Context().Err() != nil) {
+		// Nobody will see this key.
+		_, revoking := c.app.Auth.Revoke(lasting, key.ID, r.actor)
+		return nil, errors.Join(err, r.Context().Err(), revoking)
+	}
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "%v", err)
 	}

@@ -32,6 +32,8 @@ type RunReport struct {
 	// Totals and Used count only with the first report of a run. Used holds each tool that succeeded, once.
 	Totals metrics.Totals
 	Used   []string
+	// Owner is the caller's ID, which all keys of a user share. Empty means the record's Caller.
+	Owner string
 }
 
 // Batch is what one transaction adds to the history.

@@ -65,3 +65,14 @@ func (s *Store) KeysEndedSince(ctx context.Context, since time.Time) ([]Key, err
 	return queryAll(ctx, s, scanKey, `SELECT `+keyColumns+` FROM api_keys
 		WHERE revoked_at >= $1 OR (expires_at >= $1 AND expires_at <= $2)`, millis(since), millis(time.Now()))
 }
+
+// End says how a key has ended, as in "was revoked". It is empty while the key works.
+func (k Key) End() string {
+	switch {
+	case !k.Revoked.IsZero():
+		return "was revoked"
+	case !k.Expires.IsZero() && time.Now().After(k.Expires):
+		return "has expired"
+	}
+	return ""
+}

@@ -3,6 +3,7 @@ package store_test
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"sync"
@@ -119,6 +120,32 @@ func TestAnApprovalKeepsItsArgumentsAsWritten(t *testing.T) {
 		}
 		if pending, err := s.PendingApprovals(ctx, now); err != nil || len(pending) != 0 {
 			t.Errorf("still pending: %+v, %v", pending, err)
+		}
+	})
+}
+
+func TestWhatBecameOfAnApproval(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx, now := t.Context(), time.Now()
+		for id, life := range map[string]time.Duration{"denied": time.Hour, "expired": -time.Second} {
+			storeRun(t, s, id, func(run *runtime.StoredRun) {
+				run.Status = runtime.AwaitingApproval
+				run.Approval = &runtime.Approval{ID: id, Run: id, Args: json.RawMessage("{}"), Expires: now.Add(life)}
+			})
+		}
+		storeRun(t, s, "cancelled", func(run *runtime.StoredRun) { run.Answer = []byte(`{"run":{"error":"cancelled"}}`) })
+		if ids, err := s.PendingApprovalIDs(ctx, now); err != nil || len(ids) != 1 || ids[0] != (store.ApprovalID{ID: "denied", Tenant: runOwner.Tenant}) {
+			t.Errorf("pending: %v, %v", ids, err)
+		}
+		_, err := s.PendingApproval(ctx, "denied", now)
+		expect.NoError(t, err)
+		_, err = s.DecideApproval(ctx, "denied", runtime.Denied, "operator", now)
+		expect.NoError(t, err)
+		for id, want := range map[string]string{"denied": "denied operator", "expired": "expired ", "cancelled": "cancelled ", "denied-2": " ", "denied-x": " ", "unknown": " "} {
+			end, err := s.EndOfApproval(ctx, id)
+			if end.How+" "+end.By != want || errors.Is(err, store.ErrNotFound) != (want == " ") {
+				t.Errorf("%s: %+v, %v", id, end, err)
+			}
 		}
 	})
 }

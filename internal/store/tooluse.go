@@ -33,6 +33,12 @@ func (s *Store) MostUsedTools(ctx context.Context, caller proxy.Caller, until ti
 		storableName(tenant), storableName(caller.ID), dayOf(until.Add(-(toolUseDays-1)*day)), dayOf(until), limit)
 }
 
+// RecentCallers names those of a tenant's callers who have used a tool in the days that count.
+func (s *Store) RecentCallers(ctx context.Context, tenant string) ([]string, error) {
+	return queryAll(ctx, s, scanColumn[string], `SELECT DISTINCT caller FROM tool_use WHERE tenant = $1 AND day > $2 ORDER BY caller`,
+		storableName(tenant), dayOf(time.Now().Add(-toolUseDays*day)))
+}
+
 const day = 24 * time.Hour
 
 // dayOf is the start of a time's day in UTC, as it is stored.
@@ -50,7 +56,7 @@ type toolCounts map[toolDay]int64
 
 func (counts toolCounts) add(run *RunReport) {
 	for _, tool := range run.Used {
-		counts[toolDay{run.Tenant, run.Caller, tool, dayOf(timeOf(run.Ended))}]++
+		counts[toolDay{run.Tenant, cmp.Or(run.Owner, run.Caller), tool, dayOf(timeOf(run.Ended))}]++
 	}
 }
 

@@ -50,7 +50,7 @@ func (p page) listing() Listing {
 	searchText, executeText := p.descriptions()
 	search := newTool(Search, searchText, json.RawMessage(searchSchema))
 	search.Annotations = mcp.ToolAnnotation{ReadOnlyHint: new(true), OpenWorldHint: new(false)}
-	return Listing{p.instructions, []mcp.Tool{search, newTool(Execute, executeText, json.RawMessage(executeSchema))}}
+	return Listing{p.instructions, []mcp.Tool{search, newTool(Execute, executeText, json.RawMessage(executeSchema))}, p.signatures}
 }
 
 // newTool makes a tool that Claude Code offers at once, with no turn spent on loading it.

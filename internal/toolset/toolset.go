@@ -21,8 +21,8 @@ const (
 	DefaultTokens = 1500
 	// LeastTokens holds the manual and a few names.
 	LeastTokens = 700
-	// skillTokens are added for a caller who has skills.
-	skillTokens = 500
+	// SkillTokens are added for a caller who has skills.
+	SkillTokens = 500
 )
 
 // DirectoryWait is how long a client's tools/list waits for servers that are still starting.
@@ -60,6 +60,16 @@ func NewConversation(options Options) *Conversation {
 type Listing struct {
 	Instructions string
 	Tools        []mcp.Tool
+	signatures   []signature
+}
+
+// Signatures yields the id and the line of each tool that the descriptions show.
+func (l Listing) Signatures(yield func(id, line string) bool) {
+	for _, s := range l.signatures {
+		if !yield(s.server+"/"+s.tool, s.text) {
+			return
+		}
+	}
 }
 
 // List waits for the servers of pinned tools, and until wait has passed for the others.
@@ -79,12 +89,12 @@ func (c *Conversation) List(ctx context.Context, view *proxy.View, wait time.Dur
 // own share and the servers' names, then to signatures, then to saying more about servers and skills.
 func (c *Conversation) Own(known *catalog.Catalog, pinned []string) Listing {
 	p := page{instructions: c.givenInstructions(known), tokens: c.options.Tokens, count: c.options.Count, tools: len(known.Tools())}
-	p.skills = known.SkillDirectory(func(text string) bool { return len(text) <= maxText/2 && p.cost(text) <= skillTokens })
+	p.skills = known.SkillDirectory(func(text string) bool { return len(text) <= maxText/2 && p.cost(text) <= SkillTokens })
 	p.tokens += p.cost(p.skills)
 	p.signatures = c.signatures(known, p, pinned)
 	p.servers = p.serverDirectory(known)
 	if len(known.Skills()) > 0 {
-		p.tokens = c.options.Tokens + skillTokens
+		p.tokens = c.options.Tokens + SkillTokens
 		p.skills = known.SkillDirectory(func(text string) bool {
 			p.skills = text
 			return p.fits()

@@ -49,7 +49,7 @@ func TestAlwaysOnStaysWithinItsBudgetAndIsNeverCut(t *testing.T) {
 		}
 		listing := NewConversation(options).Own(catalog.New(source), nil)
 		search, execute := listing.Tools[0].Description, listing.Tools[1].Description
-		tokens, most := count(listing.Text()), options.Tokens+min(len(source.Skills), 1)*skillTokens
+		tokens, most := count(listing.Text()), options.Tokens+min(len(source.Skills), 1)*SkillTokens
 		if tokens > most || max(len(search), len(execute)) > maxText || len(listing.Instructions) > maxInstructions {
 			t.Fatalf("%d tokens of %d, and texts of %d and %d bytes: %s", tokens, most, len(search), len(execute), listing.Text())
 		}

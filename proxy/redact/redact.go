@@ -41,10 +41,31 @@ func (r *Redactor) Add(values ...string) {
 	}
 	for _, value := range values {
 		if len(value) >= shortest {
-			quoted := strconv.Quote(value)
-			forms = append(forms, value, quoted[1:len(quoted)-1], url.QueryEscape(value), url.PathEscape(value))
+			forms = append(forms, formsOf(value)...)
 		}
 	}
+	r.store(forms)
+}
+
+// Except returns a Redactor for the present secrets other than the given ones.
+func (r *Redactor) Except(values ...string) *Redactor {
+	var spared []string
+	for _, value := range values {
+		spared = append(spared, formsOf(value)...)
+	}
+	rest := new(Redactor)
+	if known := r.secrets.Load(); known != nil {
+		rest.store(slices.DeleteFunc(slices.Clone(known.forms), func(form string) bool { return slices.Contains(spared, form) }))
+	}
+	return rest
+}
+
+func formsOf(value string) []string {
+	quoted := strconv.Quote(value)
+	return []string{value, quoted[1 : len(quoted)-1], url.QueryEscape(value), url.PathEscape(value)}
+}
+
+func (r *Redactor) store(forms []string) {
 	if len(forms) == 0 {
 		return
 	}

@@ -7,7 +7,9 @@ interface Session {
   hasTenants: boolean;
   tenants?: string[];
   version?: string;
-  approvals?: number;
+  ended?: string;
+  /** How many calls wait, by tenant. */
+  approvals?: Record<string, number>;
 }
 
 /** What a page is shown with. The signal ends when the person leaves it. */
@@ -119,7 +121,7 @@ interface Skill {
   description: string;
   body: string;
   requires?: string[];
-  tools?: { id: string; state: "on" | "off" | "missing" | "unknown" }[];
+  tools?: { id: string; state: "on" | "off" | "missing" | "barred" | "unknown" }[];
   gates?: { rule: string; code?: string; reason?: string }[];
   findings?: Finding[];
 }
@@ -129,13 +131,49 @@ interface Approval {
   run: string;
   tenant: string;
   caller: string;
+  user?: string;
+  asker: { key?: string; label?: string; gone?: string };
   tool: string;
   args: string;
+  /** In bytes, when args is shortened. */
+  size?: number;
   holdsSecret?: boolean;
+  changed?: boolean;
   code?: string;
   reason?: string;
   asked: string;
   expires: string;
+}
+
+interface ApprovalEnd {
+  how: string;
+  text: string;
+  at?: string;
+}
+
+interface SearchModel {
+  inUse: boolean;
+  off?: boolean;
+  problem?: string;
+}
+
+interface Context {
+  callers: { id: string; shown: string }[];
+  caller: string;
+  tokens: number;
+  limit: number;
+  tools: number;
+  parts: { name: string; why: string; text: string; tokens: number }[];
+  signatures: { tool: string; text?: string; why: string }[];
+}
+
+interface ScriptFolder {
+  server: string;
+  tenant?: string;
+  folder: string;
+  off?: boolean;
+  problems?: string[];
+  scripts?: { name: string; file: string; description: string; source: string; off?: boolean; problems?: string[] }[];
 }
 
 interface Tenant {
@@ -150,7 +188,9 @@ interface Key {
   id: string;
   label: string;
   tenant: string;
+  user?: string;
   role: string;
+  state: "active" | "revoked" | "expired" | "no_tenant";
   created: string;
   expires?: string;
   revoked?: string;

@@ -1,4 +1,5 @@
 import { get, keepToken, messageOf, post, tokenKey } from "./lib/api.js";
+import { ignoreRepeats } from "./lib/controls.js";
 import { closeDialogs } from "./lib/dialog.js";
 import { keepFocus } from "./lib/focus.js";
 import { showShell } from "./shell.js";
@@ -7,6 +8,7 @@ import { showSignIn, showUnreachable } from "./signin.js";
 const root = /** @type {HTMLElement} */ (document.getElementById("app"));
 const linkPrefix = "#link=";
 let life = new AbortController();
+let wasSignedIn = false;
 
 /** A browser may load a page that nobody has opened yet, and that must not use the link up. */
 async function inView() {
@@ -30,6 +32,8 @@ async function start() {
   try {
     /** @type {Session} */
     const session = await get("session", { signal });
+    if (wasSignedIn && !session.signedIn) session.ended ??= "you signed out in another tab";
+    wasSignedIn = session.signedIn;
     if (session.signedIn) showShell(root, session, signal);
     else showSignIn(root, session, problem, start);
   } catch (error) {
@@ -42,4 +46,5 @@ addEventListener("signedout", start);
 addEventListener("storage", (event) => event.key === tokenKey && start());
 addEventListener("hashchange", () => location.hash.startsWith(linkPrefix) && start());
 keepFocus();
+ignoreRepeats();
 start();

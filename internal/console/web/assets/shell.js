@@ -14,10 +14,12 @@ import * as servers from "./servers/page.js";
 const pages = {
   servers: async () => servers,
   runs: (id) => (id ? import("./runs/run.js") : import("./runs/page.js")),
-  playground: () => import("./playground.js"),
+  playground: () => import("./playground/page.js"),
+  context: () => import("./context.js"),
   skills: () => import("./skills.js"),
-  approvals: () => import("./approvals.js"),
-  tenants: () => import("./tenants.js"),
+  scripts: () => import("./scripts.js"),
+  approvals: () => import("./approvals/page.js"),
+  tenants: () => import("./tenants/page.js"),
 };
 const names = /** @type {(keyof typeof pages)[]} */ (Object.keys(pages));
 
@@ -40,7 +42,9 @@ export function showShell(root, session, signal) {
   const signOut = async () => {
     await remove("session");
     keepToken("");
-    dispatchEvent(new Event("signedout"));
+    // Nothing that was typed or shown stays behind for the next person.
+    sessionStorage.clear();
+    location.reload();
   };
   fill(root, h("div", "shell",
     button("Skip to content", () => main.focus(), "skip"),
@@ -54,8 +58,10 @@ export function showShell(root, session, signal) {
   const isMissing = (tenant) => tenant !== "" && !session.tenants?.includes(tenant);
 
   function drawSession() {
-    fill(waiting, session.approvals);
     const { tenant } = readAddress();
+    const { approvals = {} } = session;
+    const counts = Object.entries(approvals).filter(([name]) => !tenant || name === tenant);
+    fill(waiting, counts.reduce((sum, [, calls]) => sum + calls, 0) || "");
     const choices = (session.tenants ?? []).map((name) => [name, name]);
     if (isMissing(tenant)) choices.push([tenant, `${tenant} (not configured)`]);
     drawPicker([choices, tenant], () => choices.length > 0 && select("Tenant", [["", "All tenants"], ...choices], tenant, chooseTenant));
@@ -70,7 +76,6 @@ export function showShell(root, session, signal) {
     const name = names.find((known) => known === page) ?? "servers";
     const visit = { session, tenant, id, params, signal: AbortSignal.any([signal, leaving.signal]) };
     links.forEach((link, i) => Object.assign(link, { href: addressOf(names[i]), ariaCurrent: names[i] === name ? "page" : null }));
-    links[names.indexOf(name)].scrollIntoView({ block: "nearest", inline: "nearest" });
     drawSession();
     document.title = `${capitalised(name)} · codemode`;
     const content = h("div", `page ${name}`);

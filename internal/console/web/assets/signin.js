@@ -20,6 +20,7 @@ export function showSignIn(root, session, problem, onSignedIn) {
   /** @param {unknown} error */
   const complain = (error) => fill(news, notice("bad", capitalised(messageOf(error)) + "."));
   if (problem && !session.hasTenants) complain(problem);
+  else if (session.ended) fill(news, notice("warn", `Your session has ended: ${session.ended}.`));
 
   if (!session.hasTenants) {
     const printed = () => fill(news, notice("info", "A new link is in the terminal."));

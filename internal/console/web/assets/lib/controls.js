@@ -108,3 +108,16 @@ export const running = (text) => h("p", { class: "running", role: "status" }, h(
  * @param {HTMLElement} body
  */
 export const table = (columns, body) => h("div", "table-scroll", h("table", "", h("thead", "", h("tr", "", columns.map(([text, kind]) => h("th", { class: kind, scope: "col" }, text)))), body));
+
+/** Keeps a double click, or an Enter that is held down, from doing a thing twice. */
+export function ignoreRepeats() {
+  /** @param {Event} event */
+  const ignore = (event) => {
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  /** @type {(event: Event, selector: string) => boolean} */
+  const isOn = (event, selector) => event.target instanceof Element && !!event.target.closest(selector);
+  addEventListener("click", (event) => event.detail > 1 && isOn(event, ".button") && ignore(event), { capture: true });
+  addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && isOn(event, "button, input") && ignore(event), { capture: true });
+}

@@ -1,4 +1,5 @@
-import { h, newID } from "./dom.js";
+import { button } from "./controls.js";
+import { fill, h, newID } from "./dom.js";
 import { markFocus } from "./focus.js";
 import { icon } from "./icons.js";
 
@@ -26,7 +27,16 @@ export function openDialog(title, subject, kind = "") {
   });
   document.body.append(dialog);
   dialog.showModal();
-  return { body, close, signal: life.signal };
+  return { body, close, signal: life.signal, isOpen: () => dialog.open };
+}
+
+/**
+ * Asks before an action that cannot be undone.
+ * @type {(title: string, subject: string, effect: string, verb: string, action: () => Promise<unknown>) => void}
+ */
+export function confirmDialog(title, subject, effect, verb, action) {
+  const { body, close } = openDialog(title, subject);
+  fill(body, h("p", "", effect), h("div", "actions end", button("Cancel", close), button(verb, () => action().finally(close), "danger")));
 }
 
 export function closeDialogs() {

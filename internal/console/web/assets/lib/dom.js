@@ -1,7 +1,7 @@
 // Every element is made here, and a string only ever becomes a text node.
 
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
-/** @typedef {Leaf | Leaf[] | Leaf[][]} Child */
+/** @typedef {Leaf | (Leaf | Leaf[])[]} Child */
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Props */
 
 /**

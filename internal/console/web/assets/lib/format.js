@@ -10,6 +10,9 @@ export const compact = (n) => short.format(n);
 /** @type {(n: number, noun: string) => string} */
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
+/** @param {number} n */
+export const bytes = (n) => (n < 1e6 ? `${Math.round(n / 1e3)} kB` : `${(n / 1e6).toFixed(1)} MB`);
+
 /** @param {number} nanoseconds */
 export function duration(nanoseconds) {
   const ms = nanoseconds / 1e6;
@@ -24,7 +27,7 @@ export const moment = (when) => new Date(when).toLocaleString(undefined, { month
 export const day = (when) => new Date(when).toLocaleDateString(undefined, { dateStyle: "medium" });
 
 /** @param {string} text */
-export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const capitalised = (text) => (text.startsWith("codemode") ? text : text.charAt(0).toUpperCase() + text.slice(1));
 
 /** Rounds towards zero, so that nothing is ever 100% unless it is all. @type {(part: number, all: number) => string} */
 export const percent = (part, all) => `${all ? Math.trunc((1000 * part) / all) / 10 : 0}%`;

@@ -14,6 +14,7 @@ export class LazyList {
   /**
    * @param {object} options
    * @param {string} options.kind the list's class
+   * @param {HTMLElement} [options.list] holds the items in place of a list of its own
    * @param {number} options.first how many items to show at first
    * @param {number} options.step how many to add at a time
    * @param {(item: Item, index: number) => string} options.key
@@ -23,7 +24,7 @@ export class LazyList {
   constructor(options) {
     this.options = options;
     this.limit = options.first;
-    this.list = h("div", { class: options.kind, role: "list" });
+    this.list = options.list ?? h("div", { class: options.kind, role: "list" });
     this.more = h("button", { type: "button", class: "more", hidden: true, onclick: () => this.#grow() });
     this.element = h("div", "", this.list, this.more);
     if (options.onScroll) this.observer = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && this.#grow(), { rootMargin: "400px" });
@@ -47,7 +48,7 @@ export class LazyList {
       const key = this.options.key(item, index);
       const view = previous.get(key) ?? this.options.make(item);
       this.#views.set(key, view);
-      view.element.role = "listitem";
+      if (!this.options.list) view.element.role = "listitem";
       view.update?.(item);
       return view.element;
     }));
