@@ -163,3 +163,38 @@ func TestAnEmptiedFileKeepsTheServers(t *testing.T) {
 		t.Errorf("{} was not taken: %v", err)
 	}
 }
+
+func TestAKeyThatEndsDuringACallIsToldWhatStands(t *testing.T) {
+	const code = "await mock.write({item: 'early'}); await mock.sleep({ms: 120000})"
+	for _, way := range []string{"execute", "session", "resume"} {
+		t.Run(way, func(t *testing.T) {
+			f := serve(t, twoTenants+"gates: [{tools: [mock/push], action: approve}]", nil)
+			agent := f.agent(acme)
+			call := object{"name": "execute", "arguments": object{"code": code}}
+			send := func() (testkit.Reply, error) { return agent.Send(t.Context(), "tools/call", call) }
+			switch way {
+			case "session":
+				header := f.session(agent)
+				send = func() (testkit.Reply, error) {
+					return agent.HTTP(t.Context(), http.MethodPost, "/mcp", object{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": call}, header)
+				}
+			case "resume":
+				run := agent.Execute(t, "await mock.push({branch: 'b'}); "+code).Run("id")
+				_, err := f.app.Decide(t.Context(), run, true, "test")
+				expect.NoError(t, err)
+				call["arguments"] = object{"resume": run}
+			}
+			replied := make(chan testkit.Reply, 1)
+			go func() {
+				reply, _ := send() // An empty reply fails the test.
+				replied <- reply
+			}()
+			f.awaitCall("sleep")
+			_, err := f.app.Auth.Revoke(t.Context(), agent.Key, "test")
+			expect.NoError(t, err)
+			reply := <-replied
+			expect.Equal(t, reply.Run("error"), "cancelled")
+			expect.Contains(t, reply.Text(), "mock.write", "early", "Your key was revoked")
+		})
+	}
+}

@@ -45,15 +45,28 @@ func (e *endpoint) running(start runHandler) mcpserver.ToolHandlerFunc {
 			// The library's own bridge for earlier clients would lose the run's id when asking fails.
 			reply, err := e.mcp.RequestElicitation(ctx, mcp.ElicitationRequest{Params: params})
 			if ctx.Err() != nil {
-				return Result(e.giveUp(ctx, call, answer)), nil
+				answer = e.giveUp(ctx, call, answer)
+				break
 			}
 			if err != nil {
 				reply = nil
 			}
 			answer = e.reply(ctx, request, answer.Question.Handle, reply)
 		}
+		if e.life.Err() != nil && answer.Run != nil {
+			answer = e.lastAnswer(ctx, answer)
+		}
 		return Result(answer), nil
 	}
+}
+
+// lastAnswer ends the run of a request whose key has ended, since nobody could resume it.
+func (e *endpoint) lastAnswer(ctx context.Context, answer *runtime.Answer) *runtime.Answer {
+	// A resume that is cut short while it reads the store answers busy.
+	if run := answer.Run; run.Status == runtime.Running || run.Status == runtime.AwaitingApproval || run.Error == runtime.CodeBusy {
+		answer = e.app.Runtime.Cancel(context.WithoutCancel(ctx), e.caller, run.ID)
+	}
+	return answer.With("Your key was revoked or has expired during this call, so no further call will work. Tell the user.")
 }
 
 // giveUp ends the run of a request that was cancelled during a question, unless that was a resume.

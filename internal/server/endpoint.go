@@ -59,6 +59,7 @@ func newEndpoint(a *app.App, caller proxy.Caller) *endpoint {
 		mcpserver.WithToolHandlerMiddleware(e.traceCall),
 		mcpserver.WithToolHandlerMiddleware(adaptResult),
 		mcpserver.WithToolHandlerMiddleware(chargeAnswer),
+		mcpserver.WithToolHandlerMiddleware(e.endWithEndpoint),
 		mcpserver.WithHooks(hooks))
 	e.sessions = newSessions(e)
 	e.mcp.AddResourceTemplate(mcp.NewResourceTemplate(skillScheme+"{name}/{+path}", "Files of skills"), e.readSkillFile)
@@ -82,4 +83,15 @@ func (e *endpoint) idle() bool {
 func (e *endpoint) close() {
 	e.end()
 	go e.sessions.closeStreams()
+}
+
+// endWithEndpoint ends a call when its key does, and lets the answer through: the agent must learn
+// which of its run's calls stand.
+func (e *endpoint) endWithEndpoint(next mcpserver.ToolHandlerFunc) mcpserver.ToolHandlerFunc {
+	return func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(e.life, cancel)()
+		return next(ctx, call)
+	}
 }

@@ -50,9 +50,12 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 	defer e.leave()
 	ctx, cancel := context.WithCancel(withCharge(r.Context(), charge))
 	defer cancel()
-	defer context.AfterFunc(e.life, cancel)()
 	ctx = withForwarded(ctx, s.app.Hub.Forwarded(r.Header))
 	ctx = s.withSignInLinks(ctx, caller, r)
+	// The library writes no answer to a request that is cancelled, so endWithEndpoint ends a tool's call.
+	if mcp.MCPMethod(gjson.GetBytes(body, "method").Str) != mcp.MethodToolsCall {
+		defer context.AfterFunc(e.life, cancel)()
+	}
 	e.serveHTTP(w, r.WithContext(ctx), body)
 }
 

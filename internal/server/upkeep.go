@@ -67,8 +67,8 @@ func (s *Server) evictEndedKeys(ctx context.Context, since time.Time) bool {
 	keys, err := s.app.Store.KeysEndedSince(ctx, since.Add(-time.Minute))
 	for _, key := range keys {
 		caller := auth.CallerOf(key)
-		s.app.Runtime.CancelAll(caller)
 		s.evict(func(e *endpoint) bool { return e.caller == caller })
+		s.app.Runtime.CancelAll(caller)
 	}
 	return err == nil
 }
