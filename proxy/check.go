@@ -33,8 +33,8 @@ func (h *Hub) Check(ctx context.Context) Report {
 	}
 	checks.Wait()
 	for i, state := range report.Servers {
-		if servers[i].NamesUser && !state.Disabled {
-			report.warn("%s was not tried, since its settings hold %s, which only a user's request fills in", state.Name, UserVariable)
+		if state.Listing == nil && state.Status.Error == "" && !state.Disabled {
+			report.warn("%s was not checked, since it needs what only an agent's request has: a user for %s, or its forwardHeaders", state.Name, UserVariable)
 		}
 		if state.Listing == nil || state.Disabled {
 			continue
@@ -54,8 +54,12 @@ func (h *Hub) Check(ctx context.Context) Report {
 
 func (h *Hub) checkServer(ctx context.Context, g *generation, server *policy.Access, tenant string) ServerState {
 	var err error
-	if !server.Disabled && !server.NamesUser {
-		err = h.pool.Server(server.Server, Owner{Tenant: tenant}).Refresh(ctx, false)
+	if !server.Disabled {
+		running := h.pool.Server(server.Server, Owner{Tenant: tenant})
+		err = running.Refresh(ctx, false)
+		if running.NeedsCaller(err) {
+			err = nil
+		}
 	}
 	state := h.describe(g, server, tenant)
 	if err != nil && state.Status.Error == "" {

@@ -48,8 +48,8 @@ func (s *scope) forwardingAdvice(srv *server) string {
 	if len(lacking) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("\n%s takes %s from the client's request to codemode, which had none. The user can add it to the client's headers.",
-		srv.Name, strings.Join(lacking, " and "))
+	return fmt.Sprintf("\nThe client's request had no header %s to pass on. The user can add it to the client's settings for codemode.",
+		strings.Join(lacking, " or "))
 }
 
 // forward makes a call to a server that asks for headers. It takes their values out of all that the

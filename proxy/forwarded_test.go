@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"net/http"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -34,7 +36,7 @@ func TestASessionBelongsToTheHeadersThatOpenedIt(t *testing.T) {
 	address := inFrontOf(t, mock, func(w http.ResponseWriter, r *http.Request) bool {
 		token := r.Header.Get(tokenHeader)
 		if token == "" {
-			http.Error(w, "no token", http.StatusForbidden)
+			http.Error(w, "no token", http.StatusUnauthorized)
 		} else if r.Header.Get("Cookie") == "" {
 			http.SetCookie(w, &http.Cookie{Name: "of", Value: token})
 		}
@@ -52,8 +54,14 @@ func TestASessionBelongsToTheHeadersThatOpenedIt(t *testing.T) {
 		expect.Equal(t, plain.Calls()[i].Header.Get(tokenHeader), "")
 	}
 	holds(t, ids(discovered(t, as(hub, "eng")).Tools()), "!wiki/echo")
-	fails[*proxy.Failure](t, as(hub, "eng"), callOf("wiki/echo", ""), "403", "takes X-Wiki-Token from the client's request")
-	fails[*proxy.Failure](t, withToken(hub, as(hub, "eng"), "key-for-codemode"), callOf("wiki/echo", ""), "403")
+	fails[*proxy.Failure](t, as(hub, "eng"), callOf("wiki/echo", ""), "401", "!sign-in", "no header X-Wiki-Token")
+	fails[*proxy.Failure](t, withToken(hub, as(hub, "eng"), "key-for-codemode"), callOf("wiki/echo", ""), "401")
+
+	report := hub.Check(t.Context())
+	holds(t, strings.Join(report.Warnings, "\n"), "wiki was not checked")
+	for _, server := range slices.Concat(report.Servers, hub.Inspect("eng")) {
+		expect.Equal(t, server.Status.Error, "")
+	}
 }
 
 func TestForwardedValuesAreTakenOutOfAllThatAServerSays(t *testing.T) {
@@ -71,7 +79,7 @@ func TestForwardedValuesAreTakenOutOfAllThatAServerSays(t *testing.T) {
 	refusing := testkit.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "bad token "+r.Header.Get(tokenHeader), http.StatusForbidden)
 	}))
-	var said, log bytes.Buffer
+	var log bytes.Buffer
 	options := proxy.Options{Logger: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))}
 	hub := open(t, options, forEng(forwarding(remote("wiki", mock.URL)), forwarding(remote("refusing", refusing))))
 	view := withToken(hub, asUser(hub, "ada"), token)
@@ -91,8 +99,7 @@ func TestForwardedValuesAreTakenOutOfAllThatAServerSays(t *testing.T) {
 	for _, text := range append(texts, log.String()) {
 		holds(t, text, "[redacted]", "!of-ada")
 	}
-	fmt.Fprintf(&said, "%v %+v", hub.Forwarded(http.Header{tokenHeader: {token}}), proxy.Owner{Forwarded: hub.Forwarded(http.Header{tokenHeader: {token}})})
-	holds(t, said.String(), "!of-ada")
+	holds(t, fmt.Sprintf("%+v", proxy.Owner{Forwarded: hub.Forwarded(http.Header{tokenHeader: {token}})}), "!of-ada")
 }
 
 func TestAnOpenAPICallCarriesItsOwnHeaders(t *testing.T) {

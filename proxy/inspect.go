@@ -140,12 +140,12 @@ type Health struct {
 func (h *Hub) Health(tenants []string) iter.Seq[Health] {
 	return func(yield func(Health) bool) {
 		g := h.generation()
-		shared := map[*policy.Server]downstream.State{}
+		shared, ofUsers := map[*policy.Server]downstream.State{}, h.pool.UsersStates()
 		for _, tenant := range tenants {
 			for _, server := range g.policy.ServersOf(tenant) {
 				state, ok := shared[server.Server]
 				if !ok {
-					state = h.pool.Status(server.Server, Owner{Tenant: tenant}).State
+					state = withUsers(h.pool.Status(server.Server, Owner{Tenant: tenant}), ofUsers[pool.TenantsServer{Tenant: tenant, Server: server.Name}])
 				}
 				if !server.Sharing.Isolated() {
 					shared[server.Server] = state
@@ -157,6 +157,15 @@ func (h *Hub) Health(tenants []string) iter.Seq[Health] {
 			}
 		}
 	}
+}
+
+// withUsers returns how a server stands for a tenant whose users' connections are in a state, or have none.
+// Such a tenant need not sign in itself.
+func withUsers(own downstream.Status, users downstream.State) downstream.State {
+	if users == downstream.Connected || users != "" && (own.State == downstream.NotStarted || own.Authorization == downstream.AuthMissing) {
+		return users
+	}
+	return own.State
 }
 
 func countTools(server *policy.Access, listing *pool.Listing) (count int) {

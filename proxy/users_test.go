@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -73,7 +74,7 @@ func TestEachUserHasTheirOwnCookies(t *testing.T) {
 	}
 	fails[*proxy.Failure](t, as(hub, "eng"), callOf("s/echo", ""), "this caller is no user", "--user")
 	report := hub.Check(t.Context())
-	holds(t, strings.Join(report.Warnings, "\n"), "s was not tried")
+	holds(t, strings.Join(report.Warnings, "\n"), "s was not checked")
 }
 
 func TestATenantsSignInServesItsUsersOnlyWhenShared(t *testing.T) {
@@ -107,6 +108,25 @@ func TestWhatOneUsersResultsTeachStaysTheirs(t *testing.T) {
 	second := open(t, options, forEng(server))
 	testkit.Eventually(t, "the shape is read", func() bool { return strings.Contains(shapeFor(asUser(second, "ada")), "merger") })
 	holds(t, shapeFor(asUser(second, "bob"))+shapeFor(as(second, "eng")), "!merger")
+}
+
+func TestAServersHealthIsThatOfItsUsersConnections(t *testing.T) {
+	servers := fleet{list: func(_ context.Context, spec downstream.Spec) (*downstream.Listing, error) {
+		if spec.Args[0] == "bob" {
+			return nil, errors.New("it crashed")
+		}
+		return listingOf("echo"), nil
+	}}
+	server := command("s")
+	server.Args = []string{proxy.UserVariable}
+	hub := open(t, servers.options(), forEng(server))
+	stateAfter := func(view *proxy.View) downstream.State {
+		discovered(t, view)
+		return slices.Collect(hub.Health([]string{"eng"}))[0].State
+	}
+	expect.Equal(t, stateAfter(as(hub, "eng")), downstream.NotStarted)
+	expect.Equal(t, stateAfter(asUser(hub, "bob")), downstream.Failed)
+	expect.Equal(t, stateAfter(asUser(hub, "ada")), downstream.Connected)
 }
 
 func TestUsersShareOneDiscoveryAndOneCatalog(t *testing.T) {

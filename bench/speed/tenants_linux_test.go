@@ -39,6 +39,7 @@ func deploy(b *testing.B, s setup, keys ...[]string) *deployment {
 	for _, flags := range keys {
 		agent.Key = home.Output(append([]string{"keys", "create"}, flags...)...)
 		d.agents = append(d.agents, agent)
+		agent.Request(b, "tools/list", nil) // from now on, it is told of changes
 	}
 	if keys == nil {
 		d.agents = append(d.agents, agent)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"codemode/internal/config"
@@ -22,6 +23,11 @@ const (
 	// recheckAfter is how long a key is trusted without asking the store, and so how long a
 	// revocation in another process can go unnoticed.
 	recheckAfter = 750 * time.Millisecond
+	// longestTrust replaces recheckAfter while EndedSince is asked that often. Each of hundreds of
+	// keys would otherwise cost a query for almost every request.
+	longestTrust = 30 * time.Second
+	// clockSlack allows for the clocks of other replicas.
+	clockSlack = time.Minute
 )
 
 // Keys creates, checks and revokes API keys.
@@ -29,6 +35,8 @@ type Keys struct {
 	store  *store.Store
 	config func() *config.Config
 	recent sync.Map // id → recentKey
+	// polled is when the last EndedSince that the store answered began.
+	polled atomic.Pointer[time.Time]
 }
 
 type recentKey struct {
@@ -135,8 +143,27 @@ func usable(key store.Key) error {
 	return nil
 }
 
+// EndedSince returns the keys that were revoked or have expired since a time in the past, and stops trusting them.
+func (k *Keys) EndedSince(ctx context.Context, since time.Time) ([]store.Key, error) {
+	began := time.Now()
+	keys, err := k.store.KeysEndedSince(ctx, since.Add(-clockSlack))
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		k.recent.Delete(key.ID)
+	}
+	k.polled.Store(&began)
+	return keys, nil
+}
+
+func (k *Keys) trusts(key recentKey) bool {
+	age, polled := time.Since(key.read), k.polled.Load()
+	return age < recheckAfter || age < longestTrust && polled != nil && time.Since(*polled) < recheckAfter
+}
+
 func (k *Keys) find(ctx context.Context, id string) (store.Key, error) {
-	if cached, ok := k.recent.Load(id); ok && time.Since(cached.(recentKey).read) < recheckAfter {
+	if cached, ok := k.recent.Load(id); ok && k.trusts(cached.(recentKey)) {
 		return cached.(recentKey).Key, nil
 	}
 	if len(id) != idLength || strings.Trim(id, "abcdefghijklmnopqrstuvwxyz234567") != "" {

@@ -150,7 +150,7 @@ func printServers(out io.Writer, servers []proxy.ServerState) (failed int) {
 		switch {
 		case server.Disabled:
 			fmt.Fprintf(out, "off   %s\n", name)
-		case failure(server) == app.NotChecked:
+		case failure(server) == app.NotChecked, failure(server) == "" && server.Listing == nil:
 			fmt.Fprintf(out, "skip  %s\n", name)
 		case failure(server) != "":
 			failed++

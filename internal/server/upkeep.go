@@ -63,8 +63,7 @@ func signal(events chan<- struct{}) {
 func (s *Server) evictEndedKeys(ctx context.Context, since time.Time) bool {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	// The minute allows for the clocks of other replicas.
-	keys, err := s.app.Store.KeysEndedSince(ctx, since.Add(-time.Minute))
+	keys, err := s.app.Auth.EndedSince(ctx, since)
 	for _, key := range keys {
 		caller := auth.CallerOf(key)
 		s.evict(func(e *endpoint) bool { return e.caller == caller })

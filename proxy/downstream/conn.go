@@ -40,6 +40,8 @@ var (
 	ErrRejected = errors.New("the server rejected the request")
 	// ErrLogin wraps, together with ErrNotSent, a refusal that a sign-in would cure.
 	ErrLogin = errors.New("a sign-in is needed")
+	// ErrHeaders matches a refusal that the right values of Spec.ForwardHeaders may cure.
+	ErrHeaders = errors.New("a forwarded header is missing or wrong")
 )
 
 // Call is one request to a tool.

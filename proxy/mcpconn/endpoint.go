@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,14 +32,20 @@ type endpoint struct {
 	auth *oauth.Client
 	// advice says how to sign in.
 	advice string
+	// forwarded names the headers that come from the caller.
+	forwarded []string
 }
+
+// usersTransport serves all users' sessions that need no certificates, which would otherwise each
+// connect anew after a few idle seconds. Cookies and tokens belong to an endpoint, not to its transport.
+var usersTransport = sync.OnceValue(func() *http.Transport { return newTransport(nil) })
 
 func newEndpoint(spec downstream.Spec, host downstream.Host, signedIn func()) (*endpoint, error) {
 	target, err := url.Parse(spec.URL)
 	if err != nil || !remote.IsHTTP(target) {
 		return nil, errors.New("the server's url must look like https://HOST/PATH")
 	}
-	e := &endpoint{url: target, header: http.Header{"User-Agent": {"codemode"}}}
+	e := &endpoint{url: target, header: http.Header{"User-Agent": {"codemode"}}, forwarded: spec.ForwardHeaders}
 	for name, value := range spec.Headers {
 		if strings.HasSuffix(strings.ToLower(name), "idempotency-key") {
 			// Under its usual spelling, this header lets net/http repeat a POST on its own.
@@ -51,7 +59,19 @@ func newEndpoint(spec downstream.Spec, host downstream.Host, signedIn func()) (*
 		return nil, err
 	}
 	e.jar = newJar(e.header)
-	e.client = &http.Client{CheckRedirect: followWithinOrigin, Jar: e.jar, Transport: &http.Transport{
+	e.client = &http.Client{CheckRedirect: followWithinOrigin, Jar: e.jar, Transport: usersTransport()}
+	if host.User == "" || certificates != nil {
+		e.client.Transport = newTransport(certificates)
+	}
+	if e.header.Get("Authorization") == "" && target.User == nil {
+		e.advice = loginAdvice(spec.Name, host)
+		e.auth = oauth.New(oauth.Options{Server: target, Settings: spec.OAuth, Vault: host.Vault, Transport: e.client.Transport, SignedIn: signedIn})
+	}
+	return e, nil
+}
+
+func newTransport(certificates *tls.Config) *http.Transport {
+	return &http.Transport{
 		TLSClientConfig:     certificates,
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
@@ -62,19 +82,16 @@ func newEndpoint(spec downstream.Spec, host downstream.Host, signedIn func()) (*
 		// Node and uvicorn close a connection after 5 idle seconds. A call that meets that moment
 		// has an unknown outcome and cannot be repeated, so we let go first.
 		IdleConnTimeout: 4 * time.Second,
-	}}
-	if e.header.Get("Authorization") == "" && target.User == nil {
-		e.advice = loginAdvice(spec.Name, host)
-		e.auth = oauth.New(oauth.Options{Server: target, Settings: spec.OAuth, Vault: host.Vault, Transport: e.client.Transport, SignedIn: signedIn})
 	}
-	return e, nil
 }
 
 func (e *endpoint) close() {
 	if e.auth != nil {
 		e.auth.Close()
 	}
-	e.client.CloseIdleConnections()
+	if e.client.Transport != usersTransport() {
+		e.client.CloseIdleConnections()
+	}
 }
 
 // followWithinOrigin keeps headers, tokens and arguments from ever reaching another host.
@@ -106,7 +123,7 @@ func (e *endpoint) do(ctx context.Context, method string, target *url.URL, heade
 		if err != nil || resp.StatusCode != http.StatusUnauthorized && resp.StatusCode != http.StatusForbidden {
 			return resp, err
 		}
-		if deniesSession(resp) {
+		if deniesSession(resp) || token == "" && e.wantsForwarded(resp) {
 			return resp, nil
 		}
 		token, err = e.auth.Refused(ctx, resp, token, retry)
@@ -120,6 +137,12 @@ func (e *endpoint) do(ctx context.Context, method string, target *url.URL, heade
 			return nil, notSent(fmt.Errorf("%w (%w)", err, r), errUnreachable)
 		}
 	}
+}
+
+// wantsForwarded reports whether a refusal is about the forwarded headers, since nothing points to OAuth.
+func (e *endpoint) wantsForwarded(resp *http.Response) bool {
+	return e.forwarded != nil && e.auth.Settings.ClientID == "" && e.auth.Settings.Issuer == "" &&
+		!strings.Contains(strings.Join(resp.Header.Values("WWW-Authenticate"), ","), "resource_metadata")
 }
 
 func (e *endpoint) roundTrip(ctx context.Context, method string, target *url.URL, header http.Header, body []byte) (*http.Response, error) {

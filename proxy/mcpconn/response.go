@@ -23,9 +23,13 @@ type refusal struct {
 	// message is the body, if that is a JSON-RPC error.
 	message *message
 	text    string
+	// blamesHeaders is set when the cause may be a forwarded header.
+	blamesHeaders bool
 }
 
 func (r *refusal) Error() string { return r.text }
+
+func (r *refusal) Is(target error) bool { return r.blamesHeaders && target == downstream.ErrHeaders }
 
 // answers reports whether the server got as far as answering req itself.
 func (r *refusal) answers(req *request) bool {
@@ -49,7 +53,10 @@ func (e *endpoint) refuse(resp *http.Response) *refusal {
 	} else if len(body) > 0 && mediaType(resp) != "text/html" {
 		r.text += ": " + excerpt(string(body), 500)
 	}
-	if r.status == http.StatusUnauthorized && e.auth == nil {
+	r.blamesHeaders = e.forwarded != nil && (r.status == http.StatusUnauthorized || r.status == http.StatusForbidden)
+	if r.blamesHeaders {
+		r.text += "; check that the client sends a valid " + strings.Join(e.forwarded, " and ")
+	} else if r.status == http.StatusUnauthorized && e.auth == nil {
 		r.text += "; check the server's Authorization header"
 	}
 	return r

@@ -36,6 +36,12 @@ func (c *conn) open(ctx context.Context) (*api, error) {
 	if current := c.api.Load(); current != nil && current.digest == sum {
 		return current, nil
 	}
+	key := apiKey{sum, fmt.Sprintf("%q", c.supplied.names()), c.cache().path}
+	return share(key, func() (*api, error) { return c.derive(ctx, data, parts, sum) })
+}
+
+// derive returns a document's operations, from the cache if it has them.
+func (c *conn) derive(ctx context.Context, data []byte, parts parts, sum digest) (*api, error) {
 	cache := c.cache()
 	if api := cache.load(sum); api != nil {
 		return api, nil

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -143,7 +144,9 @@ func (s *Server) discover() {
 	s.lastWanted = time.Now()
 	if s.firstWanted.IsZero() {
 		s.firstWanted = s.lastWanted
-		s.common.Changed()
+		if s.state < settled {
+			s.common.Changed()
+		}
 		s.common.tasks.Go(s.planFirstAttempt)
 	}
 	if s.postponed {
@@ -172,6 +175,7 @@ func (s *Server) planFirstAttempt() {
 func (s *Server) takeCachedListing() {
 	var cached *Listing
 	var listedAt time.Time
+	probed := s.probe.known().Listing != nil
 	if s.problem == nil && s.isCached() {
 		var err error
 		cached, listedAt, err = s.cache.read(s.ctx)
@@ -185,7 +189,9 @@ func (s *Server) takeCachedListing() {
 	if listedAt.IsZero() {
 		s.state = awaited
 	}
-	s.common.Changed()
+	if !probed {
+		s.common.Changed()
+	}
 }
 
 // begin returns the attempt under way, and starts one if there is none. The mutex is held.
@@ -244,15 +250,18 @@ func (s *Server) ask(a *attempt) (*Listing, []byte, error) {
 
 // record takes in an attempt's outcome, plans the next, and reports whether the tools are up to date.
 func (s *Server) record(a *attempt) (upToDate bool) {
+	probed := s.probe.known().Listing
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// Changed is called under the mutex, so that whoever has seen the new list gets a catalog with it.
-	if s.state < settled || fmt.Sprint(s.fault) != fmt.Sprint(a.err) || a.err == nil && a.listing != s.listing {
+	// It wakes every caller, so a user's first list counts only if it differs from the probe's.
+	wasPending := s.state < settled && probed == nil
+	if wasPending || fmt.Sprint(s.fault) != fmt.Sprint(a.err) || a.err == nil && a.listing != cmp.Or(s.listing, probed) {
 		s.common.Changed()
 	}
 	s.attempt, s.fault = nil, a.err
 	if a.err != nil {
-		if s.failures == 0 && s.ctx.Err() == nil && !errors.Is(a.err, policy.ErrNoUser) {
+		if s.failures == 0 && s.ctx.Err() == nil && !s.NeedsCaller(a.err) {
 			s.log.Warn("cannot list the server's tools", "error", a.err)
 		}
 		s.state = max(s.state, settled)

@@ -129,6 +129,9 @@ func (s *Server) status() downstream.Status {
 		checked = s.listedAt
 	}
 	s.mu.Unlock()
+	if s.NeedsCaller(fault) {
+		return status
+	}
 	if conn := s.connection.current(); conn != nil {
 		reported := conn.Status()
 		reported.Authorization = cmp.Or(reported.Authorization, status.Authorization)
