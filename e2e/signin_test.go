@@ -1,12 +1,16 @@
 package e2e
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
 	"net/http/httputil"
 	"net/url"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -23,6 +27,8 @@ type signInRig struct {
 	home     *testkit.Home
 	provider *testkit.Provider
 	origin   string
+	// route, if set, chooses the replica for a request.
+	route atomic.Pointer[func(*http.Request) int]
 }
 
 // newSignInRig adds oidc to the settings of that name. The provider knows the client "by-hand".
@@ -31,8 +37,13 @@ func newSignInRig(t *testing.T, oidc string) *signInRig {
 	var turn atomic.Uint32
 	r := &signInRig{t: t}
 	r.origin = testkit.Serve(t, &httputil.ReverseProxy{Rewrite: func(request *httputil.ProxyRequest) {
-		request.SetURL(replicas[turn.Add(1)%2])
+		next := int(turn.Add(1) % 2)
+		if route := r.route.Load(); route != nil {
+			next = (*route)(request.Out)
+		}
+		request.SetURL(replicas[next])
 	}})
+	r.origin = strings.Replace(r.origin, "127.0.0.1", "localhost", 1) // to a browser, the provider is then another site
 	staff := testkit.Claims{"tenant": "eng"}
 	r.provider = testkit.NewProvider(t, testkit.ProviderOptions{
 		Accounts: map[string]testkit.Claims{"first": staff, "second": staff},
@@ -191,4 +202,31 @@ func TestAScriptGoesOnAfterASignInByElicitation(t *testing.T) {
 	}()
 	expect.Contains(t, r.provider.SignIn(t, link, "first"), "Signed in")
 	expect.Contains(t, <-answered, "first", "Hello, you.")
+}
+
+func TestASessionsClientSignsInWhereverItsReplyGoes(t *testing.T) {
+	t.Parallel()
+	r := newSignInRig(t, "")
+	for replica, account := range []string{"first", "second"} {
+		// The reply to the question goes to this replica, and all else to the first.
+		r.route.Store(new(func(request *http.Request) int {
+			if request.Body == nil {
+				return 0
+			}
+			body, _ := io.ReadAll(request.Body)
+			request.Body = io.NopCloser(bytes.NewReader(body))
+			return replica * bytes.Count(body, []byte(`"accept"`))
+		}))
+		client := exec.Command(testkit.Need(t, "node"), filepath.Join(testkit.Root(), "e2e", "sdk", "signin.mjs"),
+			r.origin+"/mcp", r.tokenHolder(account).Key, askWhoIAm)
+		client.Stderr = t.Output()
+		stdout, _ := client.StdoutPipe()
+		expect.NoError(t, client.Start())
+		printed := bufio.NewReader(stdout)
+		link, _ := printed.ReadString('\n')
+		expect.Contains(t, r.provider.SignIn(t, linkIn(t, link), account), "Signed in")
+		rest, _ := io.ReadAll(printed)
+		expect.Contains(t, string(rest), account)
+		expect.NoError(t, client.Wait())
+	}
 }

@@ -13,14 +13,14 @@ import (
 	"codemode/proxy/downstream"
 )
 
-// signInPatience is how long a call waits for a user who has agreed to open their link.
-const signInPatience = 2 * time.Minute
+// SignInPatience is how long a call waits for a user who has agreed to open their link.
+const SignInPatience = 2 * time.Minute
 
 // SignInLinks gives one user the links with which they sign in to servers.
 type SignInLinks interface {
 	Issue(ctx context.Context, server string) (SignInLink, error)
 	// Await reports whether the user has signed in through the link before ctx ends.
-	Await(ctx context.Context, link SignInLink) bool
+	Await(ctx context.Context, linkID string) bool
 }
 
 // SignInLink is a page at which one user signs in to one server.
@@ -59,9 +59,9 @@ func (s *signIns) offer(ctx context.Context, server string) (signedIn bool) {
 	if reply, err := s.ask(ctx, params); err != nil || gjson.GetBytes(reply, "action").Str != "accept" {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, signInPatience)
+	ctx, cancel := context.WithTimeout(ctx, SignInPatience)
 	defer cancel()
-	return s.links.Await(ctx, link)
+	return s.links.Await(ctx, link.ID)
 }
 
 func (s *signIns) Advice(ctx context.Context, server string) string {

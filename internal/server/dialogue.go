@@ -43,7 +43,7 @@ func (e *endpoint) running(start runHandler) mcpserver.ToolHandlerFunc {
 				return mcpserver.NewInputRequestBuilder(answer.Question.Handle).Elicit(questionID, params).ToolResult(), nil
 			}
 			// The library's own bridge for earlier clients would lose the run's id when asking fails.
-			reply, err := e.mcp.RequestElicitation(ctx, mcp.ElicitationRequest{Params: params})
+			reply, err := e.elicit(ctx, params)
 			if ctx.Err() != nil {
 				answer = e.giveUp(ctx, call, answer)
 				break
@@ -52,6 +52,7 @@ func (e *endpoint) running(start runHandler) mcpserver.ToolHandlerFunc {
 				reply = nil
 			}
 			answer = e.reply(ctx, request, answer.Question.Handle, reply)
+			e.announceSignIn(ctx, params)
 		}
 		if e.life.Err() != nil && answer.Run != nil {
 			answer = e.lastAnswer(ctx, answer)

@@ -38,19 +38,26 @@ func (l Links) Issue(ctx context.Context, server string) (runtime.SignInLink, er
 	defer cancel()
 	link := store.SignInLink{Tenant: l.Caller.Tenant, User: l.Caller.User, Server: server, ByKey: l.Caller.Key != ""}
 	id, err := l.Store.IssueSignInLink(ctx, link, time.Now().Add(linkLife))
-	return runtime.SignInLink{Server: server, ID: id, URL: l.Origin + linkPath + id}, err
+	return runtime.SignInLink{Server: server, ID: id, URL: l.URL(id)}, err
+}
+
+// URL is the address of a link.
+func (l Links) URL(id string) string { return l.Origin + linkPath + id }
+
+// Spent reports whether the user has signed in through a link that was given out a moment ago.
+func (l Links) Spent(ctx context.Context, id string) bool {
+	_, err := l.Store.SignInLink(ctx, id)
+	return errors.Is(err, store.ErrNotFound)
 }
 
 // Await reports whether the link is spent before ctx ends.
-func (l Links) Await(ctx context.Context, link runtime.SignInLink) bool {
-	for {
-		if _, err := l.Store.SignInLink(ctx, link.ID); errors.Is(err, store.ErrNotFound) {
-			return true
-		}
+func (l Links) Await(ctx context.Context, id string) bool {
+	for !l.Spent(ctx, id) {
 		select {
 		case <-time.After(awaitPoll):
 		case <-ctx.Done():
 			return false
 		}
 	}
+	return true
 }
