@@ -63,7 +63,7 @@ type Totals struct {
 	// FlatOnlyRuns are those that 0.1.0 counted.
 	FlatOnlyRuns int64 `json:"flatOnlyRuns,omitzero"`
 	// SavedInRuns adds up the runs' own savings, each with the searches before it. What Tokens.Saved
-	// has beyond that is the cost of searches that no run of the period followed.
+	// has beyond that is the cost of searches that belong to no run of the period.
 	SavedInRuns int64  `json:"savedInRuns"`
 	Calls       int64  `json:"calls"`
 	Searches    int64  `json:"searches"`

@@ -1,6 +1,6 @@
 // Command clients does the token benchmark's tasks inside Claude Code and Codex, with the servers
 // attached directly and through codemode, and counts what the model was sent. make bench-clients
-// runs it, and docs/savings.md has the method.
+// runs it, and docs/token-benchmarks.md has the method.
 package main
 
 import (

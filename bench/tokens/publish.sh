@@ -1,9 +1,8 @@
 #!/bin/sh
-# Rewrites the measured parts of docs/savings.md, and docs/savings.svg. Run it from the repository's
-# root, with the catalog files and OpenAPI documents that the page credits.
+# Rewrites the measured parts of docs/savings.md and docs/token-benchmarks.md, and docs/savings.svg. Run it
+# from the repository's root, with the catalog files and OpenAPI documents that the second page credits.
 set -eu
 [ $# -gt 0 ] || { echo "usage: $0 CATALOG... OPENAPI..." >&2; exit 2; }
-page=docs/savings.md
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
@@ -20,12 +19,14 @@ awk -F' *[|] *' '
 ' "$work/results" >"$work/headline"
 
 # Each <!-- NAME --> is followed by that file, up to <!-- end -->.
-awk -v work="$work" '
-  /^<!-- end -->$/ { replaced = 0 }
-  !replaced { print }
-  /^<!-- (clients|headline|results) -->$/ {
-    replaced = 1
-    while ((getline line < (work "/" $2)) > 0) print line
-  }
-' "$page" >"$work/page"
-cp "$work/page" "$page"
+for page in docs/savings.md docs/token-benchmarks.md; do
+  awk -v work="$work" '
+    /^<!-- end -->$/ { replaced = 0 }
+    !replaced { print }
+    /^<!-- (clients|headline|results) -->$/ {
+      replaced = 1
+      while ((getline line < (work "/" $2)) > 0) print line
+    }
+  ' "$page" >"$work/page"
+  cp "$work/page" "$page"
+done

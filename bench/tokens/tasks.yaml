@@ -1,4 +1,4 @@
-# The built-in tasks. docs/savings.md describes the format, which is also that of --tasks.
+# The built-in tasks. docs/token-benchmarks.md describes the format, which is also that of --tasks.
 tasks:
   - name: one small call
     prompt: What is the status of ticket 731?

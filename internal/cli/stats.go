@@ -99,6 +99,7 @@ func (r statsReport) print(out io.Writer) error {
 			fmt.Fprintf(table, "%s\t%14s\t%14s\t%14s\t%10s\n", tenant.Tenant, n(t.Spent()), n(t.Saved()), n(t.SavedVsFlat()), n(tenant.Runs))
 		}
 	}
+	fmt.Fprintln(table, "\nEach token counts once. Turns that a script spares or adds are not counted.")
 	return table.Flush()
 }
 
@@ -108,7 +109,7 @@ func (r statsReport) printHeadline(out io.Writer) {
 		fmt.Fprintln(out, compare(r.Saved, t.ToolSearch(), "a client with tool search"))
 	}
 	if rest := r.SavedInRuns - r.Saved; rest > 0 {
-		fmt.Fprintf(out, "That counts %s tokens of searches and status checks that no run has followed.\n", humanize.Comma(rest))
+		fmt.Fprintf(out, "That counts %s tokens of searches and status checks that belong to no run.\n", humanize.Comma(rest))
 	}
 	fmt.Fprintln(out, compare(r.SavedVsFlat, t.Flat(), "a flat list of every tool, with no limit on results"))
 	if t.FlatOnly > 0 {

@@ -100,16 +100,16 @@ func TestTheHeadlineIsBoundedAndItsRowsAddUp(t *testing.T) {
 	b.see(".stat | than a flat list", ".stat | of 200,000 with tool search", fmt.Sprintf("[data-run=%s] td:last-child | -", failed))
 
 	agent.Call(t, "search", object{"query": "say a text"})
-	b.seeSums("no run has followed")
+	b.seeSums("belong to no run")
 	f.storeRuns(oldRuns(60, time.Now().Add(-48*time.Hour))...)
-	b.seeSums("12 older runs", "no run has followed")
+	b.seeSums("12 older runs", "belong to no run")
 	b.click("button | Show older runs")
 	b.seeRows(62)
-	b.seeSums("no run has followed")
+	b.seeSums("belong to no run")
 	expect.NoError(t, f.app.Store.PruneHistory(t.Context(), time.Now().Add(-time.Hour)))
-	b.seeSums("60 runs that the history no longer holds", "no run has followed")
+	b.seeSums("60 runs that the history no longer holds", "belong to no run")
 	b.click("button | 24 hours")
-	b.seeSums("no run has followed")
+	b.seeSums("belong to no run")
 }
 
 func TestWhatWasCountedTheOldWayIsSetApart(t *testing.T) {

@@ -41,6 +41,6 @@ export function sums(rows, hasOlder, total) {
   return h("dl", { class: "run-sums", "aria-label": "How the total adds up" },
     line("The runs above", shown),
     others > 0 && line(hasOlder ? count(others, "older run") : `${count(others, "run")} that the history no longer holds`, total.savedInRuns - shown),
-    rest !== 0 && line(rest < 0 ? "Searches and status checks that no run has followed" : "Searches of these runs from before the period", rest),
+    rest !== 0 && line(rest < 0 ? "Searches and status checks that belong to no run" : "Searches of these runs from before the period", rest),
     line("Saved against tool search", saved));
 }
