@@ -57,7 +57,7 @@ done
 
 mkdir "$work/launcher"
 cp LICENSE release/npm/codemode.js "$work/launcher"
-npm_package "$work/launcher" launcher
+npm_package "$work/launcher" launcher "$@"
 
 cd dist
 if command -v sha256sum >/dev/null; then sha256sum codemode*; else shasum -a 256 codemode*; fi | tee SHA256SUMS

@@ -28,7 +28,9 @@ while sleep 0.1; do :; done
 
 func TestGlobalInstall(t *testing.T) {
 	u := newUser(t)
-	u.run("npm", "install", "--global", "--prefix", u.home, launcher(t))
+	said, err := u.command("npm", "install", "--global", "--prefix", u.home, launcher(t)).CombinedOutput()
+	expect.Lacks(t, string(said), "npm warn", "npm error")
+	expect.NoError(t, err)
 	expect.Contains(t, u.run("bin/codemode", "version"), version(t))
 	binaries, _ := filepath.Glob(filepath.Join(u.home, "lib/node_modules/*/codemode/node_modules/*/*/codemode"))
 	expect.Equal(t, len(binaries), 1)
@@ -44,7 +46,7 @@ func TestGlobalInstall(t *testing.T) {
 	}
 
 	expect.NoError(t, os.Remove(binaries[0]))
-	said, _ := u.command("bin/codemode").CombinedOutput()
+	said, _ = u.command("bin/codemode").CombinedOutput()
 	expect.Contains(t, string(said), "is not installed", "beside "+filepath.Base(launcher(t)))
 }
 

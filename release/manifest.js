@@ -1,5 +1,5 @@
 // Prints the manifest of one package.
-// Usage: VERSION=v1.2.3 [NPM_SCOPE=@name] node manifest.js launcher | npm OS/ARCH | bundle OS/ARCH
+// Usage: VERSION=v1.2.3 [NPM_SCOPE=@name] node manifest.js launcher|npm|bundle OS/ARCH...
 "use strict";
 
 const version = (process.env.VERSION ?? "").replace(/^v/, "");
@@ -9,27 +9,31 @@ const about = { version, description: "Thousands of MCP tools behind two: search
 const scope = process.env.NPM_SCOPE;
 const name = `${scope || "@Unpublished"}/codemode`;
 
-/** The launcher's manifest. Without a scope of one's own, it finds the platforms' packages as files beside it. */
-function launcher() {
-  const platforms = ["linux", "darwin", "win32"].flatMap((os) => [`${os}-x64`, `${os}-arm64`]);
+/**
+ * Without a scope of one's own, the launcher finds the platforms' packages as files beside it.
+ * @param {string[]} platforms such as linux-x64
+ */
+function launcher(platforms) {
   const source = (/** @type {string} */ platform) => (scope ? version : `file:codemode-${platform}-${version}.tgz`);
   return {
     name,
     ...about,
     private: !scope,
     bin: { codemode: "codemode.js" },
-    engines: { node: ">=18" },
+    engines: { node: ">=20" },
     optionalDependencies: Object.fromEntries(platforms.map((platform) => [`${name}-${platform}`, source(platform)])),
   };
 }
 
-/** @param {string} os @param {string} cpu */
-function npm(os, cpu) {
-  return { name: `${name}-${os}-${cpu}`, ...about, private: !scope, os: [os], cpu: [cpu], preferUnplugged: true };
+/** @param {string[]} platforms */
+function npm([platform]) {
+  const [os, cpu] = platform.split("-");
+  return { name: `${name}-${platform}`, ...about, private: !scope, os: [os], cpu: [cpu], preferUnplugged: true };
 }
 
-/** The manifest of the MCP bundle, which Claude Desktop installs. @param {string} os */
-function bundle(os) {
+/** The manifest of the MCP bundle, which Claude Desktop installs. @param {string[]} platforms */
+function bundle([platform]) {
+  const [os] = platform.split("-");
   const program = os === "win32" ? "codemode.exe" : "codemode";
   const serve = ["${__dirname}/" + program, "serve", "--import-desktop"];
   // Claude Desktop may unpack the binary without its permission to run.
@@ -54,7 +58,7 @@ function bundle(os) {
   };
 }
 
-const [kind, platform = ""] = process.argv.slice(2);
-const [os, cpu] = platform.replace("windows", "win32").replace("amd64", "x64").split("/");
+const [kind, ...goPlatforms] = process.argv.slice(2);
+const platforms = goPlatforms.map((platform) => platform.replace("windows", "win32").replace("amd64", "x64").replace("/", "-"));
 const manifests = { launcher, npm, bundle };
-console.log(JSON.stringify(manifests[/** @type {keyof typeof manifests} */ (kind)](os, cpu), null, 2));
+console.log(JSON.stringify(manifests[/** @type {keyof typeof manifests} */ (kind)](platforms), null, 2));

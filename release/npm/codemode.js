@@ -20,7 +20,8 @@ function findBinary() {
   } catch {
     return fail(
       `the package with the binary for ${platform} is not installed. ` +
-        `Put codemode-${platform}-${version}.tgz beside codemode-${version}.tgz, and install again without --omit=optional.`,
+        `Build the packages for this platform, keep codemode-${platform}-${version}.tgz beside codemode-${version}.tgz, ` +
+        "and install again without --omit=optional.",
     );
   }
 }
