@@ -2,15 +2,16 @@ package signin
 
 import (
 	_ "embed"
-	"html/template"
+	"html"
 	"net/http"
-	"sync"
+	"strings"
 )
 
 //go:embed page.html
 var pageSource string
 
-var pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(pageSource)) })
+//go:embed keyform.html
+var keyForm string
 
 // page is what a browser is shown at any step.
 type page struct {
@@ -18,10 +19,19 @@ type page struct {
 	AsksForKey  bool
 }
 
+// write uses no template, since running one makes the linker keep every unused method in the binary.
 func (p page) write(w http.ResponseWriter, status int) {
+	body := ""
+	if p.Text != "" {
+		body = `<p role="status">` + html.EscapeString(p.Text) + "</p>\n"
+	}
+	if p.AsksForKey {
+		body += keyForm
+	}
+	blanks := strings.NewReplacer("{title}", html.EscapeString(p.Title), "{body}", body)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_ = pageTemplate().Execute(w, p) // it fails only if the browser has left
+	_, _ = blanks.WriteString(w, pageSource) // it fails only if the browser has left
 }
 
 // protect sets no form-action, which browsers apply to the redirect to the provider too.
