@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 )
+
+// migrationLock is not goose's own number, which 0.1.0 may have left locked in a pooler's session.
+const migrationLock = 0x636f64656d6f6465
 
 //go:embed migrations/*.sql
 var migrations embed.FS
@@ -53,7 +55,7 @@ func (s *Store) lockMigrations(ctx context.Context) (*sql.Tx, error) {
 		}
 		locked := false
 		err = tx.QueryRowContext(ctx, `SELECT pg_try_advisory_xact_lock($1) FROM set_config('idle_in_transaction_session_timeout', '0', true)`,
-			lock.DefaultLockID).Scan(&locked)
+			int64(migrationLock)).Scan(&locked)
 		if locked {
 			return tx, nil
 		}

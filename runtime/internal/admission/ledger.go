@@ -101,6 +101,10 @@ func (l *Ledger) Admit(ctx context.Context, request Request) (*Account, *answer.
 	if refusal := l.shared.enter(request); refusal != nil {
 		return nil, refusal
 	}
+	if ctx.Err() != nil { // It may have waited.
+		l.shared.leave(request.Tenant)
+		return nil, answer.ErrCancelled
+	}
 	a, refusal := l.admitHere(ctx, request)
 	if refusal != nil {
 		l.shared.leave(request.Tenant)

@@ -85,8 +85,8 @@ func (q *Quotas) enqueue(w *waiter) {
 		q.tenants[w.Tenant] = t
 	}
 	t.runLimit = w.Runs
-	if w.Rate > 0 {
-		t.rate = w.Rate
+	if w.Rate > 0 && w.Rate != t.rate {
+		t.rate, t.owed = w.Rate, 0 // At a much lower rate, a few starts would be a debt of hours.
 	}
 	if w.Runs > 0 && t.runs+len(t.waiting) >= w.Runs {
 		w.verdict <- tooMany(w.Runs)

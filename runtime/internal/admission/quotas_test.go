@@ -249,3 +249,30 @@ func TestWhileTheStoreIsDownEachReplicaCountsAlone(t *testing.T) {
 		}
 	})
 }
+
+func TestALoweredRateLeavesNoLongDebt(t *testing.T) {
+	withReplicas(t, 1, Request{Rate: 6000}, func(t *testing.T, replicas []replica) {
+		r := replicas[0]
+		for range 500 {
+			r.run(0)
+		}
+		r.limits.Rate = 2
+		r.run(0)
+		time.Sleep(time.Minute)
+		if !r.run(0) {
+			t.Error("a run was refused a minute later")
+		}
+	})
+}
+
+func TestARequestThatIsCancelledWhileItWaitsStartsNoRun(t *testing.T) {
+	withReplicas(t, 2, Request{Runs: 1}, func(t *testing.T, replicas []replica) {
+		go replicas[0].run(2 * exchangeEvery)
+		time.Sleep(exchangeEvery)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		if _, refusal := replicas[1].Admit(ctx, replicas[1].limits); refusal == nil || !replicas[1].run(0) {
+			t.Error("the run started, or kept its place")
+		}
+	})
+}
