@@ -84,6 +84,7 @@ func New(a *app.App, options Options) *Console {
 		"GET /api/tenants":         c.listTenants,
 		"GET /api/signins":         c.listSignIns,
 		"DELETE /api/signins/{id}": c.revokeSignIn,
+		"GET /api/users":           c.listUsers,
 		"POST /api/keys":           c.createKey,
 		"DELETE /api/keys/{id}":    c.revokeKey,
 	} {

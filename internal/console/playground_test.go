@@ -128,6 +128,7 @@ func TestAParkedRunKeepsItsResumeButton(t *testing.T) {
 	b.see(".approval .badge | Approved")
 	b.visit("Playground")
 	b.do(chromedp.Reload())
+	b.see(".attempts | no longer waits for a decision")
 	b.click(".attempts button | Resume")
 	b.see(`.answer | "stored":"parked"`)
 	b.miss(".attempts button | Resume")

@@ -12,7 +12,7 @@ import (
 
 // verbatim names the members that the page needs exactly: names that it sends back, which may
 // equal a secret by chance, a sign-in address, and media in base64.
-var verbatim = []string{"id", "name", "key", "run", "server", "tool", "tenant", "url", "data"}
+var verbatim = []string{"id", "name", "key", "run", "server", "tool", "tenant", "user", "url", "data"}
 
 // redacted is a text whose handler has taken the secrets out, and which the encoding leaves alone.
 type redacted string

@@ -125,7 +125,7 @@ func TestTheAPINeedsASession(t *testing.T) {
 			tokens = append(tokens, tokenOf(f.link())["link"].(string))
 		}
 		routes := map[string]string{
-			http.MethodGet:    "servers tokens tool context model scripts args/x decisions/x runs runs/x savings skills approvals tenants",
+			http.MethodGet:    "servers tokens tool users context model scripts args/x decisions/x runs runs/x savings skills approvals tenants",
 			http.MethodPost:   "refresh connect switches login try search execute approvals/x keys",
 			http.MethodDelete: "session keys/x",
 		}

@@ -8,7 +8,9 @@ import (
 
 	"codemode/internal/auth"
 	"codemode/internal/store"
+	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
+	"codemode/proxy"
 )
 
 func TestTenantsAndKeys(t *testing.T) {
@@ -78,4 +80,38 @@ func TestCancelDuringCreateLeavesNoKey(t *testing.T) {
 	b.until("release() ?? true")
 	b.see("#status | Nobody has seen it", "button:focus | New key")
 	b.until(`one("[data-key] | unseen")?.textContent.includes("Revoked")`)
+}
+
+func TestUsersAndTheirSignIns(t *testing.T) {
+	t.Parallel()
+	f := serve(t, script("mcpServers: {guarded: {url: %s}}\ntenants: {acme: {tools: ['*']}, other: {tools: ['*']}}", testkit.NewOAuthMock(t).URL))
+	agent := f.agent(f.key(auth.NewKey{Tenant: "acme", User: "first/user", Role: store.RoleAgent}))
+	f.key(auth.NewKey{Tenant: "other", User: "second", Role: store.RoleAgent})
+	b := f.open()
+	b.visit("Tenants")
+	const first, second = "[data-user='acme/first/user']", "[data-user='other/second']"
+	b.see(first+" | 1 key", first+" | none", second)
+
+	owner := proxy.Owner{Tenant: "acme", User: "first/user"}
+	callback := testkit.Serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if err := f.app.Hub.FinishUserLogin(r.Context(), owner, "guarded", r.URL.Query()); err != nil {
+			t.Error(err)
+		}
+	}))
+	address, err := f.app.Hub.StartUserLogin(t.Context(), owner, "guarded", callback, "test")
+	expect.NoError(t, err)
+	testkit.Visit(t, address)
+	expect.Equal(t, agent.Execute(t, "return guarded.echo({})").Run("status"), "done")
+	b.see(first+" .sign-in | guarded", first+" | last run")
+	b.shoot("users")
+
+	b.choose("Tenant", "acme")
+	b.miss(second)
+	b.click(first + " button | Revoke")
+	b.click("dialog button | Revoke")
+	b.see(first+" | none", first+":focus-within")
+	expect.Equal(t, agent.Execute(t, "return guarded.echo({})").Run("status"), "failed")
+	expect.Contains(t, f.audited(), "server.logout guarded")
+	b.click(first + " a")
+	b.until(`all(".run-name").length === 2`)
 }

@@ -184,6 +184,27 @@ interface Tenant {
   totals: Totals;
 }
 
+/** With no user, it holds a tenant's own sign-ins, and with no tenant the top level's. */
+interface User {
+  tenant: string;
+  user: string;
+  shown?: string;
+  lastRun?: string;
+  keys: number;
+  signIns?: SignIn[];
+}
+
+interface SignIn {
+  id: string;
+  /** Empty once the server is no longer configured. */
+  server: string;
+  issuer?: string;
+  scopes?: string[];
+  since?: string;
+  /** Why it cannot be renewed. */
+  ended?: string;
+}
+
 interface Key {
   id: string;
   label: string;

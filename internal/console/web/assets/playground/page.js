@@ -1,3 +1,4 @@
+import { Feed } from "../lib/api.js";
 import { button, code, heading, notice, panel, running, select } from "../lib/controls.js";
 import { fill, h, redrawer } from "../lib/dom.js";
 import { capitalised } from "../lib/format.js";
@@ -22,7 +23,7 @@ export async function show(root, visit) {
   const found = h("div", "stack found");
   const drawFound = redrawer(found);
   /** @type {LazyList<Attempt>} */
-  const attempts = new LazyList({ kind: "stack attempts", first: 10, step: 10, key: ({ key }) => key, make: attemptView });
+  const attempts = new LazyList({ kind: "stack attempts", first: 10, step: 10, key: ({ key }) => key, make: (attempt) => attemptView(attempt, signal) });
 
   function draw() {
     const asked = JSON.stringify(work.search?.role) === JSON.stringify(role()) ? work.search : undefined;
@@ -50,16 +51,36 @@ export async function show(root, visit) {
 /** @param {string} problem */
 const failure = (problem) => notice("bad", capitalised(problem), ".");
 
-/** @param {Attempt} attempt */
-function attemptView(attempt) {
+/** @type {(attempt: Attempt, signal: AbortSignal) => {element: HTMLElement, update: () => void}} */
+function attemptView(attempt, signal) {
+  /** Follows the approvals for as long as the run is parked. @type {AbortController | undefined} */
+  let watch;
+  let settled = false;
+  /** @param {boolean} parked */
+  function watchApproval(parked) {
+    if (parked === !!watch) return;
+    watch?.abort();
+    watch = parked ? new AbortController() : undefined;
+    settled = false;
+    if (!watch) return;
+    /** @type {Feed<{waiting: Approval[], behind: number}>} */
+    const feed = new Feed("approvals", { query: { tenant: attempt.role.tenant }, signal: AbortSignal.any([signal, watch.signal]) }, ({ waiting, behind }) => {
+      settled = behind === 0 && !waiting.some(({ run }) => run === attempt.id);
+      update();
+    });
+    feed.follow();
+  }
+
   const [script, controls, result] = [h("div", "stack"), h("div", "stack"), h("div", "stack")];
   const [drawScript, drawControls, drawResult] = [script, controls, result].map(redrawer);
   function update() {
     const { id, doing, answer, problem } = attempt;
+    watchApproval(!!id && !doing && answer?.run?.status === "awaiting_approval");
     const differs = attempt.code !== work.fields.code && !!(id || doing);
     drawScript(differs, () => differs && h("details", "", h("summary", "muted", "This run has an earlier script"), code(attempt.code)));
     const progress = doing === "stopping" ? "Stopping…" : doing && answer?.run?.status === "awaiting_approval" ? "Waiting for the decision, and then running…" : doing && "Running…";
-    drawControls([progress, !!(id || doing), problem], () => [
+    drawControls([progress, !!(id || doing), problem, settled], () => [
+      settled && notice("info", "Its call no longer waits for a decision. Resume the run to go on."),
       problem && failure(problem),
       progress ? h("div", "spread", running(progress), doing !== "stopping" && button("Stop", () => stop(attempt), "small"))
         : id && h("div", "actions", button("Resume", () => resume(attempt)), button("Cancel the run", () => stop(attempt))),

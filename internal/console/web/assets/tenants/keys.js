@@ -10,20 +10,13 @@ import { liveTable } from "../lib/table.js";
 const states = { active: ["Active", "good"], revoked: ["Revoked", ""], expired: ["Expired", ""], no_tenant: ["No tenant", "warn"] };
 
 /** @param {() => Promise<unknown>} reload */
-export function keyTable(reload) {
-  /** @type {Key[]} */
-  let all = [];
-  const rows = liveTable([["Key"], ["For"], ["Created", "wide-only"], ["State"], [""]], "key", ({ id }) => id, (/** @type {Key} */ key) => keyCells(key, reload),
-    empty("lock", "No keys to show", h("p", "", "An agent needs a key of its tenant to connect.")));
-  const search = h("input", { type: "search", class: "small", placeholder: "Find a key", "aria-label": "Find a key", oninput: () => show(all) });
-  /** @param {Key[]} keys */
-  function show(keys) {
-    all = keys;
-    const wanted = search.value.trim().toLowerCase();
-    rows.show(keys.filter(({ id, label, tenant, user, role }) => [id, label, tenant, user, role].join(" ").toLowerCase().includes(wanted)));
-  }
-  return { element: rows.element, search, show };
-}
+export const keyTable = (reload) => liveTable({
+  columns: [["Key"], ["For"], ["Created", "wide-only"], ["State"], [""]], kind: "key",
+  key: (/** @type {Key} */ { id }) => id,
+  cells: (key) => keyCells(key, reload),
+  words: ({ id, label, tenant, user, role, state }) => [id, label, tenant, user, role, state],
+  nothing: empty("lock", "No keys yet", h("p", "", "An agent needs a key of its tenant to connect.")),
+});
 
 /** @type {(key: Key, reload: () => Promise<unknown>) => HTMLElement[]} */
 function keyCells(key, reload) {
@@ -32,7 +25,7 @@ function keyCells(key, reload) {
   const [state, tone] = states[key.state];
   return [
     h("td", "", h("code", "", key.id), h("p", "muted text", key.label)),
-    h("td", "holder", key.user ?? key.tenant, h("p", key.tenant && "muted", key.user && `${key.tenant}, `, key.role)),
+    h("td", "holder", key.user || key.tenant, h("p", key.tenant && "muted", key.user && `${key.tenant}, `, key.role)),
     h("td", "wide-only", day(key.created)),
     h("td", "", badge(state, tone), !ended && key.expires && h("p", "muted", `until ${day(key.expires)}`)),
     h("td", "figure", !ended && revoke),

@@ -6,28 +6,38 @@ import { balance, number } from "../lib/format.js";
 import { liveTable } from "../lib/table.js";
 import { savedText } from "../runs/outcome.js";
 import { keyTable, openNewKey } from "./keys.js";
+import { userTable } from "./users.js";
 
 /** @type {(root: HTMLElement, visit: Visit) => Promise<void>} */
-export async function show(root, { tenant, session, signal }) {
-  const title = heading("Tenants and keys", "Who may use what. Tenants are set in the configuration file, and keys here.");
+export async function show(root, visit) {
+  const { tenant, session, signal } = visit;
+  const title = heading("Tenants", "Who may use what. Tenants are set in the configuration file, and keys here.");
+  const users = userTable(visit);
   if (!session.hasTenants) {
-    return fill(root, title, empty("tenants", "One user, no keys",
+    await users.feed.load();
+    fill(root, title, empty("tenants", "One user, no keys",
       h("p", "", "To serve several teams, each with its own tools, limits and keys, add tenants to the configuration file. The console then asks for an admin key."),
-      code('tenants:\n  acme:\n    tools: ["tickets/*"]')));
+      code('tenants:\n  acme:\n    tools: ["tickets/*"]')), panel("Sign-ins", "", users.element));
+    return void users.feed.follow();
   }
-  const reload = () => feed.load();
-  const tenants = liveTable([["Tenant"], ["Tools", "wide-only"], ["Skills", "wide-only"], ["Runs, 30 days", "figure"], ["Tokens saved", "figure"]],
-    "tenant", ({ name }) => name, tenantCells, empty("tenants", "No tenants yet", h("p", "", "Add them under ", h("code", "", "tenants"), " in the configuration file.")));
+  const tenants = liveTable({
+    columns: [["Tenant"], ["Tools", "wide-only"], ["Skills", "wide-only"], ["Runs, 30 days", "figure"], ["Tokens saved", "figure"]], kind: "tenant",
+    key: ({ name }) => name, cells: tenantCells, words: ({ name, tools = [], servers = [] }) => [name, ...tools, ...servers],
+    nothing: empty("tenants", "No tenants yet", h("p", "", "Add them under ", h("code", "", "tenants"), " in the configuration file.")),
+  });
+  const reload = () => Promise.all([feed.load(), users.feed.load()]);
   const keys = keyTable(reload);
   /** @type {Feed<{tenants: Tenant[], keys: Key[]}>} */
   const feed = new Feed("tenants", { signal }, (all) => {
     tenants.show(all.tenants.filter(({ name }) => !tenant || name === tenant));
     keys.show(all.keys.filter((key) => !tenant || key.tenant === tenant).reverse());
   });
-  await feed.load();
-  fill(root, title, panel("Tenants", "", tenants.element),
-    panel("Keys", [keys.search, button("New key", () => openNewKey(session.tenants ?? [], tenant, reload), "small primary")], keys.element));
+  await reload();
+  fill(root, title, panel("Tenants", tenants.search, tenants.element),
+    panel("Keys", [keys.search, button("New key", () => openNewKey(session.tenants ?? [], tenant, reload), "small primary")], keys.element),
+    panel("Users", users.search, users.element));
   feed.follow();
+  users.feed.follow();
 }
 
 /** @param {string[]} [list] */

@@ -1,0 +1,28 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// UserSeen is a user as their latest run names them.
+type UserSeen struct {
+	Tenant, User, Name string
+	At                 time.Time
+}
+
+// UsersSeen lists the users in the history. It steps through the index from one user to the next,
+// so its cost does not grow with the number of runs.
+func (s *Store) UsersSeen(ctx context.Context) ([]UserSeen, error) {
+	return queryAll(ctx, s, func(r row) (seen UserSeen, err error) {
+		var at int64
+		err = r.Scan(&seen.Tenant, &seen.User, &seen.Name, &at)
+		seen.At = timeOf(at)
+		return seen, err
+	}, `WITH RECURSIVE users (name) AS (
+			SELECT min(user_id) FROM runs WHERE user_id <> ''
+			UNION ALL
+			SELECT (SELECT min(user_id) FROM runs WHERE user_id > users.name AND user_id <> '') FROM users WHERE name IS NOT NULL)
+		SELECT tenant, user_id, user_name, at FROM runs WHERE id IN (
+			SELECT (SELECT id FROM runs WHERE user_id = users.name AND user_id <> '' ORDER BY at DESC LIMIT 1) FROM users)`)
+}
