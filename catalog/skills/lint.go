@@ -78,7 +78,7 @@ func (l *linter) checkTools(skill *catalog.Skill) {
 	for _, mention := range l.withDisabled.Mentions(skill) {
 		server := mention.Server
 		switch name := server.Name + "." + mention.Name; {
-		case mention.Tool != nil:
+		case mention.Tool != nil && server.Unavailable == "":
 		case l.catalog.Server(server.Name) == nil:
 			l.report(skill, mention.Line, "names %s, but the server %s is disabled", name, server.Name)
 		case l.disabled.Tool(server.Name, mention.Name) != nil:

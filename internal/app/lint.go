@@ -7,6 +7,7 @@ import (
 	"codemode/catalog"
 	"codemode/catalog/skills"
 	"codemode/proxy"
+	"codemode/proxy/downstream"
 )
 
 // LintSkills checks the skills on disk against the gates and the given servers, which come from
@@ -31,6 +32,7 @@ func serversOf(states []proxy.ServerState) (enabled, disabled []*catalog.Server)
 		}
 		return (*servers)[at]
 	}
+	answering := map[string]bool{}
 	for _, state := range states {
 		off := named(&disabled, state.Name)
 		if state.Disabled {
@@ -44,9 +46,11 @@ func serversOf(states []proxy.ServerState) (enabled, disabled []*catalog.Server)
 				on.Tools = append(on.Tools, tool.Tool)
 			}
 		}
-		on.Unavailable = ""
-		if state.Listing == nil && len(on.Tools) == 0 {
-			on.Unavailable = cmp.Or(state.Status.Error, "the server has not listed its tools yet")
+		// The cached tools of a server that has failed prove nothing.
+		answering[state.Name] = answering[state.Name] || state.Listing != nil && state.Status.State != downstream.Failed
+		on.Unavailable = cmp.Or(state.Status.Error, on.Unavailable, "the server has not listed its tools yet")
+		if answering[state.Name] {
+			on.Unavailable = ""
 		}
 	}
 	return enabled, disabled

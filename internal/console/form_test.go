@@ -48,7 +48,7 @@ func TestNestedFieldsAndThoseOfAUnionShow(t *testing.T) {
 	f, b := tryPayment(t)
 	b.fill(field("id")+"input", "9223372036854775807")
 	b.click(field("by") + ".chip | bank")
-	b.see(".problems | needs card, or iban", field("iban")+`| for by "bank"`)
+	b.see(".problems | needs card, or iban", field("iban")+`| only with by = "bank"`)
 	b.fill(field("iban")+"textarea", "NO93")
 	b.fill(field("city")+"textarea", "Oslo")
 	b.see(".problems | payer.name is missing")

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"codemode/internal/auth"
 	"codemode/internal/store"
 	"codemode/internal/testkit"
@@ -115,4 +117,18 @@ tenants: {acme: {tools: ['*']}}`, address))
 	b.click("button | Refresh")
 	b.see("#status | 1 failing", card("each")+" .connections .bad | dev (acme)", card("each")+" .notice.bad | 502")
 	b.miss(card("each") + " .good")
+}
+
+func TestASignInThatIsRevokedHereShowsAtOnce(t *testing.T) {
+	f := serve(t, script("mcpServers: {guarded: {url: %s}}", testkit.NewOAuthMock(t).URL))
+	b := f.open()
+	b.click("button | Sign in")
+	testkit.Visit(t, b.text("dialog .url"))
+	b.see("#status | Signed in", ".facts | signed in")
+	token := f.session(tokenOf(f.link()))
+	id := gjson.Get(f.http(token, http.MethodGet, "/api/signins", nil).Body, "0.id").String()
+	if reply := f.http(token, http.MethodDelete, "/api/signins/"+url.PathEscape(id), nil); reply.Status != http.StatusOK {
+		t.Fatal(reply.Body)
+	}
+	b.see(".state | Needs sign-in", ".stat | 1 failing")
 }

@@ -37,14 +37,14 @@ function itemsView(json) {
   return items.element;
 }
 
-/** An object that has reasoning or sources is a model's answer, whose strings are prose. @param {string} json */
+/** The strings of an object are prose if it has one member, or reasoning or sources. @param {string} json */
 function objectView(json) {
   const members = membersOf(json);
   const apart = members.map(([key, value]) => (reasoningKey.test(key) && /^"[^"]/.test(value) ? reasoningView(key, JSON.parse(value))
     : sourcesKey.test(key) && /^\[\s*[^\s\]]/.test(value) && h("section", "sources", h("h3", "", key), itemsView(value))));
-  if (!apart.some(Boolean)) return fields(members);
+  if (members.length > 1 && !apart.some(Boolean)) return fields(members);
   /** @param {string} value */
-  const prose = (value) => (/^"\S+ \S/.test(value) ? setText(JSON.parse(value)) : valueView(value));
+  const prose = (value) => (/^"[^\s\\].*\s/.test(value) && !typeOf(JSON.parse(value)) ? setText(JSON.parse(value)) : valueView(value));
   return members.map((member, i) => apart[i] || fields([member], prose));
 }
 

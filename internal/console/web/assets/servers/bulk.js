@@ -46,7 +46,7 @@ export function bulkSwitches(model) {
       const tools = matches.flatMap(({ server, tools }) => (server.off ? [] : tools.filter((tool) => !tool.gone).map((tool) => /** @type {[Server, Tool]} */ ([server, tool]))));
       const writers = tools.filter(([, tool]) => !tool.readOnly);
       shown.update(tools, tools.length === 0 ? "No tools to switch" : `Switch the ${count(tools.length, "tool")} shown`);
-      writing.update(writers, writers.length === 0 ? "None of them writes" : `Switch the ${number(writers.length)} that ${writers.length === 1 ? "writes" : "write"}`);
+      writing.update(writers, writers.length === 0 ? "None is known to write" : `Switch the ${number(writers.length)} that ${writers.length === 1 ? "writes" : "write"}`);
     },
   };
 }

@@ -2,6 +2,7 @@
 // what the schema does not foresee gets a field of JSON text.
 import { button, segments } from "../lib/controls.js";
 import { fill, h, newID } from "../lib/dom.js";
+import { some } from "../lib/format.js";
 import { linkify } from "../result/links.js";
 import { membersOf, typeOf } from "../result/members.js";
 import { anyJSON, chips, edited, flag, numeric, text } from "./inputs.js";
@@ -78,7 +79,7 @@ function field({ name, required, schema, only }, given, place) {
   const element = h("div", { class: "field", "data-field": name, oninput: drawState },
     h("div", "argument-head",
       h("label", { class: "field-name", for: id }, h("code", "", name), required && h("span", { class: "star", title: "Required" }, "*"),
-        h("span", "field-type", type, only.length > 0 && ` · for ${only.join(", ")}`)),
+        h("span", "field-type", type, only.length > 0 && ` · only with ${some(only)}`)),
       state, reset),
     h("p", { class: "field-help", id: helpID }, description && linkify(description)), entry);
   /** @param {string} path */

@@ -86,7 +86,7 @@ export const demandsOf = ({ options }) => options.map((option) => [...new Set(li
 /** An option is known by the constant that selects it, its title, or its place. @type {(option: Schema, index: number) => string} */
 function labelOf(option, index) {
   const [name, schema] = entriesOf(option.properties).find(([, schema]) => isRecord(schema) && choicesOf(schema)?.length === 1) ?? [];
-  return schema ? `${name} ${JSON.stringify(choicesOf(schema)?.[0])}` : typeof option.title === "string" ? option.title : `option ${index + 1}`;
+  return schema ? `${name} = ${JSON.stringify(choicesOf(schema)?.[0])}` : typeof option.title === "string" ? option.title : `option ${index + 1}`;
 }
 
 /** The fields of all options of an object. Those that every option requires come first. @type {(kind: Kind) => Parameter[]} */

@@ -52,8 +52,9 @@ async function call(query, args, signal, onWait) {
     }
   } catch (error) {
     // codemode cancels the call of a request that is given up, but this one may not have reached it.
-    await post("execute", { query, body: { cancel: answer.run?.id } });
-    throw error;
+    const last = await post("execute", { query, body: { cancel: answer.run?.id } });
+    if (last.run?.error === "cancelled") throw error;
+    return last;
   }
   return answer;
 }
@@ -85,11 +86,13 @@ function trial(detail, target, closed) {
     /** @param {string} text */
     const waiting = (text) => h("div", "spread", running(text), button("Stop", () => stopped.abort(), "small"));
     /** @param {Answer} answer */
-    const onWait = (answer) => fill(result, waiting("The call goes on by itself once it is approved. Closing this dialog withdraws it."), answerView(answer, "formatted"));
+    const onWait = (answer) => fill(result, waiting("The call goes on by itself once it is approved. Closing this dialog withdraws it."), answerView(answer, "raw"));
     const ended = "The call was cancelled. If it had reached its server, it may still take effect.";
     fill(result, waiting("Running…"));
     try {
-      fill(result, answerView(await call({ ...target }, args.json(), AbortSignal.any([closed, stopped.signal]), onWait), "formatted"));
+      const answer = await call({ ...target }, args.json(), AbortSignal.any([closed, stopped.signal]), onWait);
+      if (closed.aborted) say("warn", "The call ended before it could be withdrawn. Runs shows how.");
+      fill(result, answerView(answer, "formatted"));
     } catch (error) {
       const cancelled = error instanceof DOMException && error.name === "AbortError";
       if (closed.aborted) say("warn", cancelled ? ended : `The call may still be waiting: ${messageOf(error)}.`);
