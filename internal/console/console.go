@@ -76,6 +76,7 @@ func New(a *app.App, options Options) *Console {
 		"GET /api/runs/{id}":       c.describeRun,
 		"POST /api/runs/{id}/save": c.saveScript,
 		"GET /api/savings":         c.sumSavings,
+		"POST /api/skills/check":   c.checkSkills,
 		"GET /api/skills":          c.listSkills,
 		"GET /api/approvals":       c.listApprovals,
 		"GET /api/args/{id}":       c.wholeArguments,

@@ -132,3 +132,23 @@ func TestASignInThatIsRevokedHereShowsAtOnce(t *testing.T) {
 	}
 	b.see(".state | Needs sign-in", ".stat | 1 failing")
 }
+
+func TestASkillPassesOnlyIfItsServerAnswers(t *testing.T) {
+	f := prepare(t)
+	address, dead := f.mortal()
+	testkit.WriteFiles(t, f.dir, map[string]string{"skills/forecast/SKILL.md": "---\nname: forecast\ndescription: Tell the weather.\n---\nCall `mock.weather`.\n"})
+	f = f.start(script("mcpServers: {mock: {url: %s}}\nskills: [./skills]\n", address))
+	b := f.open()
+	b.visit("Skills")
+	b.see(".skill .good | Lint passed")
+	dead.Store(true)
+	b.visit("Servers")
+	b.visit("Skills")
+	b.see(".skill .notice | its tools of mock cannot be checked", ".skill .notice | 502", ".skill .badge | mock/weather not checked")
+	b.miss(".skill .good")
+
+	// A process that has only the cached tools has checked nothing.
+	f.options.TrustCache = true
+	other := f.replica()
+	expect.Contains(t, other.http(other.session(tokenOf(other.link())), http.MethodGet, "/api/skills", nil).Body, `"unchecked":["mock"]`)
+}

@@ -19,6 +19,8 @@ type skillView struct {
 	Tools       []mentionView `json:"tools,omitempty"`
 	Gates       []gateView    `json:"gates,omitempty"`
 	Findings    []findingView `json:"findings,omitempty"`
+	// Unchecked names the servers of its tools that have not answered this process.
+	Unchecked []string `json:"unchecked,omitempty"`
 }
 
 type mentionView struct {
@@ -44,21 +46,16 @@ func (c *Console) listSkills(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	states := c.app.Hub.Inspect("")
-	for _, name := range c.app.Config().TenantNames() {
-		for _, state := range c.app.Hub.Inspect(name) {
-			if state.ByTenant {
-				states = append(states, state)
-			}
-		}
-	}
+	states := c.statesForSkills()
 	loaded, problems := c.app.LintSkills(states)
 	known, on := everyTool(states)
+	unchecked := uncheckedServers(states)
 	views := make([]skillView, len(loaded))
 	for i, skill := range loaded {
 		views[i] = skillView{Name: skill.Name, Description: skill.Description, Body: skill.Body,
 			Requires: skill.Requires, Tools: mentionsOf(known.Mentions(skill), on)}
 		views[i].Gates = c.gatesOf(views[i])
+		views[i].markUnchecked(unchecked)
 	}
 	var others []findingView
 	for _, problem := range problems {

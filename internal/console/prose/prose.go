@@ -2,7 +2,7 @@
 //
 // Nobody says whether a tool's text is Markdown, and a Markdown renderer would change what is not:
 // globs, escapes, the numbers of lines. So the parser only says where the elements are. The text is
-// copied into them from start to end, and all that is left out goes through setter.skip.
+// copied into them from start to end, and only punctuation that an element stands for is left out.
 package prose
 
 import (

@@ -17,6 +17,7 @@ const maxDepth = 40
 // What may be skipped, because an element shows the same.
 var (
 	blankLines = regexp.MustCompile(`^(?:[ \t\r]*\n)+`)
+	lineEnd    = regexp.MustCompile(`^[ \t\r]*\n`)
 	spaces     = regexp.MustCompile(`^\s+`)
 	itemMarker = regexp.MustCompile(`^[\s>]*(?:\d+[.)]|[-+*])`)
 	fence      = regexp.MustCompile("^\\s*`{3,}")
@@ -109,8 +110,9 @@ func (s *setter) block(into *Node, node ast.Node) {
 		item.add("marker").write(strings.TrimSpace(s.skip(itemMarker)))
 		s.children(item.add("div"), node)
 	case *ast.ThematicBreak:
-		s.copy(into.add("hr"), node.Pos()+1)
-		s.finishLine(into.Children[len(into.Children)-1])
+		rule := into.add("hr")
+		s.copy(rule, node.Pos()+1)
+		s.finishLine(rule)
 	case *ast.FencedCodeBlock:
 		s.fenced(into, node)
 	case *ast.CodeBlock:
@@ -137,20 +139,17 @@ func (s *setter) line(into *Node, node ast.Node) {
 }
 
 func (s *setter) fenced(into *Node, node *ast.FencedCodeBlock) {
-	opened := s.skip(fence) != ""
-	if opened && node.Info != nil {
+	// Any other fence, such as tildes, stays in the code.
+	if s.skip(fence) == "" {
+		s.code(into.add("pre"), node)
+		return
+	}
+	if node.Info != nil {
 		s.copy(into.add("small"), node.Info.Segment.Stop)
 	}
-	if opened {
-		line, _, _ := strings.Cut(s.rest(), "\n")
-		if strings.TrimSpace(line) == "" {
-			s.take(s.at + len(line) + 1)
-		}
-	}
+	s.skip(lineEnd)
 	s.code(into.add("pre"), node)
-	if opened {
-		s.skip(fence)
-	}
+	s.skip(fence)
 }
 
 func (s *setter) code(into *Node, node ast.Node) {

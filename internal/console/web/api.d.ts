@@ -124,6 +124,8 @@ interface Skill {
   tools?: { id: string; state: "on" | "off" | "missing" | "barred" | "unknown" }[];
   gates?: { rule: string; code?: string; reason?: string }[];
   findings?: Finding[];
+  /** The servers of its tools that have not answered. */
+  unchecked?: string[];
 }
 
 interface Approval {

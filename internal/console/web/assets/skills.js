@@ -1,18 +1,21 @@
 import { keepInAddress } from "./lib/address.js";
-import { Feed } from "./lib/api.js";
+import { Feed, post } from "./lib/api.js";
 import { badge, empty, heading, notice } from "./lib/controls.js";
 import { fill, h, redrawer } from "./lib/dom.js";
-import { count } from "./lib/format.js";
+import { count, some } from "./lib/format.js";
 import { icon } from "./lib/icons.js";
 import { LazyList } from "./lib/lazy.js";
+import { sayFailed } from "./lib/status.js";
 import { markdown } from "./result/markdown.js";
 
 /** @type {(root: HTMLElement, visit: Visit) => Promise<void>} */
 export async function show(root, { tenant, params, signal }) {
   /** @type {{skills: Skill[], findings: Finding[] | null}} */
   let view = { skills: [], findings: null };
+  /** Whether the skills' servers have been asked for their tools during this visit. */
+  let asked = false;
   /** @type {LazyList<Skill>} */
-  const cards = new LazyList({ kind: "stack", first: 20, step: 40, onScroll: true, key: (skill) => skill.name, make: skillCard });
+  const cards = new LazyList({ kind: "stack", first: 20, step: 40, onScroll: true, key: (skill) => skill.name, make: (skill) => skillCard(skill, () => asked) });
   const [others, nothing] = [h("div", "stack"), h("div", { role: "status" })];
   const [drawOthers, drawNothing] = [others, nothing].map(redrawer);
   const search = h("input", { type: "search", value: params.get("q") ?? "", placeholder: "Search skills", "aria-label": "Search skills" });
@@ -40,6 +43,11 @@ export async function show(root, { tenant, params, signal }) {
   await feed.load();
   fill(root, heading("Skills", `The procedures that ${tenant ? `the agents of ${tenant}` : "agents"} find by search, checked against the tools and gates.`), others, finder, nothing, cards.element);
   feed.follow(3000);
+  post("skills/check", { query: { tenant }, signal }).then(async () => {
+    await feed.load();
+    asked = true;
+    draw();
+  }).catch(sayFailed);
 }
 
 /** @param {string} tenant */
@@ -50,8 +58,11 @@ const noSkills = (tenant) => (tenant
 /** @param {Finding} finding */
 const findingView = ({ place, message, advice }) => notice(advice ? "info" : "warn", h("p", "text", place && [h("code", "", place), " "], message));
 
-/** @param {Skill} skill */
-function skillCard({ name }) {
+/**
+ * @param {Skill} skill
+ * @param {() => boolean} asked
+ */
+function skillCard({ name }, asked) {
   const [facts, prose] = [h("div", "card-body stack"), h("div")];
   const [drawFacts, drawProse] = [facts, prose].map(redrawer);
   const text = h("details", "skill-text", h("summary", "", "Read the skill"), prose);
@@ -61,7 +72,7 @@ function skillCard({ name }) {
   /** @param {Skill} skill */
   const update = (skill) => {
     body = skill.body;
-    drawFacts({ ...skill, body: "" }, () => skillFacts(skill));
+    drawFacts({ ...skill, body: "", asked: asked() }, () => skillFacts(skill, asked()));
     read();
   };
   return { element: h("div", { class: "card skill", "data-skill": name }, facts, text), update };
@@ -70,13 +81,24 @@ function skillCard({ name }) {
 /** The tone and the remark for each state of a tool. */
 const toolStates = { on: [], unknown: ["", " not checked"], off: ["warn", " off"], barred: ["warn", " not for this tenant"], missing: ["bad", " missing"] };
 
-/** @param {Skill} skill */
-function skillFacts({ name, description, requires, tools, gates, findings = [] }) {
+/** @type {(skill: Skill, asked: boolean) => HTMLElement} */
+function lintBadge({ findings = [], tools, unchecked }, asked) {
   const faults = findings.filter((finding) => !finding.advice).length;
+  if (faults > 0) return badge(count(faults, "finding"), "warn");
+  if (tools && !asked) return badge("Checking its servers…");
+  return unchecked ? badge(`Not checked against ${some(unchecked)}`) : badge("Lint passed", "good");
+}
+
+/**
+ * @param {Skill} skill
+ * @param {boolean} asked
+ */
+function skillFacts(skill, asked) {
+  const { name, description, requires, tools, gates, findings = [] } = skill;
   /** @type {(title: string, content: import("./lib/dom.js").Child) => (HTMLElement | false)[]} */
   const row = (title, content) => (content ? [h("dt", "", title), h("dd", "", content)] : []);
   return [
-    h("div", "", h("div", "spread", h("h2", "", name), faults > 0 ? badge(count(faults, "finding"), "warn") : badge("Lint passed", "good")), h("p", "muted", description)),
+    h("div", "", h("div", "spread", h("h2", "", name), lintBadge(skill, asked)), h("p", "muted", description)),
     (requires || tools || gates) && h("dl", "facts-list",
       row("Read first", requires?.join(", ")),
       row("Tools", tools && h("div", "chips", tools.map(({ id, state }) => badge([h("code", "", id), toolStates[state][1]], toolStates[state][0])))),
