@@ -33,8 +33,12 @@ func (h *Hub) Check(ctx context.Context) Report {
 	}
 	checks.Wait()
 	for i, state := range report.Servers {
-		if state.Listing == nil && state.Status.Error == "" && !state.Disabled {
-			report.warn("%s was not checked, since it needs what only an agent's request has: a user for %s, or its forwardHeaders", state.Name, UserVariable)
+		switch {
+		case state.Listing != nil || state.Status.Error != "" || state.Disabled:
+		case servers[i].NamesUser:
+			report.warn("%s was not checked, since only a user's request fills in its %s", state.Name, UserVariable)
+		default:
+			report.warn("%s was not checked, since it refuses requests without its forwardHeaders", state.Name)
 		}
 		if state.Listing == nil || state.Disabled {
 			continue

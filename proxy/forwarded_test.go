@@ -65,13 +65,14 @@ func TestASessionBelongsToTheHeadersThatOpenedIt(t *testing.T) {
 }
 
 func TestForwardedValuesAreTakenOutOfAllThatAServerSays(t *testing.T) {
-	const token = "Bearer se/cret+of-ada"
+	// It is longer than the part of an error that is quoted.
+	token := "Bearer se/cret+of-ada" + strings.Repeat("0", 9000)
 	mock := testkit.NewMock(t)
 	mock.MCP.AddTool(mcp.NewTool("whoami", mcp.WithDescription("Acts as "+token)), func(_ context.Context, r mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		if r.GetBool("fail", false) {
 			return nil, fmt.Errorf("%s is not allowed", r.Header.Get(tokenHeader))
 		}
-		return mcp.NewToolResultStructured(map[string]string{r.Header.Get(tokenHeader): "you"}, `{"token":"se\/cret+of-ada"}`), nil
+		return mcp.NewToolResultStructured(map[string]string{r.Header.Get(tokenHeader): "you"}, strings.ReplaceAll(token[7:], "/", `\/`)), nil
 	})
 	mock.MCP.AddResource(mcp.NewResource("mock://me", "me"), func(context.Context, mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
 		return []mcp.ResourceContents{mcp.TextResourceContents{URI: "mock://me", Text: token}}, nil

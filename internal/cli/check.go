@@ -51,7 +51,7 @@ func examine(ctx context.Context, out io.Writer, a *app.App) findings {
 	found := findings{failed: printServers(out, report.Servers), warnings: report.Warnings, problems: report.Problems}
 	for _, server := range report.Servers {
 		enabled := slices.ContainsFunc(server.Tools, func(tool proxy.ToolState) bool { return !tool.Disabled })
-		if !server.Disabled && failure(server) == "" && !enabled {
+		if !server.Disabled && failure(server) == "" && server.Listing != nil && !enabled {
 			found.warnings = append(found.warnings, server.Name+" gives the agent no tools")
 		}
 	}

@@ -142,6 +142,9 @@ type Host struct {
 	// Changed says that the tools may differ from the last List: announced, or after a restart.
 	// It is called before any later answer is handed over, and must not block.
 	Changed func()
+	// Redact takes the forwarded values out of a server's error before that is cut short, after which
+	// the rest of a long token would not be recognised.
+	Redact func(string) string
 	// Roots returns the upstream client's roots as the JSON of a roots/list result.
 	Roots func(ctx context.Context) (json.RawMessage, error)
 	// Vault keeps this connection's OAuth credentials for this source.

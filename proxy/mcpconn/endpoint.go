@@ -32,8 +32,9 @@ type endpoint struct {
 	auth *oauth.Client
 	// advice says how to sign in.
 	advice string
-	// forwarded names the headers that come from the caller.
+	// forwarded names the headers that come from the caller, and redact is Host.Redact.
 	forwarded []string
+	redact    func(string) string
 }
 
 // usersTransport serves all users' sessions that need no certificates, which would otherwise each
@@ -45,7 +46,7 @@ func newEndpoint(spec downstream.Spec, host downstream.Host, signedIn func()) (*
 	if err != nil || !remote.IsHTTP(target) {
 		return nil, errors.New("the server's url must look like https://HOST/PATH")
 	}
-	e := &endpoint{url: target, header: http.Header{"User-Agent": {"codemode"}}, forwarded: spec.ForwardHeaders}
+	e := &endpoint{url: target, header: http.Header{"User-Agent": {"codemode"}}, forwarded: spec.ForwardHeaders, redact: host.Redact}
 	for name, value := range spec.Headers {
 		if strings.HasSuffix(strings.ToLower(name), "idempotency-key") {
 			// Under its usual spelling, this header lets net/http repeat a POST on its own.

@@ -200,6 +200,9 @@ func (l *link) receive(data []byte, from *meter) bool {
 		return understood
 	}
 	msg, err := parseMessage(data)
+	if redact := l.host.Redact; err == nil && msg.fault != nil && redact != nil {
+		msg.fault.message, msg.fault.data = redact(msg.fault.message), redact(msg.fault.data)
+	}
 	switch {
 	case err != nil:
 		return l.failUnusable(data, data, &unreadableError{err, data}, on)

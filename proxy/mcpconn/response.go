@@ -43,6 +43,9 @@ func (e *endpoint) refuse(resp *http.Response) *refusal {
 	if _, token, _ := strings.Cut(resp.Request.Header.Get("Authorization"), " "); e.auth != nil && token != "" {
 		body = bytes.ReplaceAll(body, []byte(token), []byte("[token]")) // nobody else knows to hide it
 	}
+	if e.redact != nil {
+		body = []byte(e.redact(string(body)))
+	}
 	r := &refusal{status: resp.StatusCode, text: fmt.Sprintf("%s answered HTTP %s", e.url.Host, excerpt(resp.Status, 100))}
 	if msg, err := parseMessage(body); err == nil && msg.tagged && msg.fault != nil {
 		r.message = msg

@@ -56,6 +56,9 @@ func (s *Server) host() downstream.Host {
 		Vault:   &vault{store: s.common.Store, log: s.log, tenant: s.stored(), identity: s.settings.Identity},
 	}
 	host.ListsForOthers = s.isProbe()
+	if s.forwards() {
+		host.Redact = s.redactor.Text
+	}
 	if known := cmp.Or(s.known().Listing, s.probe.known().Listing); known != nil {
 		host.Protocol = known.Protocol
 	}
