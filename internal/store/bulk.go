@@ -102,22 +102,26 @@ func (s *Store) prepareFrequent() {
 	}
 }
 
-// execPipelined has PostgreSQL parse the statement once, and then makes one trip for all the rows.
-// The statement has no name, and the transaction keeps a pooler from changing the session under it.
+// execPipelined makes one trip to PostgreSQL for all the rows. The first has the statement parsed,
+// with no name, and the others use it again.
 func (b *bulkTx) execPipelined(statement string, rows [][]any, changed []bool) error {
 	return b.conn.Raw(func(raw any) error {
 		conn := raw.(*stdlib.Conn).Conn()
-		description, err := conn.Prepare(b.ctx, "", statement)
+		description, err := b.describe(conn, statement)
 		if err != nil {
 			return err
 		}
 		var batch pgconn.Batch
 		var encoded pgx.ExtendedQueryBuilder
-		for _, args := range rows {
+		for i, args := range rows {
 			if err := encoded.Build(conn.TypeMap(), description, args); err != nil {
 				return err
 			}
-			batch.ExecPrepared("", encoded.ParamValues, encoded.ParamFormats, nil)
+			if i == 0 {
+				batch.ExecParams(statement, encoded.ParamValues, description.ParamOIDs, encoded.ParamFormats, nil)
+			} else {
+				batch.ExecPrepared("", encoded.ParamValues, encoded.ParamFormats, nil)
+			}
 		}
 		results, err := conn.PgConn().ExecBatch(b.ctx, &batch).ReadAll()
 		for i, result := range results {
@@ -125,6 +129,18 @@ func (b *bulkTx) execPipelined(statement string, rows [][]any, changed []bool) e
 		}
 		return err
 	})
+}
+
+// describe asks PostgreSQL for the types of a statement's parameters, once for each statement.
+func (b *bulkTx) describe(conn *pgx.Conn, statement string) (*pgconn.StatementDescription, error) {
+	if known, ok := b.store.described.Load(statement); ok {
+		return known.(*pgconn.StatementDescription), nil
+	}
+	description, err := conn.Prepare(b.ctx, "", statement)
+	if err == nil {
+		b.store.described.Store(statement, description)
+	}
+	return description, err
 }
 
 // parameters lists count numbered parameters, from the first on.

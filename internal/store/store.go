@@ -36,6 +36,8 @@ type Store struct {
 	prepared    map[string]*sql.Stmt
 	prepareOnce sync.Once
 	redact      func(string) string
+	// described holds a *pgconn.StatementDescription for each statement that has run in bulk.
+	described sync.Map
 	// bulkTurns holds a *semaphore.Weighted for each tenant that has kept a large value.
 	bulkTurns sync.Map
 }
