@@ -259,6 +259,7 @@ func (d *team) restartAndRevoke(t *testing.T, ada, bob person) {
 	d.replicas = startTogether(t, d.homes)
 	d.useAndRenewTokens(t, ada, bob)
 
+	// The tokens have just expired, so each replica sees this at its next call.
 	d.homes[0].Output("signins", "revoke", "--user", "ada")
 	for _, replica := range d.replicas {
 		ada.at(replica).signInLink(t)
