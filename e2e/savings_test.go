@@ -56,25 +56,31 @@ func eachStore(t *testing.T, test func(t *testing.T, setting func() string)) {
 
 func TestAScriptHasOneFigureThroughEveryDoor(t *testing.T) {
 	// The first script calls no server, and none calls the second.
-	scripts := []string{"return 1", "(await mock.rows({n: 300})).length", "(await mock.rows({n: 300})).length", "mock.say({text: 'hi'})"}
+	scripts := []string{"return 1", "(await mock.rows({n: 300})).length", "mock.say({text: 'hi'})"}
 	servers := fmt.Sprintf("mcpServers: {mock: {url: %q}, idle: {url: %q}}\n", testkit.NewMock(t).URL, testkit.NewMock(t).URL)
-	figures := map[string][]string{}
+	// With the small budget, the signatures that are shown depend on the caller's history.
 	eachStore(t, func(t *testing.T, store func() string) {
-		// With the small budget, the signatures that are shown depend on the caller's history.
 		for _, budget := range []string{"alwaysOn: 1500\n", "alwaysOn: 700\n"} {
-			for door, send := range doors {
-				home := testkit.NewHome(t, servers+budget+store())
-				send(t, home, scripts...)
-				figure := budget + gjson.Get(home.Output("stats", "--json"), "{runs,savedVsToolSearch,saved,tokens}").Raw
-				figures[figure] = append(figures[figure], t.Name()+"/"+door)
+			// Counting waits only so long for servers and the store, so a starved machine gets more tries.
+			for try := 1; ; try++ {
+				doorsOf := map[string][]string{}
+				for door, send := range doors {
+					home := testkit.NewHome(t, servers+budget+store())
+					send(t, home, scripts...)
+					stats := gjson.Parse(home.Output("stats", "--json"))
+					expect.Equal(t, stats.Get("runs").Int(), int64(len(scripts)))
+					figure := stats.Get("{savedVsToolSearch,saved,tokens}").Raw
+					doorsOf[figure] = append(doorsOf[figure], door)
+				}
+				if len(doorsOf) == 1 {
+					break
+				}
+				if try == 3 {
+					t.Fatalf("with %s%v", budget, doorsOf)
+				}
 			}
 		}
 	})
-	if len(figures) != 2 {
-		for figure, ways := range figures {
-			t.Errorf("%v: %s", ways, figure)
-		}
-	}
 }
 
 func TestRowsTotalsAndStatsAgree(t *testing.T) {

@@ -77,7 +77,7 @@ func (s *Store) History(ctx context.Context, query HistoryQuery) (HistoryPage, e
 	runs, err := queryAll(ctx, s, func(r row) (run RunSummary, err error) {
 		err = r.Scan(run.fields()...)
 		return run, err
-	}, fmt.Sprint(`SELECT `, runColumns, ` FROM `, search.from, where.String(), ` ORDER BY at DESC, id DESC LIMIT `, limit+1), where.args...)
+	}, fmt.Sprint(`SELECT `, runColumns, ` FROM `, search.from, where.String(), ` ORDER BY `, search.time, ` DESC, id DESC LIMIT `, limit+1), where.args...)
 	if err != nil || len(runs) == 0 {
 		return page, err
 	}

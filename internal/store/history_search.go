@@ -20,12 +20,16 @@ var (
 	// An approval's id is that of its run, with a number after it from the second on.
 	wholeID   = regexp.MustCompile(`^(run_[0-9a-f]{16})(-\d+)?$`)
 	startOfID = regexp.MustCompile(`^run_[0-9a-f]{4,16}$`)
+	// Fewer digits are in many ids by chance.
+	partOfID = regexp.MustCompile(`^[0-9a-f]{6,16}$`)
 )
 
 // runSearch is the FROM and the WHERE of a query for runs.
 type runSearch struct {
 	from  string
 	where conditions
+	// time is what the runs are sorted by.
+	time string
 	// tools are those that the query's Tool stands for.
 	tools []string
 	// scans is set when no index narrows the search, and hopeless when nothing can match.
@@ -33,7 +37,7 @@ type runSearch struct {
 }
 
 func (s *Store) planSearch(ctx context.Context, query HistoryQuery) (*runSearch, error) {
-	search := &runSearch{from: "runs"}
+	search := &runSearch{from: "runs", time: "at"}
 	where := &search.where
 	where.equal("status", query.Status)
 	switch id := wholeID.FindStringSubmatch(query.Text); {
@@ -42,9 +46,11 @@ func (s *Store) planSearch(ctx context.Context, query HistoryQuery) (*runSearch,
 	case startOfID.MatchString(query.Text):
 		search.startFrom(where.bind(`SELECT id AS found FROM runs WHERE id >= ? AND id < ?`, query.Text, query.Text+"g"))
 	case query.Text != "":
-		has := s.textMatcher(where, query.Text)
-		where.add(`(` + has("id", "script", "answer", "error") +
-			` OR EXISTS (SELECT 1 FROM calls WHERE run = runs.id AND (` + has("tool", "args", "error") + `)))`)
+		has, columns := s.textMatcher(where, query.Text), []string{"script", "answer", "error"}
+		if partOfID.MatchString(query.Text) {
+			columns = append(columns, "id")
+		}
+		where.add(`(` + has(columns...) + ` OR ` + hasCall(has("tool", "args", "error")) + `)`)
 	}
 	if err := s.searchByTool(ctx, search, query.Tool); err != nil {
 		return nil, err
@@ -56,9 +62,16 @@ func (s *Store) planSearch(ctx context.Context, query HistoryQuery) (*runSearch,
 	return search, nil
 }
 
-// startFrom narrows the search to some ids. CROSS JOIN keeps SQLite from reading the runs first.
+// hasCall looks at the calls of one run at a time. For an EXISTS, PostgreSQL may test all calls first.
+func hasCall(test string) string {
+	return `(SELECT 1 FROM calls WHERE run = runs.id AND (` + test + `) LIMIT 1) = 1`
+}
+
+// startFrom narrows the search to some ids. CROSS JOIN keeps SQLite from reading the runs first, and
+// the sum does the same for PostgreSQL, since no index has that order.
 func (search *runSearch) startFrom(ids string) {
 	search.from = `(` + ids + `) AS few CROSS JOIN runs`
+	search.time = "at + 0"
 	search.where.add("id = found")
 }
 
@@ -86,7 +99,7 @@ func (s *Store) searchByTool(ctx context.Context, search *runSearch, name string
 		search.startFrom(`SELECT DISTINCT run AS found FROM calls WHERE tool IN ` + tools)
 	} else {
 		// The concatenation keeps the database off the index by tool, which it would read for each run.
-		search.where.add(`EXISTS (SELECT 1 FROM calls WHERE run = runs.id AND tool || '' IN ` + tools + `)`)
+		search.where.add(hasCall(`tool || '' IN ` + tools))
 	}
 	return err
 }

@@ -114,6 +114,7 @@ func TestSearchFindsWhatAPlainFilterDoes(t *testing.T) {
 					run.Ended >= query.Since.UnixMilli() && run.Ended < query.Until.UnixMilli()
 			}})
 		}
+		check(store.HistoryQuery{Text: "111"}, byText("none"))
 		// An agent quotes the id of an approval, and the person does not know when that was.
 		check(store.HistoryQuery{Text: runs[3].ID + "-2", Since: time.Now()}, byText(runs[3].ID))
 	})
@@ -169,7 +170,7 @@ func BenchmarkSearchOfAMillionRuns(b *testing.B) {
 func timeSearches(b *testing.B, s *store.Store) {
 	start := time.UnixMilli(1e12)
 	for _, query := range []store.HistoryQuery{
-		{}, {Text: "run_1000000000000007"}, {Text: "run_100000000000"}, {Since: start, Until: start.Add(day)}, {Status: "failed"},
+		{}, {Text: "run_1000000000000007"}, {Text: "run_10000000000000"}, {Since: start, Until: start.Add(day)}, {Status: "failed"},
 		{Tool: "s/rare"}, {Tool: "rare"}, {Tool: "s/tool7"}, {Tool: "s/common"}, {Tool: "s"}, {Tool: "s/rare", Tenant: "t0"},
 		{User: "rare"}, {User: "u7"}, {User: "u7", Tool: "s/common", Text: "orders"},
 		{Text: "orders"}, {Text: "needle", Tenant: "t0"}, {Text: "needle", Until: start.Add(day)}, {Text: "needle"},

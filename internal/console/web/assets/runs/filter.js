@@ -51,7 +51,7 @@ export function filterControls(initial, onChange, signal) {
   };
   /** @type {(name: keyof RunFilter, type: string, label?: string) => HTMLInputElement} */
   const field = (name, type, label) =>
-    h("input", { name, type, value: initial[name], "aria-label": label, placeholder: label, autocomplete: "off", spellcheck: "false", oninput: typed });
+    h("input", { name, type, value: initial[name], "aria-label": label, placeholder: label, maxlength: 250, autocomplete: "off", spellcheck: "false", oninput: typed });
   const fields = [field("text", "search", "Search by text or run id"), field("tool", "search", "Tool"), field("user", "search", "User"), field("from", "date"), field("to", "date")];
   const [text, tool, user, from, to] = fields;
 

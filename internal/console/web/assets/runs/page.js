@@ -41,6 +41,7 @@ export async function show(root, { tenant, session, params, signal }) {
     const before = JSON.stringify(periodOf(filter));
     filter = { ...filter, ...change };
     keepInAddress(filter);
+    list.ariaBusy = "true";
     const period = { tenant, ...periodOf(filter) };
     const samePeriod = savings && JSON.stringify(periodOf(filter)) === before;
     if (!samePeriod) savings = undefined;
@@ -56,15 +57,19 @@ export async function show(root, { tenant, session, params, signal }) {
 
   function drawList() {
     if (found.loading) return;
-    drawn = new Map(found.runs.map((run) => {
+    list.ariaBusy = null;
+    const { next, searching } = found;
+    const narrowed = Object.values(searchOf(filter)).some(Boolean);
+    // The period moves on while the page is open, and leaves the oldest rows behind.
+    const since = Date.parse(savings?.period.since ?? "") || 0;
+    const runs = found.runs.filter((run) => narrowed || run.ended >= since);
+    drawn = new Map(runs.map((run) => {
       const href = addressOf(`runs/${run.id}`, tenant, filter);
       const key = JSON.stringify([run, href]);
       return [key, drawn.get(key) ?? runRow(run, href, session.hasTenants)];
     }));
     arrange(rows, [...drawn.values()]);
     list.hidden = drawn.size === 0;
-    const { runs, next, searching } = found;
-    const narrowed = Object.values(searchOf(filter)).some(Boolean);
     const total = narrowed ? undefined : savings?.total;
     drawFoot([runs, next, searching, total, filter], () => [
       searching && running(`Looking through the runs before ${moment(parseInt(next))}…`),
