@@ -103,6 +103,7 @@ func TestTheHeadlineIsBoundedAndItsRowsAddUp(t *testing.T) {
 	b.seeSums("belong to no run")
 	f.storeRuns(oldRuns(60, time.Now().Add(-48*time.Hour))...)
 	b.seeSums("12 older runs", "belong to no run")
+	b.shoot("runs")
 	b.click("button | Show older runs")
 	b.seeRows(62)
 	b.seeSums("belong to no run")
@@ -125,6 +126,7 @@ func TestWhatWasCountedTheOldWayIsSetApart(t *testing.T) {
 	f.storeRuns(oldRuns(3, time.Now())...)
 	b.see(".stat | Tokens saved30")
 	b.seeSums()
+	b.shoot("runs-old-way")
 	b.click("button | 24 hours")
 	b.miss(".notice | old way")
 }
@@ -150,6 +152,7 @@ func TestRunsAreFoundByToolTextIDUserAndDate(t *testing.T) {
 
 	b.fill("[name=tool]", "echo")
 	b.seeRows(2)
+	b.shoot("runs-search")
 	b.choose("Tenant", "small")
 	b.seeRows(1)
 	b.see(".run-name | small · bob")
@@ -166,6 +169,7 @@ func TestRunsAreFoundByToolTextIDUserAndDate(t *testing.T) {
 	b.see(".stat | Runs20 failed")
 	b.seeRows(2)
 	b.seeSums()
+	b.shoot("runs-dates")
 }
 
 func TestASearchGoesOnThroughPagesThatHoldNothing(t *testing.T) {
@@ -206,6 +210,7 @@ func TestARowTellsOfTrouble(t *testing.T) {
 	b := f.open()
 	b.visit("Runs")
 	b.see(".run-name | mock/fail, mock/push, mock/echo and 2 more tools", ".badge | 2 calls failed", ".badge | 1 call refused", ".badge | Answer cut")
+	b.shoot("runs-trouble")
 	b.click(".run-name a")
 	b.see(".stat | 2 failed, 1 refused")
 }
@@ -221,6 +226,7 @@ func TestARunsPageLeadsWithItsFailureAndOwnsUpToCuts(t *testing.T) {
 	b.until(`getComputedStyle(one(".at-fault"), "::before").content === "counter(line)"`)
 	b.see(".stat | a failed run saves nothing")
 	b.miss(".shortened")
+	b.shoot("run-failed")
 
 	b.openRun(long)
 	b.click(".call summary")
@@ -229,6 +235,7 @@ func TestARunsPageLeadsWithItsFailureAndOwnsUpToCuts(t *testing.T) {
 	f.storeRuns(store.RunRecord{ID: "run_long", Answer: strings.Repeat("z ", 9000), Ended: time.Now().UnixMilli()})
 	b.openRun("run_long")
 	b.see(".shortened | this answer")
+	b.shoot("run-shortened")
 }
 
 func TestAnUnfinishedRunClaimsNoDurationOrSavingAndIsFollowedToItsEnd(t *testing.T) {
@@ -241,6 +248,7 @@ func TestAnUnfinishedRunClaimsNoDurationOrSavingAndIsFollowedToItsEnd(t *testing
 	b.see("td | ≥ 3.0 s", ".badge | 1 call unanswered")
 	b.click(".run-name a")
 	b.see(".notice | has not ended", ".stat | Tokens spent–")
+	b.shoot("run-unfinished")
 	f.app.Audit.RecordRun(&metrics.Run{ID: run.ID, Status: "failed", Error: runtime.CodeInterrupted, Answer: "Interrupted.", Started: run.Started, Duration: 7 * time.Second})
 	b.see(".stat | 7.0 suntil its process stopped", "h2 | Why it failed")
 }

@@ -63,7 +63,8 @@ export class FoundRuns {
     // A full page of runs that are all new may have left others out between it and those that were here.
     const joins = !this.loading && first.next !== "" && (first.runs.length < pageSize || this.runs.some((run) => fresh.has(run.id)));
     const older = joins ? this.runs.filter((run) => !fresh.has(run.id) && isBelow(run, first.next)) : [];
-    if (!joins) this.next = first.next;
+    // A short page of a search says less than the older pages did, even if they held nothing.
+    if (!joins || (older.length === 0 && first.runs.length === pageSize)) this.next = first.next;
     this.loading = false;
     this.#keep([...first.runs, ...older]);
     this.#readOlder();
