@@ -35,20 +35,22 @@ type catalogTexts struct{ known *catalog.Catalog }
 
 func (c catalogTexts) FlatList() string { return FlatList(c.known.Tools()) }
 
-// Names lists the tools as Claude Code does while they are deferred.
-func (c catalogTexts) Names() string {
-	var names strings.Builder
-	for _, tool := range c.known.Tools() {
-		names.WriteString("mcp__" + tool.Server + "__" + tool.Name + "\n")
-	}
-	return names.String()
-}
+func (c catalogTexts) Names() string { return ToolNames(c.known.Tools()) }
 
 func (c catalogTexts) Definition(server, name string) string {
 	if tool := c.known.Tool(server, name); tool != nil {
 		return FlatList([]*catalog.Tool{tool})
 	}
 	return ""
+}
+
+// ToolNames is what a client with tool search puts before the model, in the form of Claude Code.
+func ToolNames(tools []*catalog.Tool) string {
+	var names strings.Builder
+	for _, tool := range tools {
+		names.WriteString("mcp__" + tool.Server + "__" + tool.Name + "\n")
+	}
+	return names.String()
 }
 
 // FlatList is what a client would put before the model if it had every tool.

@@ -102,7 +102,7 @@ func BenchmarkServersPage(b *testing.B) {
 	for _, servers := range []int{1, 250} {
 		b.Run(fmt.Sprintf("servers=%d", servers), func(b *testing.B) {
 			page := serveLarge(b, servers).open()
-			page.see(".share")
+			page.see(".stat | as a flat list")
 			var usable, filtering, worst float64
 			queries := []string{"e", "get", "list issue", "zeppelin", "", "file", "delete", ""}
 			for b.Loop() {

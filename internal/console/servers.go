@@ -186,10 +186,10 @@ func goneTools(state proxy.ServerState, file proxy.Server, overlay app.Overlay) 
 	return views
 }
 
-// flatList is the size of a catalog's tools as a flat list.
+// flatList is the size of a catalog's tools as a flat list, and that of their names alone.
 type flatList struct {
-	of     *catalog.Catalog
-	tokens int
+	of            *catalog.Catalog
+	tokens, names int
 }
 
 // countTokens stands apart from the list, which should not wait for the tokenizer.
@@ -203,8 +203,9 @@ func (c *Console) countTokens(r *request) (any, error) {
 	cached, _ := c.flatLists.Load(tenant)
 	flat, _ := cached.(flatList)
 	if flat.of != known {
-		flat = flatList{known, c.app.Tokenizer.Estimate([]byte(runtime.FlatList(known.Tools())))}
+		estimate, tools := c.app.Tokenizer.Estimate, known.Tools()
+		flat = flatList{known, estimate([]byte(runtime.FlatList(tools))), estimate([]byte(runtime.ToolNames(tools)))}
 		c.flatLists.Store(tenant, flat)
 	}
-	return map[string]int{"alwaysOn": c.app.Tokenizer.Count(c.app.AlwaysOn(caller)), "flat": flat.tokens}, nil
+	return map[string]int{"alwaysOn": c.app.Tokenizer.Count(c.app.AlwaysOn(caller)), "toolSearch": flat.names, "flat": flat.tokens}, nil
 }

@@ -34,7 +34,7 @@ func TestTheHeaderAndTheCards(t *testing.T) {
 	tools := len(f.mock.MCP.ListTools())
 	b.see(".stat | Servers on21 failing", fmt.Sprintf(".stat | Tools on%d1 off", tools-1), ".stat | Servers off1", ".stat | as a flat list")
 	local, _ := f.app.Local("")
-	b.see(fmt.Sprintf(".stat | Always-on tokens%d against", f.app.Tokenizer.Count(f.app.AlwaysOn(local))))
+	b.see(".stat | with tool search", fmt.Sprintf(".stat | Always-on tokens%d against", f.app.Tokenizer.Count(f.app.AlwaysOn(local))))
 	expect.Contains(t, b.text(card("mock")), "Connected", "A mock of many uses", fmt.Sprint(tools, " tools, 1 off"), "1 resource", "version 1", "no sign-in needed")
 	b.see(card("broken")+" .badge.bad | Failed", card("broken")+" .notice.bad .stderr | cannot use [redacted]")
 	b.miss("button | Sign in")

@@ -87,7 +87,7 @@ func TestWhatTheFileDisablesStaysOff(t *testing.T) {
 func TestASwitchShowsWhatIsSavedAndNothingJumps(t *testing.T) {
 	b := serve(t, mixedServers(t)).open()
 	b.click(card("mock") + " .fold")
-	b.see(".share")
+	b.see(".stat | as a flat list")
 	const places = `JSON.stringify(all(".server, .tool, .server h2, .tool code").map((e) => [e.offsetLeft, e.offsetTop, e.offsetHeight]))`
 	for _, width := range []int64{1280, 390} {
 		b.do(chromedp.EmulateViewport(width, 900))

@@ -1,7 +1,7 @@
 import { Feed } from "../lib/api.js";
 import { stat } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
-import { count, number, percent } from "../lib/format.js";
+import { number } from "../lib/format.js";
 import { verdictOf } from "./health.js";
 import { countsOf } from "./words.js";
 
@@ -28,14 +28,11 @@ export function overview({ tenant, signal }) {
   };
 }
 
-/** @param {{alwaysOn: number, flat: number}} [counted] */
+/** @param {{alwaysOn: number, toolSearch: number, flat: number}} [counted] */
 function tokenStat(counted) {
   if (!counted) return stat("Always-on tokens", "…", "counting");
-  const { alwaysOn, flat } = counted;
-  const share = h("span");
-  share.style.width = `${Math.min(100, (100 * alwaysOn) / Math.max(flat, 1))}%`;
-  const verdict = alwaysOn < flat ? `${percent(flat - alwaysOn, flat)} fewer` : `${count(alwaysOn - flat, "token")} more`;
-  return stat("Always-on tokens", [number(alwaysOn), h("small", "", ` against ${number(flat)} as a flat list`)], [h("span", "share", share), verdict]);
+  const { alwaysOn, toolSearch, flat } = counted;
+  return stat("Always-on tokens", [number(alwaysOn), h("small", "", ` against ${number(toolSearch)} with tool search`)], `and ${number(flat)} as a flat list`);
 }
 
 const explainerKey = "codemode.explainer";
