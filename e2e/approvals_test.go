@@ -34,7 +34,7 @@ func TestARemovedTenantsCallCannotBeApproved(t *testing.T) {
 	_ = home.Command("exec", "--tenant", "gone", "-e", `return mock.push({branch: "main"})`).Run() // A parked run is no success.
 	home.Configure("tenants: {other: {tools: ['*']}}")
 	listed := home.Output("approvals", "list")
-	expect.Contains(t, listed, "cannot run its tenant gone is not in")
+	expect.Contains(t, listed, "cannot be approved, since its tenant gone is not in")
 	id := strings.Fields(listed)[1]
 	expect.Contains(t, failure(t, home, "approvals", "approve", id), "cannot be approved")
 	expect.Lacks(t, home.Output("approvals", "deny", id), "goes on")

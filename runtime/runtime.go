@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"strings"
 	"sync"
@@ -159,11 +160,14 @@ func (rt *Runtime) CallTool(ctx context.Context, request Request, toolID string,
 	})
 }
 
-// CheckSaved says why a saved script does not compile, or is nil. It runs none of the script.
+// CheckSaved says why a saved script does not compile, or is nil. It runs none of the script,
+// and does not count towards limits.rate.
 func (rt *Runtime) CheckSaved(ctx context.Context, caller proxy.Caller, source string) error {
-	r, failure := rt.newSubject(durable.NewID(), Request{Caller: caller}).admit(ctx, durable.Journal{Started: time.Now()}, nil)
+	s := rt.newSubject(durable.NewID(), Request{Caller: caller})
+	s.limits.Rate = 0
+	r, failure := s.admit(ctx, durable.Journal{Started: time.Now()}, nil)
 	if failure != nil {
-		return failure
+		return fmt.Errorf("not checked: %w", failure)
 	}
 	defer r.close()
 	return r.script.CheckSaved(&downstream.Script{Source: source})

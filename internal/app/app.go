@@ -67,6 +67,8 @@ type App struct {
 	search     searching
 	current    atomic.Pointer[settings]
 	applying   sync.Mutex
+	// compiled holds the hashes of the saved scripts that are known to compile.
+	compiled sync.Map
 	// background ends the poll of the switches, and what Follow started.
 	background context.Context
 	stop       context.CancelFunc

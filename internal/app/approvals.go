@@ -17,7 +17,7 @@ import (
 	"codemode/runtime"
 )
 
-// ErrCannotRun says that a call would never be made, even if it were approved.
+// ErrCannotRun refuses to approve a call whose key or tenant has ended.
 var ErrCannotRun = errors.New("this call cannot be approved")
 
 // Asker is what is known now of whoever made a call that waits.
@@ -90,7 +90,7 @@ func (a *App) checkCanRun(ctx context.Context, id string) error {
 	}
 	asker, err := a.AskerOf(ctx, &approval)
 	if err == nil && asker.Gone != "" {
-		err = fmt.Errorf("%w: %s, so nobody can resume its run; deny it to clear it away", ErrCannotRun, asker.Gone)
+		err = fmt.Errorf("%w: %s; deny it to clear it away", ErrCannotRun, asker.Gone)
 	}
 	return err
 }

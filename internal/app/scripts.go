@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -75,7 +76,7 @@ func (a *App) CheckScripts(ctx context.Context, states []proxy.ServerState) (pro
 			checked[dir] = true
 			files, _, _ := scripts.Read(dir) // The server's state has what is wrong with the folder.
 			for _, file := range files {
-				for _, problem := range a.checkScript(ctx, tenant, file, known) {
+				for _, problem := range a.checkScript(ctx, file, known) {
 					problems = append(problems, fmt.Sprintf("%s/%s: %s", server.Name, file.Name, problem))
 				}
 			}
@@ -84,11 +85,17 @@ func (a *App) CheckScripts(ctx context.Context, states []proxy.ServerState) (pro
 	return problems
 }
 
-func (a *App) checkScript(ctx context.Context, tenant string, file scripts.File, known *catalog.Catalog) []string {
+// checkScript compiles outside any tenant, so that it takes none of a tenant's runs.
+func (a *App) checkScript(ctx context.Context, file scripts.File, known *catalog.Catalog) []string {
 	found := scripts.MissingTools(file.Source, known)
-	if err := a.Runtime.CheckSaved(ctx, proxy.Caller{Tenant: tenant, ID: proxy.LocalUser}, file.Source); err != nil {
-		found = append(found, err.Error())
+	sum := sha256.Sum256([]byte(file.Source))
+	if _, compiles := a.compiled.Load(sum); compiles {
+		return found
 	}
+	if err := a.Runtime.CheckSaved(ctx, proxy.Caller{Tenant: proxy.DefaultTenant, ID: proxy.LocalUser}, file.Source); err != nil {
+		return append(found, err.Error())
+	}
+	a.compiled.Store(sum, true)
 	return found
 }
 
@@ -109,7 +116,11 @@ type SavedScript struct {
 // SavedScripts reads the scripts that a tenant or the top level has, or only those that are the tenant's own.
 func (a *App) SavedScripts(ctx context.Context, tenant string, ownOnly bool) (folders []ScriptFolder) {
 	owner := cmp.Or(tenant, proxy.DefaultTenant)
-	servers := a.scriptServers(owner)
+	allowed, limited := a.Config().Proxy.Tenants[tenant]
+	servers := slices.DeleteFunc(a.scriptServers(owner), func(server proxy.Server) bool {
+		brought := slices.ContainsFunc(allowed.Servers, func(own proxy.Server) bool { return own.Name == server.Name })
+		return ownOnly && !brought && server.SpecFor(owner).Scripts == server.Scripts
+	})
 	if len(servers) == 0 {
 		return nil
 	}
@@ -118,10 +129,9 @@ func (a *App) SavedScripts(ctx context.Context, tenant string, ownOnly bool) (fo
 		enabled, _ := serversOf(states)
 		return catalog.New(catalog.Source{Servers: enabled})
 	})
-	allowed, limited := a.Config().Proxy.Tenants[tenant]
 	for _, state := range states {
 		at := slices.IndexFunc(servers, func(server proxy.Server) bool { return server.Name == state.Name })
-		if at < 0 || ownOnly && !state.Own && !state.ByTenant || tenant == "" && state.ByTenant && a.Config().HasTenants() {
+		if at < 0 || tenant == "" && state.ByTenant && a.Config().HasTenants() {
 			continue
 		}
 		folder := ScriptFolder{Server: state, Dir: servers[at].SpecFor(owner).Scripts}
@@ -132,7 +142,7 @@ func (a *App) SavedScripts(ctx context.Context, tenant string, ownOnly bool) (fo
 		}
 		for _, file := range files {
 			if !limited || state.Own || catalog.MatchAny(allowed.Tools, state.Name+"/"+file.Tool.Name) {
-				folder.Scripts = append(folder.Scripts, SavedScript{file, a.checkScript(ctx, owner, file, known())})
+				folder.Scripts = append(folder.Scripts, SavedScript{file, a.checkScript(ctx, file, known())})
 			}
 		}
 		folders = append(folders, folder)

@@ -107,7 +107,7 @@ func printApproval(cmd *cobra.Command, a *app.App, state string, approval *runti
 	}
 	line("expires", approval.Expires.Local().Format(time.DateTime))
 	if asker.Gone != "" {
-		line("cannot run", asker.Gone+", so nobody can resume it")
+		line("note", "it cannot be approved, since "+asker.Gone)
 	}
 	fmt.Fprintln(out)
 	if state != "Waiting" && asker.Gone == "" {

@@ -3,9 +3,15 @@ package console_test
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/chromedp"
+	"github.com/tidwall/gjson"
 
 	"codemode/internal/auth"
 	"codemode/internal/store"
@@ -114,11 +120,22 @@ func TestAHugeArgumentHidesNothingAndHindersNobody(t *testing.T) {
 	b.visit("Approvals")
 	b.see(approval(huge)+` pre | "force": true`, approval(huge)+" .notice | 12.0 MB", approval(huge)+" button | Download all", approval(large)+" button:disabled | Approve")
 	b.shoot("approval-huge")
+	downloads := t.TempDir()
+	_, err := chromedp.CallBrowser(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{
+		Behavior: "allow", DownloadPath: downloads, BrowserContextID: chromedp.FromContext(b.ctx).BrowserContextID})
+	expect.NoError(t, err)
+	b.click(approval(huge) + " button | Download all")
+	testkit.Eventually(t, "the arguments are downloaded", func() bool {
+		whole, _ := os.ReadFile(filepath.Join(downloads, huge+".json"))
+		return len(gjson.GetBytes(whole, "item").Str) == 12e6
+	})
+	b.see(approval(huge) + " button:enabled | Approve")
 	b.click(approval(large) + " button | Show all")
 	b.see(approval(large)+" pre | its end", approval(large)+" button:enabled | Approve")
 	token := f.session(object{"key": f.adminKey()})
-	if list, whole := f.http(token, http.MethodGet, "/api/approvals", nil).Body, f.http(token, http.MethodGet, "/api/args/"+huge, nil).Body; len(list) > 10_000 || len(whole) < 12e6 {
-		t.Errorf("the list has %d bytes, and the whole arguments %d", len(list), len(whole))
+
+	if list := f.http(token, http.MethodGet, "/api/approvals", nil).Body; len(list) > 10_000 {
+		t.Errorf("the list has %d bytes", len(list))
 	}
 
 	b.choose("Tenant", "other")

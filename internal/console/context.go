@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -26,7 +27,7 @@ type contextView struct {
 	Tokens  int          `json:"tokens"`
 	// Limit does not cover pinned tools.
 	Limit int `json:"limit"`
-	// Tools counts all that the caller may use.
+	// Tools counts those that the caller may use, less the pinned ones.
 	Tools      int             `json:"tools"`
 	Parts      []partView      `json:"parts"`
 	Signatures []signatureView `json:"signatures"`
@@ -94,7 +95,7 @@ func (c *Console) describeContext(r *request) (any, error) {
 	known := tools.Catalog(r.Context(), 0)
 	view := contextView{
 		Callers: callers, Caller: chosen.ID, Tokens: c.app.Tokenizer.Count(listing.Text()), Limit: cmp.Or(c.app.Config().AlwaysOn, toolset.DefaultTokens),
-		Tools: len(known.Tools()), Parts: c.partsOf(listing),
+		Tools: len(known.Tools()) - len(tools.Pinned(r.Context())), Parts: c.partsOf(listing),
 	}
 	if len(known.Skills()) > 0 {
 		view.Limit += toolset.SkillTokens
@@ -103,22 +104,29 @@ func (c *Console) describeContext(r *request) (any, error) {
 		server, name, _ := strings.Cut(use.Tool, "/")
 		return known.Tool(server, name) == nil || slices.Contains(tools.PinnedIDs(), use.Tool)
 	})
-	view.Signatures = explainSignatures(listing, uses)
+	view.Signatures = explainSignatures(listing, uses, view.Tools)
 	return view, nil
 }
 
 func (c *Console) partsOf(listing toolset.Listing) []partView {
-	parts := []partView{{"instructions", "Sent when a client connects", listing.Instructions, c.app.Tokenizer.Count(listing.Instructions)}}
+	// Each part counts what it adds to those before it, so that they sum to the whole.
+	counted := 0
+	added := func(tools int) int {
+		before := counted
+		counted = c.app.Tokenizer.Count(toolset.Listing{Instructions: listing.Instructions, Tools: listing.Tools[:tools]}.Text())
+		return counted - before
+	}
+	parts := []partView{{"instructions", "Sent when a client connects", listing.Instructions, added(0)}}
 	reasons := map[string]string{toolset.Search: "Its manual, and the names of servers and skills", toolset.Execute: "Its manual, and the signatures"}
 	for i, tool := range listing.Tools {
-		alone := toolset.Listing{Tools: listing.Tools[i : i+1]}
-		parts = append(parts, partView{tool.Name, cmp.Or(reasons[tool.Name], "Pinned in the configuration"), tool.Description, c.app.Tokenizer.Count(alone.Text())})
+		parts = append(parts, partView{tool.Name, cmp.Or(reasons[tool.Name], "Pinned in the configuration"), tool.Description, added(i + 1)})
 	}
 	return parts
 }
 
 // explainSignatures puts the tools that were used first, with those for which there was no room.
-func explainSignatures(listing toolset.Listing, uses []store.ToolUse) []signatureView {
+func explainSignatures(listing toolset.Listing, uses []store.ToolUse, tools int) []signatureView {
+	allFit := len(maps.Collect(listing.Signatures)) == tools
 	views := make([]signatureView, len(uses))
 	usedServers := map[string]bool{}
 	for i, use := range uses {
@@ -131,7 +139,7 @@ func explainSignatures(listing toolset.Listing, uses []store.ToolUse) []signatur
 		switch at := slices.IndexFunc(uses, func(use store.ToolUse) bool { return use.Tool == id }); {
 		case at >= 0:
 			views[at].Text = line
-		case usedServers[server]:
+		case usedServers[server] && !allFit:
 			views = append(views, signatureView{id, line, "Its server is in use, and fits whole"})
 		default:
 			views = append(views, signatureView{id, line, "The whole catalog fits"})

@@ -31,7 +31,7 @@ export async function show(root, visit) {
     drawPicker([view.callers, view.caller], () => session.hasTenants && select("Caller", view.callers.map(({ id, shown }) => [id, shown]), view.caller, choose));
     const pinned = view.parts.length > 3;
     fill(total, `${count(view.tokens, "token")}; the limit is ${number(view.limit)}${pinned ? ", and pinned tools come on top" : ""}`);
-    fill(share, `${number(view.signatures.filter(({ text }) => text).length)} of ${count(view.tools, "tool")}`);
+    fill(share, `${number(view.signatures.filter(({ text }) => text).length)} of ${count(view.tools, "tool")}${pinned ? ", besides the pinned" : ""}`);
     parts.show(view.parts);
     drawSignatures([view.signatures, view.tools], () => signatureTable(view));
   });
@@ -56,7 +56,7 @@ function partView({ name }) {
 /** @param {Context} view */
 function signatureTable({ signatures, tools }) {
   if (signatures.length === 0) {
-    return h("p", "card-body muted", tools === 0 ? "This caller has no tools, or its servers have not listed them yet."
+    return h("p", "card-body muted", tools === 0 ? "This caller has no other tools, or its servers have not listed them yet."
       : "None yet. The catalog is too large to show whole, so the tools that this caller uses will show here.");
   }
   return table([["Signature"], ["Why"]], h("tbody", "", signatures.map(({ tool, text, why }) => h("tr", { "data-signature": tool },

@@ -51,7 +51,7 @@ export function showShell(root, session, signal) {
     h("header", "side",
       h("div", "brand", h("img", { src: "assets/logo.svg", alt: "", width: 24, height: 24 }), "codemode"),
       picker, h("nav", { "aria-label": "Pages" }, links),
-      h("div", "side-foot", button([icon("leave"), h("span", "", "Sign out")], signOut, "quiet small"), h("span", { class: "version", title: "Version" }, session.version))),
+      h("div", "side-foot", button([icon("leave"), h("span", "leave", "Sign out")], signOut, "quiet small"), h("span", { class: "version", title: "Version" }, session.version))),
     main), offline);
 
   /** @param {string} tenant */

@@ -50,7 +50,7 @@ export function approvalCard(entry, withTenant, reload) {
     entry = latest;
     const { end, approval: { asker: { gone } } } = latest;
     drawVerdict([end, gone, seenWhole], () => (end ? outcome(end) : [
-      gone && h("p", "bad-text", `It can never run, since ${gone}.`),
+      gone && h("p", "bad-text", `It cannot be approved, since ${gone}.`),
       button("Deny", () => decide(false)),
       Object.assign(button("Approve", () => decide(true), "primary"), { disabled: !!gone || !seenWhole }),
     ]));

@@ -11,7 +11,7 @@ const states = { active: ["Active", "good"], revoked: ["Revoked", ""], expired: 
 
 /** @param {() => Promise<unknown>} reload */
 export const keyTable = (reload) => liveTable({
-  columns: [["Key"], ["For"], ["Created", "wide-only"], ["State"], [""]], kind: "key",
+  columns: [["Key"], ["For", "wide-only"], ["Created", "wide-only"], ["State"], [""]], kind: "key",
   key: (/** @type {Key} */ { id }) => id,
   cells: (key) => keyCells(key, reload),
   words: ({ id, label, tenant, user, role, state }) => [id, label, tenant, user, role, state],
@@ -24,8 +24,8 @@ function keyCells(key, reload) {
   const revoke = Object.assign(button("Revoke", () => openRevoke(key, reload), "small"), { ariaLabel: `Revoke ${key.id}` });
   const [state, tone] = states[key.state];
   return [
-    h("td", "", h("code", "", key.id), h("p", "muted text", key.label)),
-    h("td", "holder", key.user || key.tenant, h("p", key.tenant && "muted", key.user && `${key.tenant}, `, key.role)),
+    h("td", "", h("code", "", key.id), h("p", "muted text", key.label), h("p", "muted narrow-only holder", [key.user, key.tenant, key.role].filter(Boolean).join(", "))),
+    h("td", "holder wide-only", key.user || key.tenant, h("p", key.tenant && "muted", key.user && `${key.tenant}, `, key.role)),
     h("td", "wide-only", day(key.created)),
     h("td", "", badge(state, tone), !ended && key.expires && h("p", "muted", `until ${day(key.expires)}`)),
     h("td", "figure", !ended && revoke),
