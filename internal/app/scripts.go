@@ -141,7 +141,9 @@ func (a *App) SavedScripts(ctx context.Context, tenant string, ownOnly bool) (fo
 			folder.Problems = []string{err.Error()}
 		}
 		for _, file := range files {
-			if !limited || state.Own || catalog.MatchAny(allowed.Tools, state.Name+"/"+file.Tool.Name) {
+			// A file that is not listed yet has only the globs to go by.
+			listed := slices.ContainsFunc(state.Tools, func(tool proxy.ToolState) bool { return tool.Tool.Name == file.Tool.Name })
+			if !limited || listed || catalog.MatchAny(allowed.Tools, state.Name+"/"+file.Tool.Name) {
 				folder.Scripts = append(folder.Scripts, SavedScript{file, a.checkScript(ctx, file, known())})
 			}
 		}

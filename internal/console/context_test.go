@@ -56,7 +56,7 @@ func TestSavedScripts(t *testing.T) {
 	testkit.WriteFiles(t, f.dir, savedScripts)
 	testkit.WriteFiles(t, f.dir, map[string]string{"mine/one.js": "/** Give one. */\nreturn 1"})
 	f = f.start("mcpServers: {mock: {url: MOCK}, team: {scripts: scripts}}\n" +
-		"tenants: {acme: {tools: [team/count, mock/*]}, small: {tools: [mock/echo]}, own: {mcpServers: {mine: {scripts: mine}}}}\nlimits: {rate: 1}")
+		"tenants: {acme: {tools: [team/count, mock/*]}, small: {tools: [mock/echo]}, own: {tools: [mine/*], mcpServers: {mine: {scripts: mine}}}}\nlimits: {rate: 1}")
 	expect.Equal(t, f.agent(f.agentKey("acme")).Execute(t, "team.count()").Text(), "3")
 	b := f.open()
 	b.visit("Scripts")
