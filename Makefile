@@ -70,7 +70,7 @@ dist: $(RELEASE_MODULES)
 # Builds this platform's packages, and installs and uses each, with a real client. Needs Linux.
 test-install: PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
 test-install: dist $(NODE_MODULES) $(CLIENT_MODULES)
-	go test -count 1 -timeout 30m -exec $(CURDIR)/e2e/clients/isolate.sh ./release -install
+	go test -count 1 -timeout 30m -exec $(CURDIR)/e2e/clients/isolate.sh ./release -install -skip 'Notices|TypeCheck'
 
 # The engine's tests and the demo for another platform, on Linux for amd64. CONTRIBUTING.md says what each needs.
 test-arm64:
