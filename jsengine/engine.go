@@ -23,7 +23,7 @@ var quickJSChecksum string
 
 // stateVersion is part of the hash. Raise it when Go code changes what a VM's memory holds: the
 // roots, the boot, the shortcuts, or the meaning of a platform operation.
-const stateVersion = 3
+const stateVersion = 4
 
 // Options configure an Engine.
 type Options struct {

@@ -30,7 +30,7 @@ func TestFastPathsAreInvisible(t *testing.T) {
 	unchanged := newEngine(Options{CacheDir: cacheDir, Prelude: testPrelude}, meter)
 	defer func() { _ = unchanged.Close() }()
 	for kind, count := range map[string]int{
-		"regExp": 3000, "longRegExp": 60, "string": 600, "replace": 200, "operators": 300, "number": 1000, "date": 1000,
+		"regExp": 3000, "longRegExp": 60, "string": 600, "replace": 200, "operators": 300, "number": 1000, "date": 1000, "entry": 300,
 		"array": 500, "sort": 300, "iteration": 500, "object": 500, "collection": 100, "overridden": 500, "everyCase": 1024,
 	} {
 		t.Run(kind, func(t *testing.T) {
@@ -64,6 +64,8 @@ func TestFastPathsLeakNothing(t *testing.T) {
 		try { text.replace(/b/, () => { throw text }) } catch {}
 		[text, rope, i].join(), [text, {}].join(), [text, "b"].sort(), Object.entries(record), Object.entries({a: text}), {...{a: text}};
 		Object.fromEntries([["a", text], ["k" + i % 5, text], ["a", text]]), JSON.parse(JSON.stringify({a: text})), text[3], i / 3 + "";
+		const counts = {[text]: rope};
+		counts["a,Ж b " + i], counts["k" + i % 5] = text, counts["k" + i % 5] += rope, +(i + ".5"), parseFloat(i + ".5"), [i].map(() => i);
 		if (i % 9 === 0) Array(40).fill({text}).map((a) => a).filter(Boolean).toSorted((a, b) => a.text.localeCompare(b.text));
 	}`
 	var sizes [2]int64

@@ -183,7 +183,7 @@ func (vm *VM) Close() {
 	if vm.js == nil {
 		return
 	}
-	// The run's answer need not wait for the memory to be cleaned.
-	go vm.engine.pool.put(vm.js, !vm.interrupted)
+	// A small VM is cleaned at once, while its memory is in this core's cache.
+	vm.engine.pool.put(vm.js, !vm.interrupted)
 	vm.js, vm.ended = nil, ErrClosed
 }

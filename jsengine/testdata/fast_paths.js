@@ -46,7 +46,7 @@ const replacement = () => rarely(oddValue, () => pick(template(), template(), (.
   (match) => match.replace(/(.)/g, (c) => c + c), () => 1, (match) => { if (match) throw new RangeError(match); }));
 const number = () => rarely(() => pick(NaN, Infinity, -0, 1e21, 1e-7, 5e-324, 2 ** 53, -(2 ** 31)), () =>
   pick(1, -1) * below(10 ** below(10)) / pick(1, 2, 8, 10, 100, 1000, 3, 1e9) * pick(1, 1, 1, 1e6));
-const numeral = () => times(below(5), () => pick("-", "+", ".", "0", "7", "123", "99999999", "e", "E5", "x", " ", "_", "Infinity", "Ж")).join("");
+const numeral = () => times(below(5), () => pick("-", "+", ".", "0", "7", "123", "99999999", "2147483647", "2147483648", ".5", "e", "E5", "x", " ", "_", "Infinity", "Ж")).join("");
 const key = () => rarely(() => pick(0, "7", "4000000000", "2026-01-01", "__proto__", Symbol.iterator, "", null), () => word(2));
 const member = () => pick(word(3), number(), null, undefined, [word(1)], {});
 const record = () => {
@@ -99,9 +99,21 @@ const kinds = {
   },
   number: () => [parseFloat(numeral()), parseInt(numeral(), pick(undefined, 10, 16, 0, "10")), Number(numeral()), +numeral(),
     `${number()}`, number().toString(pick(undefined, 10, 2)), number().toFixed(rarely(oddValue, () => below(12)))],
+  entry() {
+    const key = () => pick("a", "b", "Ж", "7", "07", "", "length", "toString", "__proto__", "k" + below(300), "long".repeat(20), "a,b".split(",")[0]);
+    const counts = pick({}, {a: 1}, {__proto__: {b: 2}}, {get a() { return 3; }, set b(value) { this.c = value; }}, Object.create(null), [], () => {});
+    const seen = times(30, () => {
+      const name = key();
+      if (below(20) === 0) pick(Object.freeze, Object.seal, (object) => delete object[name])(counts);
+      try { counts[name] = pick(counts[key()], name + 1, 1.5); } catch (error) { return error.name; }
+      return typeof counts[name] === "function" || counts[name];
+    });
+    return [seen, Object.keys(counts)];
+  },
   date() {
     const text = `${pick("2026", "1969", "0001", "2000", "9999", "202")}-${twoDigits(14)}-${twoDigits(33)}` +
       pick("", `${pick("T", "T", " ")}${twoDigits(26)}:${twoDigits(62)}:${twoDigits(62)}${pick("", `.${twoDigits(100)}7`, ".5")}${pick("Z", "Z", "", "+02:00")}`);
+    if (/^\d{4}-(00|..-00)/.test(text)) return []; // The fast path mends these on purpose.
     return [text, Date.parse(text), +new Date(text), new Date(pick(text, number() * 1e4)).toISOString()];
   },
   array() {

@@ -6,6 +6,8 @@ package csv
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"codemode/jsengine/internal/native"
@@ -25,6 +27,8 @@ type scanner struct {
 	fields        [][]byte
 	// quoted says that the row has a field in quotes.
 	quoted bool
+	// owed is the work that the budget has not been told of.
+	owed int
 }
 
 // fieldSize is the memory that a field takes, with the room that its list grows by.
@@ -64,13 +68,13 @@ func (s *scanner) row() error {
 			s.budget.Hold(fieldSize * len(s.fields) / 4)
 		}
 		s.fields = append(s.fields, field)
-		s.budget.Spend(8)
+		s.spend(8)
 		if !s.accept(s.delimiter) {
 			s.endLine()
 			return nil
 		}
 		for s.padded && s.accept(' ') {
-			s.budget.Spend(1)
+			s.spend(1)
 		}
 	}
 }
@@ -94,17 +98,39 @@ func (s *scanner) until(stop byte) []byte {
 	start := s.pos
 	for s.pos < len(s.text) {
 		piece := s.text[s.pos:min(len(s.text), s.pos+native.Piece)]
-		for i, c := range piece {
-			if c == stop || c == '\n' || c == '\r' {
-				s.pos += i
-				s.budget.Spend(i + 1)
-				return s.text[start:s.pos]
-			}
+		size := indexStop(piece, stop)
+		s.pos += size
+		s.spend(size + 1)
+		if size < len(piece) {
+			break
 		}
-		s.pos += len(piece)
-		s.budget.Spend(len(piece))
 	}
-	return s.text[start:]
+	return s.text[start:s.pos]
+}
+
+// indexStop returns the place of the first line break or stop, or else the length of the text.
+func indexStop(text []byte, stop byte) (i int) {
+	const each, highBits = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		// Subtracting one from a zero byte sets its high bit. A borrow can only spoil later bytes.
+		word := binary.LittleEndian.Uint64(text[i:])
+		a, b, c := word^uint64(stop)*each, word^'\n'*each, word^'\r'*each
+		if found := ((a-each)&^a | (b-each)&^b | (c-each)&^c) & highBits; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	for i < len(text) && text[i] != stop && text[i] != '\n' && text[i] != '\r' {
+		i++
+	}
+	return i
+}
+
+// spend charges the budget in pieces, since a call for each field costs as much as reading it.
+func (s *scanner) spend(bytes int) {
+	if s.owed += bytes; s.owed >= native.Piece {
+		s.budget.Spend(s.owed)
+		s.owed = 0
+	}
 }
 
 func (s *scanner) field() ([]byte, error) {

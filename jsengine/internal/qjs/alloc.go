@@ -1,6 +1,7 @@
 package qjs
 
 import (
+	"encoding/binary"
 	"math"
 	"math/big"
 	"slices"
@@ -50,18 +51,21 @@ func (in *Instance) alloc(size int) uint32 {
 	if arena == withRoom {
 		arena = in.newArena(class, blockSize)
 	}
-	index := in.u16(arena + arenaFirstFree)
-	block := arena + arenaBlocks + index*blockSize
-	in.setU16(arena+arenaFirstFree, in.u16(block))
-	in.setU64(block, uint64(index|class<<16)|oneReference)
-	used := in.u16(arena+arenaUsed) + 1
-	in.setU16(arena+arenaUsed, used)
-	if used == in.u16(arena+arenaCapacity) {
+	// Views of a fixed size have their bounds checked once.
+	le, header := binary.LittleEndian, (*[arenaBlocks]byte)(in.mem[arena:])
+	index := uint32(le.Uint16(header[arenaFirstFree:]))
+	at := arena + arenaBlocks + index*blockSize
+	block, accounts := (*[blockHeaderSize]byte)(in.mem[at:]), (*[runtimeMallocSize + 4]byte)(in.mem[in.rt:])
+	next := le.Uint16(block[:])
+	le.PutUint16(header[arenaFirstFree:], next)
+	le.PutUint16(header[arenaUsed:], le.Uint16(header[arenaUsed:])+1)
+	le.PutUint64(block[:], uint64(index|class<<16)|oneReference)
+	le.PutUint32(accounts[runtimeMallocCount:], le.Uint32(accounts[runtimeMallocCount:])+1)
+	le.PutUint32(accounts[runtimeMallocSize:], le.Uint32(accounts[runtimeMallocSize:])+blockSize)
+	if next == noBlock {
 		in.unlink(arena + arenaFreeLink)
 	}
-	in.addU32(in.rt+runtimeMallocCount, 1)
-	in.addU32(in.rt+runtimeMallocSize, blockSize)
-	return block + blockHeaderSize
+	return at + blockHeaderSize
 }
 
 func (in *Instance) newArena(class, blockSize uint32) uint32 {
@@ -71,8 +75,9 @@ func (in *Instance) newArena(class, blockSize uint32) uint32 {
 	in.setU16(arena+arenaUsed, 0)
 	in.setU16(arena+arenaCapacity, count)
 	in.setU16(arena+arenaFirstFree, 0)
+	blocks := in.span(arena+arenaBlocks, count*blockSize)
 	for i := range count {
-		in.setU32(arena+arenaBlocks+i*blockSize, (i+1)|class<<16)
+		binary.LittleEndian.PutUint32(blocks[i*blockSize:], (i+1)|class<<16)
 	}
 	in.setU16(arena+arenaBlocks+(count-1)*blockSize, noBlock)
 	in.linkAfter(in.rt+runtimeArenas+listSize*class, arena+arenaLink)
@@ -98,11 +103,12 @@ func (in *Instance) unlink(link uint32) {
 func (in *Instance) newObject(shape, class, flags uint32, values []Value) uint32 {
 	props := in.newValues(int(in.u32(shape+shapeCapacity)), values)
 	object := in.alloc(objectSize)
-	clear(in.span(object+objectWeakRefs, objectSize-objectWeakRefs))
-	in.setU16(object+objectFlags, flags)
-	in.setU16(object+objectClass, class)
-	in.setU32(object+objectShape, shape)
-	in.setU32(object+objectProps, props)
+	le, fields := binary.LittleEndian, (*[objectSize]byte)(in.mem[object:])
+	*fields = [objectSize]byte{}
+	le.PutUint16(fields[objectFlags:], uint16(flags))
+	le.PutUint16(fields[objectClass:], uint16(class))
+	le.PutUint32(fields[objectShape:], shape)
+	le.PutUint32(fields[objectProps:], props)
 	in.addU32(shape-blockRefCount, 1)
 	in.linkAfter(in.u32(in.rt+runtimeGCObjects+listPrev), object)
 	return object
@@ -115,8 +121,9 @@ func (in *Instance) newValues(capacity int, values []Value) uint32 {
 }
 
 func (in *Instance) setValues(at uint32, values []Value) {
+	slots := in.mem[at:]
 	for i, v := range values {
-		in.setValue(at+valueSize*uint32(i), v)
+		binary.LittleEndian.PutUint64(slots[valueSize*i:], uint64(v))
 		if i%workChunk == workChunk-1 {
 			in.Spend(workChunk)
 		}

@@ -21,6 +21,8 @@ type builder struct {
 type knownString struct {
 	text  [2]uint64
 	value Value
+	// reused keeps the entry through one collision, so that ids do not drive out what does repeat.
+	reused bool
 }
 
 const (
@@ -52,17 +54,47 @@ func (b *builder) string(text []byte, e extent) Value {
 	if b.strings == nil || len(text) > maxKnownString {
 		return b.in.newString(text, e, true)
 	}
-	// A JSON string holds no zero byte, so padding with zeros is unambiguous.
-	var padded [maxKnownString]byte
-	copy(padded[:], text)
-	words := [2]uint64{binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])}
-	const golden = 0x9e3779b97f4a7c15
-	known := &b.strings[(words[0]*golden^words[1])*golden>>(64-knownStringsLog2)]
-	if known.text == words && known.value != 0 {
-		return b.in.Dup(known.value)
+	words := padded(text) // A JSON string holds no zero byte, so this is unambiguous.
+	if v, known := b.recall(words); known {
+		return v
 	}
-	*known = knownString{words, b.in.newString(text, e, true)}
-	return known.value
+	return b.remember(words, b.in.newString(text, e, true))
+}
+
+// padded returns a short text, followed by zeros.
+func padded(text []byte) [2]uint64 {
+	size := len(text)
+	if cap(text) < maxKnownString {
+		text = append(make([]byte, 0, maxKnownString), text...)
+	}
+	text = text[:maxKnownString]
+	return [2]uint64{
+		binary.LittleEndian.Uint64(text) & (1<<uint(8*size) - 1),
+		binary.LittleEndian.Uint64(text[8:]) & (1<<uint(8*max(size-8, 0)) - 1),
+	}
+}
+
+func (b *builder) entry(words [2]uint64) *knownString {
+	const golden = 0x9e3779b97f4a7c15
+	return &b.strings[(words[0]*golden^words[1])*golden>>(64-knownStringsLog2)]
+}
+
+func (b *builder) recall(words [2]uint64) (Value, bool) {
+	known := b.entry(words)
+	if known.text != words || known.value == 0 {
+		return 0, false
+	}
+	known.reused = true
+	return b.in.Dup(known.value), true
+}
+
+func (b *builder) remember(words [2]uint64, v Value) Value {
+	known := b.entry(words)
+	if !known.reused {
+		known.text, known.value = words, v
+	}
+	known.reused = false
+	return v
 }
 
 // object takes over the values. keys holds a quoted key for each.

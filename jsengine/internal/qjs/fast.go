@@ -98,7 +98,6 @@ func AddFastPaths(m *rewrite.Module) error {
 const (
 	callHost = -1 - iota
 	numberToString
-	stringToNumber
 )
 
 // arguments are those of a built-in's call, which it borrows.
@@ -121,8 +120,6 @@ func (in *Instance) fastPath(stack []uint64) {
 	case in.booting:
 	case id == numberToString:
 		result = in.numberToString(this)
-	case id == stringToNumber:
-		result = in.stringToNumber(this)
 	default:
 		result = fastPaths[id].run(in, this, args)
 	}

@@ -9,6 +9,9 @@ import (
 // comes here too.
 func (in *Instance) dateParse(_ Value, args arguments) Value {
 	t, _ := in.flatText(in.argument(args, 0))
+	if hasZeroMonthOrDay(t) {
+		return Number(math.NaN())
+	}
 	var form string
 	for _, candidate := range [...]string{"0000-00-00", "0000-00-00T00:00:00Z", "0000-00-00T00:00:00.000Z"} {
 		if len(candidate) == t.len() {
@@ -32,6 +35,13 @@ func (in *Instance) dateParse(_ Value, args arguments) Value {
 		return declined
 	}
 	return Number(float64(time.Date(year, time.Month(month), day, hour, minute, second, 0, time.UTC).UnixMilli() + int64(milli)))
+}
+
+// hasZeroMonthOrDay finds what databases write for no date, such as 0000-00-00. This is the one place
+// where a fast path differs from QuickJS, which takes the "-00" for a time zone and returns a real date.
+func hasZeroMonthOrDay(t text) bool {
+	isZero := func(at int) bool { return t.unit(at) == '0' && t.unit(at+1) == '0' }
+	return t.len() >= len("0000-00-00") && t.unit(4) == '-' && t.unit(7) == '-' && (isZero(5) || isZero(8))
 }
 
 func (in *Instance) dateToISOString(this Value, _ arguments) Value {

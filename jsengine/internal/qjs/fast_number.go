@@ -109,11 +109,3 @@ func (in *Instance) numberToString(number Value) Value {
 	var room [32]byte
 	return in.latin1String(appendNumber(room[:0], number.Float()))
 }
-
-func (in *Instance) stringToNumber(v Value) Value {
-	t, _ := in.flatText(v)
-	if d, ok := readDecimal(t, true); ok && d.end == t.len() {
-		return d.value()
-	}
-	return declined
-}

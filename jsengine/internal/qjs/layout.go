@@ -26,16 +26,18 @@ const (
 
 // JSRuntime.
 const (
-	runtimeMallocCount = 20
-	runtimeMallocSize  = 24
-	runtimeArenas      = 40  // a list for each block size
-	runtimeFreeArenas  = 288 // the same, for arenas with room
-	runtimeAtoms       = 568
-	runtimeGCObjects   = 596
-	runtimeGCPhase     = 620
-	runtimeGCThreshold = 624
-	runtimeFrame       = 660
-	runtimeJobs        = 692
+	runtimeMallocCount     = 20
+	runtimeMallocSize      = 24
+	runtimeArenas          = 40  // a list for each block size
+	runtimeFreeArenas      = 288 // the same, for arenas with room
+	runtimeAtomBucketCount = 548
+	runtimeAtomBuckets     = 564
+	runtimeAtoms           = 568
+	runtimeGCObjects       = 596
+	runtimeGCPhase         = 620
+	runtimeGCThreshold     = 624
+	runtimeFrame           = 660
+	runtimeJobs            = 692
 
 	phaseRemovingCycles = 2
 )
@@ -108,12 +110,13 @@ const (
 
 // JSString. The length's top bit says that the characters are UTF-16 and not Latin-1.
 const (
-	stringLength = 0
-	stringFlags  = 4
-	stringLink   = 16
-	stringChars  = 24
-	stringWide   = 1 << 31
-	maxString    = 1<<30 - 1
+	stringLength   = 0
+	stringFlags    = 4
+	stringNextAtom = 8
+	stringLink     = 16
+	stringChars    = 24
+	stringWide     = 1 << 31
+	maxString      = 1<<30 - 1
 
 	// A substring of more bytes than longestCopy is a slice of its parent.
 	longestCopy = 1024
@@ -186,6 +189,7 @@ const (
 	propertySize       = 8
 	propertyAtom       = 4
 	propertyFlagsShift = 26
+	propertyWritable   = 1 << 1
 	propertyEnumerable = 1 << 2
 	propertyOrdinary   = 7      // configurable, writable and enumerable
 	propertyKindMask   = 3 << 4 // zero for a plain value

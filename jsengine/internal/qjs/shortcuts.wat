@@ -230,7 +230,49 @@
   (call $retain $s)
   (call $box tagString $s))
 
+;; This borrows the atom of a short Latin-1 string, if it is among the first four of its bucket, or returns 0.
+(func $findAtom (param $rt $s i32) (result i32) (local $length $hash $atom $other $steps i32)
+  (if (i32.gt_u (local.tee $length (i32.load offset=stringLength $s)) 64) (then (return 0)))
+  (local.set $hash (i32.load offset=stringFlags $s))
+  (if (i32.ne (i32.shr_u $hash atomTypeShift) atomTypeString) (then
+    (local.set $hash (i32.or plainAtom (i32.and stringHashMask (call $hash_string8 (call $strv $s) $length atomTypeString))))))
+  (local.set $atom (i32.load (i32.add
+    (i32.load offset=runtimeAtomBuckets $rt)
+    (i32.shl (i32.and (i32.and $hash stringHashMask) (i32.sub (i32.load offset=runtimeAtomBucketCount $rt) 1)) 2))))
+  (loop $next
+    (if (i32.eqz $atom) (then (return 0)))
+    (local.set $other (i32.load (i32.add (i32.load offset=runtimeAtoms $rt) (i32.shl $atom 2))))
+    (if (i32.eq $other $s) (then (return $atom)))
+    (if (i32.and (i32.eq (i32.load offset=stringFlags $other) $hash) (i32.eq (i32.load offset=stringLength $other) $length)) (then
+      (if (i32.eqz (call $js_string_memcmp $other $s $length)) (then (return $atom)))))
+    (local.set $atom (i32.load offset=stringNextAtom $other))
+    (br_if $next (i32.lt_u (local.tee $steps (i32.add $steps 1)) 4)))
+  0)
+
+;; This is for counts[key]. It returns where a plain object keeps the writable value of a string key, or 0.
+(func $findEntry (param $ctx i32) (param $v $key i64) (result i32) (local $atom $property i32)
+  (block $none
+    (br_if $none (i32.or (i32.ne (call $tag $v) tagObject) (i32.ne (call $tag $key) tagString)))
+    (br_if $none (i32.ne (i32.load16_u offset=objectClass (i32.wrap_i64 $v)) classObject))
+    (br_if $none (i32.eqz (local.tee $atom (call $findAtom (i32.load offset=contextRuntime $ctx) (i32.wrap_i64 $key)))))
+    (br_if $none (i32.eqz (local.tee $property (call $find_own_property foundProperty (i32.wrap_i64 $v) $atom))))
+    (br_if $none (i32.ne (i32.and (i32.shr_u (i32.load $property) propertyFlagsShift) propertyKindMask+propertyWritable) propertyWritable))
+    (return (i32.load foundProperty)))
+  0)
+
+(func $JS_SetPropertyValue (param $ctx i32) (param $v $key $value i64) (param $flags i32) (result i32) (local $at i32) (local $former i64)
+  (if (i32.eqz (local.tee $at (call $findEntry $ctx $v $key))) (then (return (call $original $ctx $v $key $value $flags))))
+  (local.set $former (i64.load $at))
+  (i64.store $at $value)
+  (call $JS_FreeValue $ctx $former)
+  (call $JS_FreeValue $ctx $key)
+  1)
+
 (func $JS_GetPropertyValue (param $ctx i32) (param $v $key i64) (result i64) (local $at $index i32)
+  (if (call $tag $key) (then
+    (if (local.tee $at (call $findEntry $ctx $v $key)) (then
+      (call $JS_FreeValue $ctx $key)
+      (return (call $dup (i64.load $at)))))))
   (block $slow
     (br_if $slow (call $tag $key))
     (local.set $at (i32.wrap_i64 $v))
@@ -254,13 +296,23 @@
       (i32.le_u (i32.load offset=shapeCount $shape) 32))
     (i32.and (i32.load8_u offset=shapeIsHashed $shape) (i32.eq (i32.load16_u offset=objectClass $object) classObject))))
 
-;; QuickJS extends a shape in place when one object has it, so each turn of a loop that builds a
-;; record would build its shapes again. Keeping recent shapes alive lets the next turn find them.
+;; A new function is given its length and then its name.
+(func $isNewFunction (param $ctx $object i32) (result i32) (local $shape i32)
+  (local.set $shape (i32.load offset=objectShape $object))
+  (i32.and
+    (i32.and
+      (i32.eq (i32.load offset=shapeProto $shape) (i32.load offset=functionProto (i32.load offset=contextClassProtos $ctx)))
+      (i32.le_u (i32.load offset=shapeCount $shape) 2))
+    (i32.load8_u offset=shapeIsHashed $shape)))
+
+;; QuickJS extends a shape in place when one object has it, so each turn of a loop that builds a record
+;; or a function would build its shapes again. Keeping recent shapes alive lets the next turn find them.
 (func $add_property (param $ctx $object $atom $flags i32) (result i32) (local $shape $entry $former i32)
   (local.set $shape (i32.load offset=objectShape $object))
   (block $done
     (br_if $done (i32.ne (i32.load (i32.sub $shape blockRefCount)) 1))
-    (br_if $done (i32.or (i32.lt_s $atom 0) (i32.eqz (call $hasRecordShape $ctx $object))))
+    (br_if $done (i32.lt_s $atom 0))
+    (br_if $done (i32.eqz (i32.or (call $hasRecordShape $ctx $object) (call $isNewFunction $ctx $object))))
     (local.set $entry (i32.add recentShapes (i32.shl (i32.shr_u (i32.load offset=shapeHash $shape) 24) 2)))
     (if (local.tee $former (i32.load $entry)) (then (call $js_free_shape (i32.load offset=contextRuntime $ctx) $former)))
     (i32.store $entry $shape)
@@ -446,10 +498,48 @@
     (if (i64.ne $result (i64.const declined)) (then (return $result)))))
   (call $original $ctx $v $flags))
 
+;;; Numbers
+
+;; This boxes a number other than -0 that fits 64 bits, as an integer if it is a small one.
+(func $number (param $f f64) (result i64) (local $whole i64)
+  (local.set $whole (i64.extend_i32_s (i32.wrap_i64 (i64.trunc_f64_s $f))))
+  (select
+    (i64.extend_i32_u (i32.wrap_i64 $whole))
+    (i64.sub (i64.reinterpret_f64 $f) (i64.const floatBias))
+    (f64.eq (f64.convert_i64_s $whole) $f)))
+
+;; This reads a whole string such as -12.5, of up to 15 characters, and declines any other value.
+;; Both operands of the division are exact, so it rounds once.
+(func $decimal (param $v i64) (result i64) (local $at $end $digit $negative $point i32) (local $digits $scale i64)
+  (block $slow
+    (br_if $slow (i32.ne (call $tag $v) tagString))
+    ;; The length of a wide string has its top bit set.
+    (br_if $slow (i32.gt_u (i32.sub (local.tee $end (i32.load offset=stringLength (i32.wrap_i64 $v))) 1) 14))
+    (local.set $end (i32.add (local.tee $at (call $strv (i32.wrap_i64 $v))) $end))
+    (br_if $slow (i32.gt_u (i32.sub (i32.load8_u (i32.sub $end 1)) 0x30) 9))
+    (local.set $at (i32.add $at (local.tee $negative (i32.eq (i32.load8_u $at) 0x2d))))
+    (local.set $scale (i64.const 1))
+    (loop $next
+      (if (i32.le_u (local.tee $digit (i32.sub (i32.load8_u $at) 0x30)) 9)
+        (then
+          (local.set $digits (i64.add (i64.mul $digits (i64.const 10)) (i64.extend_i32_u $digit)))
+          (local.set $scale (select (i64.mul $scale (i64.const 10)) $scale $point)))
+        (else
+          (br_if $slow (i32.or $point (i32.ne $digit 0x2e+-0x30)))
+          (local.set $point 1)))
+      (br_if $next (i32.ne (local.tee $at (i32.add $at 1)) $end)))
+    (br_if $slow (i32.and $negative (i64.eqz $digits)))
+    (local.set $digits (select (i64.sub (i64.const 0) $digits) $digits $negative))
+    (return (call $number (f64.div (f64.convert_i64_s $digits) (f64.convert_i64_s $scale)))))
+  (i64.const declined))
+
 (func $JS_ToNumberHintFree (param $ctx i32) (param $v i64) (param $hint i32) (result i64) (local $result i64)
   (if (i32.eq (call $tag $v) tagString) (then
-    (local.set $result (call $host_fast_path stringToNumber $v 0 0))
-    (if (i64.ne $result (i64.const declined)) (then
+    (if (i64.ne (local.tee $result (call $decimal $v)) (i64.const declined)) (then
       (call $JS_FreeValue $ctx $v)
       (return $result)))))
   (call $original $ctx $v $hint))
+
+(func $js_parseFloat (param $ctx i32) (param $this i64) (param $argc $argv i32) (result i64) (local $result i64)
+  (if (i64.ne (local.tee $result (call $decimal (i64.load $argv))) (i64.const declined)) (then (return $result)))
+  (call $original $ctx $this $argc $argv))

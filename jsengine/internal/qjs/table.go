@@ -37,7 +37,7 @@ func (t *Table) AddRow(fields [][]byte) {
 		t.row = append(t.row, t.builder.text(field))
 		in.Spend(valueSize)
 	}
-	t.rows = append(reserve(in, t.rows, 1), t.newRow())
+	t.rows = in.push(t.rows, t.newRow())
 }
 
 func (t *Table) newRow() Value {
@@ -59,12 +59,20 @@ func (t *Table) newRow() Value {
 	return object
 }
 
-// text is string for text that has no escapes. Text that JSON would write the same way can be shared.
+// text is string for text that has no escapes. A builder takes either kind, never both.
 func (b *builder) text(text []byte) Value {
-	if len(text) <= maxKnownString && plainPrefix(text) == len(text) {
-		return b.string(text, extent{bytes: len(text), units: len(text)})
+	size := len(text)
+	if b.strings == nil || size == 0 || size > maxKnownString || text[size-1] == 0 {
+		return b.in.NewString(text)
 	}
-	return b.in.NewString(text)
+	words := padded(text)
+	if v, known := b.recall(words); known {
+		return v
+	}
+	if (words[0]|words[1])&highBits != 0 {
+		return b.remember(words, b.in.NewString(text))
+	}
+	return b.remember(words, b.in.asciiString(text))
 }
 
 // AppendText is Text into a buffer of the caller's, for a string.

@@ -80,12 +80,21 @@ func fitsLatin1(utf16 []byte) bool {
 
 const evenBytes, evenPairs = 0x00ff00ff00ff00ff, 0x0000ffff0000ffff
 
+// narrowWord returns four units of UTF-16 as Latin-1, which they must fit.
+func narrowWord(units uint64) uint32 {
+	units = (units | units>>8) & evenPairs
+	return uint32(units | units>>16)
+}
+
+func widenWord(latin1 uint32) uint64 {
+	units := (uint64(latin1) | uint64(latin1)<<16) & evenPairs
+	return (units | units<<8) & evenBytes
+}
+
 // narrow fills latin1 from UTF-16 that fits it.
 func narrow(latin1, utf16 []byte) {
 	for ; len(latin1) >= 4 && len(utf16) >= 8; latin1, utf16 = latin1[4:], utf16[8:] {
-		word := binary.LittleEndian.Uint64(utf16)
-		word = (word | word>>8) & evenPairs
-		binary.LittleEndian.PutUint32(latin1, uint32(word|word>>16))
+		binary.LittleEndian.PutUint32(latin1, narrowWord(binary.LittleEndian.Uint64(utf16)))
 	}
 	for i := range latin1 {
 		latin1[i] = utf16[2*i]
@@ -94,9 +103,7 @@ func narrow(latin1, utf16 []byte) {
 
 func widen(utf16, latin1 []byte) {
 	for ; len(latin1) >= 4 && len(utf16) >= 8; latin1, utf16 = latin1[4:], utf16[8:] {
-		word := uint64(binary.LittleEndian.Uint32(latin1))
-		word = (word | word<<16) & evenPairs
-		binary.LittleEndian.PutUint64(utf16, (word|word<<8)&evenBytes)
+		binary.LittleEndian.PutUint64(utf16, widenWord(binary.LittleEndian.Uint32(latin1)))
 	}
 	for i, c := range latin1 {
 		binary.LittleEndian.PutUint16(utf16[2*i:], uint16(c))
@@ -120,7 +127,7 @@ func (in *Instance) allocString(units int, wide bool) uint32 {
 		size, length = 2*units, length|stringWide
 	}
 	s := in.alloc(stringChars + size)
-	header := in.span(s, stringChars)
+	header := (*[stringChars]byte)(in.mem[s:])
 	binary.LittleEndian.PutUint64(header[stringLength:], uint64(length))
 	binary.LittleEndian.PutUint64(header[stringFlags+4:], 0)
 	// The link serves only a report of leaks, and a list of one can be left like any other.

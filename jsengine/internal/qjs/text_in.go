@@ -31,11 +31,7 @@ func asciiPrefix(text []byte) int {
 func plainPrefix(text []byte) int {
 	i := 0
 	for ; i+8 <= len(text); i += 8 {
-		// A subtraction sets the high bit of a byte that is below its operand. It may also set it in
-		// later bytes, by borrowing, but only the first one counts.
-		word := binary.LittleEndian.Uint64(text[i:])
-		quotes, backslashes := word^('"'*eachByte), word^('\\'*eachByte)
-		if stop := (word | (word - ' '*eachByte) | (quotes - eachByte) | (backslashes - eachByte)) & highBits; stop != 0 {
+		if stop := notPlain(binary.LittleEndian.Uint64(text[i:])); stop != 0 {
 			return i + bits.TrailingZeros64(stop)/8
 		}
 	}
@@ -43,6 +39,21 @@ func plainPrefix(text []byte) int {
 		i++
 	}
 	return i
+}
+
+// notPlain sets the high bit of the first of eight bytes that is not plain, and perhaps of later ones.
+func notPlain(word uint64) uint64 {
+	// A subtraction sets the high bit of a byte that is below its operand, and may borrow from the next.
+	quotes, backslashes := word^('"'*eachByte), word^('\\'*eachByte)
+	return (word | (word - ' '*eachByte) | (quotes - eachByte) | (backslashes - eachByte)) & highBits
+}
+
+// wordRun returns how many of eight bytes stand for themselves, before the first that does not.
+func wordRun(word uint64, quoted bool) int {
+	if quoted {
+		word = notPlain(word)
+	}
+	return bits.TrailingZeros64(word&highBits) / 8
 }
 
 func isPlain(r rune) bool { return ' ' <= r && r < utf8.RuneSelf && r != '"' && r != '\\' }
@@ -117,20 +128,25 @@ func (in *Instance) measure(text []byte, quoted bool) extent {
 			in.Spend(pos - spent)
 			spent = pos
 		}
-		r, size := rune(text[pos]), 0
+		if pos+8 <= len(text) {
+			run := wordRun(binary.LittleEndian.Uint64(text[pos:]), quoted)
+			if run == 8 {
+				pos, units = pos+8, units+8
+				continue
+			}
+			pos, units = pos+run, units+run
+		}
+		r, size := rune(text[pos]), 1
 		switch {
 		case r >= utf8.RuneSelf:
 			r, size = decodeRune(text[pos:])
+		case quoted && r == '\\':
+			r, size = decodeEscape(text[pos:])
 		case quoted && !isPlain(r):
-			if r == '\\' {
-				r, size = decodeEscape(text[pos:])
-			}
-			if size == 0 {
-				return extent{pos, units, all > 0xff}
-			}
-		default:
-			size = asciiRun(text[pos:], quoted)
-			units += size - 1
+			size = 0
+		}
+		if size == 0 {
+			break
 		}
 		pos, units, all = pos+size, units+1, all|r
 		if r > 0xffff {
@@ -149,7 +165,17 @@ func asciiRun(text []byte, quoted bool) int {
 
 // NewString returns UTF-8 as a string. Each invalid byte becomes U+FFFD.
 func (in *Instance) NewString(text []byte) Value {
+	if 0 < len(text) && len(text) <= longestCopy && asciiPrefix(text) == len(text) {
+		return in.asciiString(text)
+	}
 	return in.newString(text, in.measure(text, false), false)
+}
+
+// asciiString is NewString for ASCII that is short, but not empty.
+func (in *Instance) asciiString(text []byte) Value {
+	s := in.allocString(len(text), false)
+	copy(in.mem[s+stringChars:], text)
+	return box(tagString, s)
 }
 
 func (in *Instance) newString(text []byte, e extent, quoted bool) Value {
@@ -184,22 +210,29 @@ func (in *Instance) transcode(chars, text []byte, wide, quoted bool) {
 			in.Spend(pos - spent)
 			spent = pos
 		}
-		var size int
-		r := rune(text[pos])
+		// Eight characters are written at once. What lies past the run is written again later.
+		if pos+8 <= len(text) && at+16 <= len(chars) {
+			word, width := binary.LittleEndian.Uint64(text[pos:]), 1
+			if out := chars[at : at+16]; wide {
+				width = 2
+				binary.LittleEndian.PutUint64(out, widenWord(uint32(word)))
+				binary.LittleEndian.PutUint64(out[8:], widenWord(uint32(word>>32)))
+			} else {
+				binary.LittleEndian.PutUint64(out, word)
+			}
+			run := wordRun(word, quoted)
+			if run == 8 {
+				pos, at = pos+8, at+8*width
+				continue
+			}
+			pos, at = pos+run, at+run*width
+		}
+		r, size := rune(text[pos]), 1
 		switch {
 		case r >= utf8.RuneSelf:
 			r, size = decodeRune(text[pos:])
 		case quoted && r == '\\':
 			r, size = decodeEscape(text[pos:])
-		case !wide:
-			size = copy(chars[at:], text[pos:pos+asciiRun(text[pos:], quoted)])
-			pos, at = pos+size, at+size
-			continue
-		default:
-			size = asciiRun(text[pos:], quoted)
-			widen(chars[at:], text[pos:pos+size])
-			pos, at = pos+size, at+2*size
-			continue
 		}
 		pos += size
 		if !wide {

@@ -60,7 +60,7 @@ func (in *Instance) appendString(out []byte, v Value, form textForm) []byte {
 
 func (in *Instance) appendChars(out []byte, s uint32, form textForm) []byte {
 	chars, wide := in.chars(s)
-	out = reserve(in, out, len(chars))
+	out = reserve(in, out, text{chars: chars, wide: wide}.len())
 	for len(chars) > 0 {
 		var done int
 		if wide {
@@ -92,6 +92,17 @@ func appendLatin1(out, chars []byte, form textForm) (_ []byte, done int) {
 // appendUTF16 writes about one window of chars, and never half of a surrogate pair.
 func appendUTF16(out, chars []byte, form textForm) (_ []byte, done int) {
 	for end := len(window(chars)); done < end; done += 2 {
+		for ; done+16 < end; done += 16 {
+			units := chars[done : done+16]
+			low, high := binary.LittleEndian.Uint64(units), binary.LittleEndian.Uint64(units[8:])
+			// A unit that is past Latin-1 counts as its low byte with the high bit set.
+			word := uint64(narrowWord(low&evenBytes|highUnits(low))) | uint64(narrowWord(high&evenBytes|highUnits(high)))<<32
+			out = binary.LittleEndian.AppendUint64(out, word)
+			if run := wordRun(word, form == formJSON); run < 8 {
+				out, done = out[:len(out)-8+run], done+2*run
+				break
+			}
+		}
 		r := rune(binary.LittleEndian.Uint16(chars[done:]))
 		switch {
 		case isPlain(r):
@@ -109,6 +120,9 @@ func appendUTF16(out, chars []byte, form textForm) (_ []byte, done int) {
 	}
 	return out, done
 }
+
+// highUnits has 0x80 in place of each of four units that is past Latin-1, and else 0.
+func highUnits(units uint64) uint64 { return (units>>8&evenBytes + evenBytes) &^ evenBytes >> 1 }
 
 // appendSpecial writes a character that is not plain.
 func appendSpecial(out []byte, r rune, form textForm) []byte {

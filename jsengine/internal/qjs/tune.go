@@ -21,6 +21,7 @@ var privateFunctions = map[string]uint32{
 	"js_string_memcmp": 372, "hash_string8": 395, "map_hash_key": 518, "host_callback": 1675,
 	"free_gc_object": 47, "JS_NewObjectFromShape": 106, "js_array_iterator_next": 136, "js_get_fast_array_element": 147,
 	"expand_fast_array": 222, "JS_DefinePropertyValueInt64": 413, "JS_ArraySpeciesCreate": 837, "JS_DefinePropertyValueInt64Const": 840,
+	"js_parseFloat": 1263,
 }
 
 // Tune makes the module faster. It comes after AddFastPaths and Meter. A tuned module lays out
@@ -59,12 +60,15 @@ func shortcutConstants() map[string]int64 {
 		"shapeIsHashed": shapeIsHashed, "shapeProto": shapeProto, "stringChars": stringChars, "stringFlags": stringFlags,
 		"stringHashFactor": stringHashFactor, "stringKindShift": stringKindShift, "stringLength": stringLength,
 		"stringLink": stringLink, "tagBigInt": tagBigInt, "tagObject": tagObject, "tagString": tagString,
+		"propertyKindMask": propertyKindMask, "propertyWritable": propertyWritable, "stringNextAtom": stringNextAtom,
+		"runtimeAtomBucketCount": runtimeAtomBucketCount, "runtimeAtomBuckets": runtimeAtomBuckets,
 
+		"stringHashMask": 1<<stringKindShift - 1, "plainAtom": atomTypeString << atomTypeShift,
 		"firstCounted": tagBigInt << 32, "tagCount": tagFloat - tagBigInt, "declined": int64(declined),
 		"stringKindMask": 3 << stringKindShift, "propertyNextMask": 1<<propertyFlagsShift - 1, "propertyKindShift": propertyFlagsShift + 4,
-		"objectProto": classObject * valueSize, "stringProto": classString * valueSize,
+		"objectProto": classObject * valueSize, "stringProto": classString * valueSize, "functionProto": classFunction * valueSize,
 		"foundProperty": int64(rootFound.address()), "speciesGetter": int64(rootSpecies.address()),
 		"plainArrayMask": 0xffff<<16 | flagExtensible | flagFastArray, "plainArray": classArray<<16 | flagExtensible | flagFastArray,
-		"callHost": callHost, "numberToString": numberToString, "stringToNumber": stringToNumber,
+		"callHost": callHost, "numberToString": numberToString, "floatBias": floatBias,
 	}
 }

@@ -65,6 +65,11 @@ var plainInstructions = func() map[string]byte {
 		0x7c:          "i64.add i64.sub i64.mul i64.div_s i64.div_u i64.rem_s i64.rem_u i64.and i64.or i64.xor i64.shl i64.shr_s i64.shr_u",
 		opI32WrapI64:  "i32.wrap_i64",
 		0xac:          "i64.extend_i32_s i64.extend_i32_u",
+		0x61:          "f64.eq",
+		0xa3:          "f64.div",
+		0xb0:          "i64.trunc_f64_s",
+		0xb9:          "f64.convert_i64_s",
+		0xbd:          "i64.reinterpret_f64",
 	} {
 		for i, name := range strings.Fields(names) {
 			codes[name] = first + byte(i)
