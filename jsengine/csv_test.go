@@ -21,6 +21,8 @@ func TestCSVReadsWhatSpreadsheetsSave(t *testing.T) {
 
 func TestCSVParse(t *testing.T) {
 	checkExpressions(t, []expression{
+		{`CSV.parse(Buffer.from("\ufeffa\té\r\n1\t2", "utf16le"))`, `[{"a":"1","é":"2"}]`},
+		{`CSV.parse("a\nx\nx\0\nx\\n\n".repeat(1e4)).slice(-3).map((row) => row.a)`, `["x","x\u0000","x\\n"]`},
 		{`["", "a,b", "a\n1\n\"\"\n"].map(CSV.parse)`, `[[],[],[{"a":"1"},{"a":""}]]`},
 		{`CSV.parse('a,b\r\n"1\r\n2",')`, `[{"a":"1\n2","b":""}]`},
 		{`CSV.parse(",__proto__,2\n0,x,y\n1,z,w")`, `[{"2":"y","":"0","__proto__":"x"},{"2":"w","":"1","__proto__":"z"}]`},

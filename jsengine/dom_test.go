@@ -18,6 +18,12 @@ func TestHTML(t *testing.T) {
 		{`new DOMParser().parseFromString(("<p>" + "&lt;".repeat(1e3)).repeat(300), "text/html").body.textContent.length`, `300000`},
 		{page + `.querySelector("ul").innerHTML`, `"<li>1</li><li class=\"x\">2<!--c--></li><li>3<b>!</b></li><li lang=\"en-GB\">4</li>"`},
 		{page + `.querySelector("table").rows.map((row) => row.cells.map((cell) => cell.innerText))`, `[["h"],["c","d"]]`},
+		{`new DOMParser().parseFromString("<table><tfoot><tr><td>f<tbody><tr><td colspan=2>b<td>c<thead><tr><th>h", "text/html").querySelector("table")
+			.rows.map((row) => row.rowIndex + ":" + row.cells.map((cell) => cell.textContent + cell.cellIndex + cell.colSpan))`, `["0:h01","1:b02,c11","2:f01"]`},
+		{`new DOMParser().parseFromString("<a href='https://x.example/p?q' style='Font-Size: 1px; top:0'></a><a href=/r#s></a>", "text/html")
+			.links.map((a) => [a.hostname, a.pathname + a.search + a.hash, a.style.fontSize])`, `[["x.example","/p?q","1px"],["","/r#s",null]]`},
+		{`new DOMParser().parseFromString("<form><input><input type=CheckBox></form>", "text/html").forms[0].elements.map((e) => [e.type, e.value])`,
+			`[["text",""],["checkbox","on"]]`},
 		{`((li) => [li.previousElementSibling.textContent, li.nextSibling.lastChild.nodeName, li.closest(".a").classList.contains("b"),
 			li.parentNode.children[1] === li, li.childNodes.map((n) => n.nodeType), li.getAttribute("id"), li.attributes, li.matches("ul > *")])(` + page + `.querySelector(".x"))`,
 			`["1","B",true,true,[3,8],null,[{"name":"class","value":"x"}],true]`},

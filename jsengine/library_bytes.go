@@ -3,6 +3,7 @@ package jsengine
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/hmac"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -48,6 +49,14 @@ func (c *libraryCall) digest() (qjs.Value, error) {
 		return qjs.Undefined, native.RangeError("There is no digest %q. Use SHA-256, SHA-1, SHA-224, SHA-384, SHA-512 or MD5", name)
 	}
 	sum := newHash()
+	if !c.args[2].IsUndefined() {
+		const longestKey = 64 << 10 // hmac.New cannot be stopped while it reads the key.
+		key := c.js.Bytes(c.args[2].js)
+		if len(key) > longestKey {
+			return qjs.Undefined, native.RangeError("The key has %d bytes, and the limit is %d. createHmac takes the key, and update the data", len(key), longestKey)
+		}
+		sum = hmac.New(newHash, key)
+	}
 	for piece := range slices.Chunk(c.js.Bytes(c.args[1].js), native.Piece) {
 		sum.Write(piece)
 		c.Spend(len(piece))

@@ -7,6 +7,7 @@ func TestYAMLParse(t *testing.T) {
 		{`YAML.parse("\ufeff%YAML 1.1\n---\r\nz: 1\r\na: [no, on, 2026-01-02, 1_000, 12:30, '1', ~] # note\r\n")`, `{"z":1,"a":["no","on","2026-01-02","1_000","12:30","1",null]}`},
 		{`YAML.parse("%YAML 1.2\n---\n[010, 0o10, 0x1F, +1., -.5e1, -9223372036854775808, True, !!str 1, !!float '2', ., e1]")`,
 			`[10,8,31,1,-5,-9223372036854775808,true,"1",2,".","e1"]`},
+		{`YAML.parse("commit: 123e456")`, `{"commit":"123e456"}`},
 		{`YAML.parse("[.inf, -.inf, 9007199254740993]").map((n) => typeof n + n)`, `["numberInfinity","number-Infinity","bigint9007199254740993"]`},
 		{`YAML.parse("a: &a {x: 1, y: 2}\nb: &b {y: 3, z: 4}\nc: {x: 0, <<: [*a, *b], z: 5}\nd: *a").c`, `{"x":0,"y":2,"z":5}`},
 		{`(({a, b}) => a !== b && b)(YAML.parse("a: &a [1]\nb: *a"))`, `[1]`},

@@ -57,10 +57,20 @@
   /** @param {Uint8Array} bytes */
   const adopt = (bytes) => new Buffer(/** @type {ArrayBuffer} */ (bytes.buffer), bytes.byteOffset, bytes.length);
 
+  /** Takes off the encoding that may end a list of optional arguments. @param {any[]} rest */
+  const popEncoding = (rest) => (typeof rest.at(-1) === "string" ? rest.pop() : undefined);
+
   class Buffer extends Uint8Array {
+    /** @param {any} value @param {any} [encodingOrOffset] @param {number} [length] */
+    constructor(value, encodingOrOffset, length) {
+      if (typeof value === "string") super(Buffer.from(value, encodingOrOffset));
+      else super(value, encodingOrOffset, length);
+    }
+
     /** @type {(value: any, encodingOrOffset?: any, length?: any) => Buffer} */
     static from(value, encodingOrOffset, length) {
       if (typeof value === "string") return adopt(encodingCalled(typeof encodingOrOffset === "string" ? encodingOrOffset : undefined).toBytes(value));
+      if (value instanceof String) return Buffer.from(`${value}`, encodingOrOffset);
       if (value instanceof ArrayBuffer) return new Buffer(value, encodingOrOffset, length);
       if (value?.type === "Buffer") return new Buffer(value.data);
       if (typeof value?.length === "number") return new Buffer(value);
@@ -93,11 +103,12 @@
 
     /** @type {(encoding?: string, start?: number, end?: number) => string} */
     toString(encoding = undefined, start = 0, end = this.length) { return encodingCalled(encoding).toText(this.subarray(Math.max(start, 0), Math.max(end, 0))); }
+    toLocaleString() { return this.toString(); }
     toJSON() { return { type: "Buffer", data: [...this] }; }
     /** @param {Uint8Array} other */
-    equals(other) { return this.length === other.length && indexOfBytes(this, other) === 0; }
-    /** @param {Uint8Array} other */
-    compare(other) { return Buffer.compare(this, other); }
+    equals(other) { return this.length === natives.bytesOf("equals", other).length && indexOfBytes(this, other) === 0; }
+    /** @type {(other: Uint8Array, ...ranges: number[]) => number} */
+    compare(other, otherStart, otherEnd, start, end) { return Buffer.compare(this.subarray(start, end), other.subarray(otherStart, otherEnd)); }
     /** @type {(start?: number, end?: number) => Buffer} */
     slice(start, end) { return /** @type {Buffer} */ (this.subarray(start, end)); }
 
@@ -110,12 +121,17 @@
 
     /** @type {(text: string, ...rest: any[]) => number} */
     write(text, ...rest) {
-      const encoding = typeof rest.at(-1) === "string" ? rest.pop() : undefined;
-      return Buffer.from(text, encoding).copy(this, rest[0], 0, rest[1]);
+      const encoding = encodingCalled(popEncoding(rest)), [at = 0, most = Infinity] = rest;
+      const bytes = adopt(encoding.toBytes(text));
+      let size = Math.min(most, this.length - at);
+      // A character is written whole or not at all.
+      while (encoding === ENCODINGS.utf8 && (bytes[size] & 0xc0) === 0x80) size--;
+      return bytes.copy(this, at, 0, encoding === ENCODINGS.utf16le ? size & ~1 : size);
     }
 
-    /** @type {(value: any, start?: number, end?: number, encoding?: string) => this} */
-    fill(value, start = 0, end = this.length, encoding = undefined) {
+    /** @type {(value: any, ...rest: any[]) => this} */
+    fill(value, ...rest) {
+      const encoding = popEncoding(rest), [start = 0, end = this.length] = rest;
       if (typeof value === "number") return /** @type {this} */ (fill.call(this, value, start, end));
       const pattern = Buffer.from(value, encoding);
       for (let at = start; at < end; at++) this[at] = pattern[(at - start) % pattern.length];
@@ -125,7 +141,7 @@
     /** @type {(value: any, from?: any, encoding?: string) => number} */
     indexOf(value, from = 0, encoding = undefined) {
       if (typeof from === "string") return this.indexOf(value, 0, from);
-      if (typeof value === "number") return indexOf.call(this, value, from);
+      if (typeof value === "number") return indexOf.call(this, value & 0xff, from);
       const rest = this.subarray(from), found = indexOfBytes(rest, Buffer.from(value, encoding));
       return found < 0 ? found : found + this.length - rest.length;
     }
@@ -133,9 +149,10 @@
     /** @type {(value: any, from?: any, encoding?: string) => boolean} */
     includes(value, from, encoding) { return this.indexOf(value, from, encoding) >= 0; }
 
-    /** @type {(value: any, from?: number) => number} */
-    lastIndexOf(value, from = this.length) {
-      return toLatin1(this).lastIndexOf(toLatin1(Buffer.from(typeof value === "number" ? [value] : value)), from < 0 ? from + this.length : from);
+    /** @type {(value: any, ...rest: any[]) => number} */
+    lastIndexOf(value, ...rest) {
+      const wanted = Buffer.from(typeof value === "number" ? [value] : value, popEncoding(rest)), [from = this.length] = rest;
+      return toLatin1(this).lastIndexOf(toLatin1(wanted), from < 0 ? from + this.length : from);
     }
   }
 
@@ -143,14 +160,17 @@
     const type = { Float: "Float32", Double: "Float64" }[name] ?? name.replace("UI", "Ui");
     /** @type {(bytes: Buffer) => any} */
     const view = (bytes) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    const bits = Number(type.replace(/\D/g, ""));
+    const least = type.includes("Uint") ? 0n : -(2n ** BigInt(bits - 1)), most = least + 2n ** BigInt(bits) - 1n;
     for (const order of name.endsWith("8") ? [""] : ["LE", "BE"]) {
       for (const spelling of [name, name.replace("UI", "Ui")]) {
         define(Buffer.prototype, `read${spelling}${order}`, /** @this {Buffer} */ function (at = 0) {
           return view(this)[`get${type}`](at, order === "LE");
         });
-        define(Buffer.prototype, `write${spelling}${order}`, /** @this {Buffer} @param {unknown} value */ function (value, at = 0) {
+        define(Buffer.prototype, `write${spelling}${order}`, /** @this {Buffer} @param {number} value */ function (value, at = 0) {
+          if (name.includes("Int") && (value < least || value > most)) throw new RangeError(`${value} does not fit: ${name} is from ${least} to ${most}`);
           view(this)[`set${type}`](at, value, order === "LE");
-          return at + Number(type.replace(/\D/g, "")) / 8;
+          return at + bits / 8;
         });
       }
     }

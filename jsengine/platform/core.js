@@ -20,6 +20,14 @@
     defineProperty(target, name, /** @type {object} */ ({ __proto__: null, value, writable: true, configurable: true }));
   };
 
+  /**
+   * Like a built-in, a method has its name and is no constructor. A default value ends its `length`.
+   * @type {Natives["defineMethods"]}
+   */
+  const defineMethods = (target, methods) => {
+    for (const name of keys(methods)) define(target, name, methods[name]);
+  };
+
   /** @type {Natives} */
   const natives = {
     fillRandom: (bytes) => host(RANDOM_BYTES, bytes),
@@ -30,11 +38,12 @@
     decodeText: (bytes, encoding, final) => host(DECODE_TEXT, bytes, encoding, final),
     find: (name) => /** @type {any} */ (host.bind(undefined, host(FIND, name))),
     define,
+    defineMethods,
     load: (file) => load(file),
     NativeDate: Date,
     textOf(taker, value) {
       if (typeof value === "string") return value;
-      return new (load("text").TextDecoder)("utf-8", { fatal: true }).decode(natives.bytesOf(taker, value, "a string"));
+      return load("text").decodeFile(taker, natives.bytesOf(taker, value, "a string"));
     },
     bytesOf(taker, value, wanted = 'bytes, such as Buffer.from(text, "base64") or Buffer.from(text)') {
       if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
@@ -87,33 +96,42 @@
 
   // QuickJS's own locale methods ignore their arguments, and compare by code point.
   const COMPARE = host(FIND, "compare"), FORMAT_NUMBER = host(FIND, "formatNumber"), FORMAT_DATE = host(FIND, "formatDate");
-  /** @typedef {(this: any, ...args: any[]) => unknown} Method */
-  define(String.prototype, "localeCompare", /** @type {Method} */ (function (other, locales, options) {
-    // Go answers undefined unless both are strings.
-    return host(COMPARE, this, other, locales, options) ?? host(COMPARE, `${this}`, `${other}`, locales, options);
-  }));
-  define(Number.prototype, "toLocaleString", /** @type {Method} */ (function (locales, options) {
-    return host(FORMAT_NUMBER, +this, locales, options);
-  }));
-  define(BigInt.prototype, "toLocaleString", /** @type {Method} */ (function (locales, options) {
-    return host(FORMAT_NUMBER, `${this}`, locales, options);
-  }));
-  const { getTime } = Date.prototype;
-  ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"].forEach((name, i) => {
-    define(Date.prototype, name, /** @type {Method} */ (function (locales, options) {
+  const { getTime } = Date.prototype, { valueOf: numberOf } = Number.prototype, { valueOf: bigIntOf } = BigInt.prototype;
+  const { concat } = String.prototype;
+  /** It throws for null and undefined. @param {unknown} value */
+  const stringOf = (value) => concat.call(value);
+
+  defineMethods(String.prototype, {
+    localeCompare(other, locales = undefined, options = undefined) {
+      // Go answers undefined unless both are strings.
+      return host(COMPARE, this, other, locales, options) ?? host(COMPARE, stringOf(this), `${other}`, locales, options);
+    },
+  });
+  defineMethods(Number.prototype, {
+    toLocaleString(locales = undefined, options = undefined) { return host(FORMAT_NUMBER, numberOf.call(this), locales, options); },
+  });
+  defineMethods(BigInt.prototype, {
+    toLocaleString(locales = undefined, options = undefined) { return host(FORMAT_NUMBER, `${bigIntOf.call(this)}`, locales, options); },
+  });
+  ["toLocaleString", "toLocaleDateString", "toLocaleTimeString"].forEach((name, i) => defineMethods(Date.prototype, {
+    [name](locales = undefined, options = undefined) {
       const time = getTime.call(this);
       return time === time ? host(FORMAT_DATE, time, locales, options, false, i + 1) : "Invalid Date";
-    }));
-  });
+    },
+  }));
   for (const prototype of [Array.prototype, getPrototypeOf(Uint8Array.prototype)]) {
-    define(prototype, "toLocaleString", /** @type {Method} */ (function (locales, options) {
-      return arrayFrom(this, (/** @type {any} */ item) => item?.toLocaleString(locales, options)).join();
-    }));
+    defineMethods(prototype, {
+      toLocaleString(locales = undefined, options = undefined) {
+        return arrayFrom(this, (/** @type {any} */ item) => item?.toLocaleString(locales, options)).join();
+      },
+    });
   }
   for (const name of /** @type {const} */ (["Lower", "Upper"])) {
-    define(String.prototype, `toLocale${name}Case`, /** @type {Method} */ (function (locales) {
-      return locales === undefined ? `${this}`[`to${name}Case`]() : load("intl").changeCase(`${this}`, name, locales);
-    }));
+    defineMethods(String.prototype, {
+      [`toLocale${name}Case`](locales = undefined) {
+        return locales === undefined ? stringOf(this)[`to${name}Case`]() : load("intl").changeCase(stringOf(this), name, locales);
+      },
+    });
   }
 
   // QuickJS fixes timeOrigin at the boot, which all runs share.

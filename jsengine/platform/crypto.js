@@ -1,4 +1,4 @@
-// The random numbers and digests of the Web Crypto API, and Node's createHash.
+// The random numbers and digests of the Web Crypto API, and Node's createHash and createHmac.
 /** @param {Natives} natives */
 (natives) => {
   "use strict";
@@ -8,6 +8,31 @@
 
   const MAX_BYTES = 65536;
 
+  /** Copies text or bytes, which the script may change later. @type {(taker: string, data: unknown, encoding?: string) => Uint8Array} */
+  const bytesOf = (taker, data, encoding) =>
+    natives.load("buffer").Buffer.from(typeof data === "string" ? data : natives.bytesOf(taker, data, "a string or bytes"), encoding);
+
+  /** @param {Uint8Array[]} pieces @returns {Uint8Array} */
+  const concat = (pieces) => (pieces.length === 1 ? pieces[0] : natives.load("buffer").Buffer.concat(pieces));
+
+  /** @param {(bytes: Uint8Array) => Uint8Array} sumOf */
+  const newHash = (sumOf) => {
+    /** @type {Uint8Array[]} */
+    const pieces = [];
+    return {
+      /** @param {unknown} data @param {string} [encoding] */
+      update(data, encoding) {
+        pieces.push(bytesOf("update", data, encoding));
+        return this;
+      },
+      /** @param {string} [encoding] */
+      digest(encoding) {
+        const sum = natives.load("buffer").Buffer.from(sumOf(concat(pieces)));
+        return encoding ? sum.toString(encoding) : sum;
+      },
+    };
+  };
+
   const crypto = {
     subtle: {
       /** @type {(algorithm: any, data: unknown) => Promise<ArrayBufferLike>} */
@@ -15,22 +40,12 @@
     },
 
     /** @param {string} algorithm */
-    createHash(algorithm) {
-      const { Buffer } = natives.load("buffer");
-      /** @type {Uint8Array[]} */
-      const pieces = [];
-      return {
-        /** @param {unknown} data @param {string} [encoding] */
-        update(data, encoding) {
-          pieces.push(Buffer.from(data, encoding));
-          return this;
-        },
-        /** @param {string} [encoding] */
-        digest(encoding) {
-          const sum = Buffer.from(digest(`${algorithm}`, pieces.length === 1 ? pieces[0] : Buffer.concat(pieces)));
-          return encoding ? sum.toString(encoding) : sum;
-        },
-      };
+    createHash: (algorithm) => newHash((bytes) => digest(`${algorithm}`, bytes)),
+
+    /** @param {string} algorithm @param {unknown} key */
+    createHmac(algorithm, key) {
+      const secret = bytesOf("createHmac", key);
+      return newHash((bytes) => digest(`${algorithm}`, bytes, secret));
     },
 
     /** @param {Uint8Array} array */

@@ -4,7 +4,7 @@
 (natives) => {
   "use strict";
 
-  const { NativeDate, define } = natives;
+  const { NativeDate, define, defineMethods } = natives;
   const fromWallTime = natives.find("fromWallTime"), parseWallTime = natives.find("parseWallTime");
   const { UTC, now, parse: nativeParse } = NativeDate;
   /** @type {any} */
@@ -28,14 +28,18 @@
   define(prototype, "constructor", Date);
   define(Date, "now", now);
   define(Date, "UTC", UTC);
-  define(Date, "parse", (/** @type {unknown} */ text) => parseText(`${text}`));
+  Object.defineProperty(Date, "length", { value: NativeDate.length });
+  defineMethods(Date, { parse: (text) => parseText(`${text}`) });
 
   for (const field of ["FullYear", "Month", "Date", "Hours", "Minutes", "Seconds", "Milliseconds"]) {
-    const setInUTC = prototype[`setUTC${field}`];
-    define(prototype, `set${field}`, /** @type {(this: object, ...args: unknown[]) => number} */ (function (...args) {
-      const wall = new NativeDate(getTime.call(this) - 60000 * getTimezoneOffset.call(this));
-      return setTime.call(this, fromWallTime(setInUTC.apply(wall, args)));
-    }));
+    const name = `set${field}`, setInUTC = prototype[`setUTC${field}`];
+    defineMethods(prototype, {
+      [name](...args) {
+        const wall = new NativeDate(getTime.call(this) - 60000 * getTimezoneOffset.call(this));
+        return setTime.call(this, fromWallTime(setInUTC.apply(wall, args)));
+      },
+    });
+    Object.defineProperty(prototype[name], "length", { value: setInUTC.length });
   }
 
   return { Date };

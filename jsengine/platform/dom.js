@@ -92,7 +92,11 @@
     }
     get nodeValue() { return this.nodeType === ELEMENT || this.nodeType === DOCUMENT ? null : this.textContent; }
     get data() { return this.nodeValue ?? undefined; }
+    get wholeText() { return this.data; }
+    get length() { return this.data?.length; }
     get name() { return this.nodeName; }
+    /** @returns {string | undefined} */
+    get localName() { return this.nodeType === ATTRIBUTE ? this.name.replace(/^.*?:/, "") : undefined; }
     get value() { return this.data; }
     get textContent() { return readOf(this, TEXT_CONTENT); }
     get ownerDocument() { return this.#at === 0 ? null : this.#tree.node(0); }
@@ -143,10 +147,16 @@
   const escaped = (name) => `${name}`.replace(/[^\w\x80-\uffff]/g, "\\$&");
   /** @param {string} text */
   const words = (text) => `${text}`.match(/\S+/g) ?? [];
+  /** @param {string} name */
+  const camelCase = (name) => name.replace(/-[a-z]/g, (part) => part[1].toUpperCase());
 
   class Element extends Node {
+    /** @type {any[] | undefined} A loop over rows[i] asks for the list at each step. */
+    #rows;
+
     get tagName() { return inHTML(this) ? readOf(this, NAME).toUpperCase() : readOf(this, NAME); }
     get nodeName() { return this.tagName; }
+    /** @returns {string} */
     get localName() { return inHTML(this) ? readOf(this, NAME) : this.tagName.replace(/^.*?:/, ""); }
     get prefix() { return inHTML(this) ? null : /^(.*?):/.exec(this.tagName)?.[1] ?? null; }
     get namespaceURI() { return inHTML(this) ? "http://www.w3.org/1999/xhtml" : this.lookupNamespaceURI(this.prefix); }
@@ -158,6 +168,8 @@
     get classList() {
       const names = list(words(this.className));
       define(names, "contains", names.includes);
+      define(names, "value", this.className);
+      define(names, "toString", () => this.className);
       return names;
     }
     get attributes() {
@@ -168,24 +180,41 @@
     }
     get dataset() {
       const data = attributesOf(this).filter(({ name }) => name.startsWith("data-"));
-      return Object.fromEntries(data.map(({ name, value }) => [name.slice(5).replace(/-[a-z]/g, (/** @type {string} */ s) => s[1].toUpperCase()), value]));
+      return Object.fromEntries(data.map(({ name, value }) => [camelCase(name.slice(5)), value]));
     }
     /** @returns {string} */
     get value() {
       if (this.tagName === "TEXTAREA") return this.textContent;
       if (this.tagName === "SELECT") return (this.querySelector("option[selected]") ?? this.querySelector("option"))?.value ?? "";
-      return this.getAttribute("value") ?? (this.tagName === "OPTION" ? this.textContent.trim() : "");
+      if (this.tagName === "OPTION") return this.getAttribute("value") ?? this.textContent.trim();
+      return this.getAttribute("value") ?? (this.matches("input[type=checkbox], input[type=radio]") ? "on" : "");
     }
-    get rows() { return this.querySelectorAll(":scope > tr, :scope > * > tr"); }
+    get type() { return this.tagName === "INPUT" ? this.getAttribute("type")?.toLowerCase() ?? "text" : this.getAttribute("type") ?? ""; }
+    get style() {
+      const declarations = (this.getAttribute("style") ?? "").matchAll(/([\w-]+)\s*:\s*((?:\([^)]*\)|[^;])*)/g);
+      return Object.fromEntries(declarations.map(([, name, value]) => [camelCase(name.toLowerCase()), value.replace("!important", "").trim()]));
+    }
+    get rows() {
+      const parts = [":scope > thead > tr", ":scope > tr, :scope > tbody > tr", ":scope > tfoot > tr"];
+      return (this.#rows ??= /** @type {any[]} */ (Object.freeze(list(parts.flatMap((part) => this.querySelectorAll(part))))));
+    }
     get cells() { return this.querySelectorAll(":scope > td, :scope > th"); }
     get tHead() { return this.querySelector(":scope > thead"); }
     get tBodies() { return this.querySelectorAll(":scope > tbody"); }
+    get tFoot() { return this.querySelector(":scope > tfoot"); }
+    get caption() { return this.querySelector(":scope > caption"); }
+    get cellIndex() { return this.parentElement?.cells.indexOf(this); }
+    /** @returns {number | undefined} */
+    get rowIndex() { return this.closest("table")?.rows.indexOf(this); }
     get options() { return this.querySelectorAll("option"); }
+    get selectedIndex() { return this.options.length ? Math.max(this.options.findIndex((option) => option.selected), 0) : -1; }
+    get elements() { return this.querySelectorAll("input, select, textarea, button"); }
 
     /** @param {string} name @returns {string | null} */
     getAttribute(name) { return readOf(this, ATTRIBUTE_VALUE, `${name}`); }
     /** @param {string} name */
     hasAttribute(name) { return this.getAttribute(name) !== null; }
+    hasAttributes() { return attributesOf(this).length > 0; }
     getAttributeNames() { return attributesOf(this).map(({ name }) => name); }
     /** @param {string | null} namespace @param {string} name */
     getAttributeNS(namespace, name) {
@@ -203,13 +232,23 @@
     closest(selector) { return this.matches(selector) ? this : this.parentElement?.closest(selector) ?? null; }
   }
 
+  /** @type {(names: string[], read: (element: Element, name: string) => unknown) => void} */
+  const reflect = (names, read) => {
+    for (const name of names) Object.defineProperty(Element.prototype, name, { configurable: true, get() { return read(this, name); } });
+  };
   // A document has no address, so href and src are as they were written.
-  for (const name of ["id", "href", "src", "alt", "title", "name", "type", "content", "rel", "lang", "action", "method", "placeholder"]) {
-    Object.defineProperty(Element.prototype, name, { configurable: true, get() { return this.getAttribute(name) ?? ""; } });
-  }
-  for (const name of ["checked", "disabled", "selected", "required", "hidden"]) {
-    Object.defineProperty(Element.prototype, name, { configurable: true, get() { return this.hasAttribute(name); } });
-  }
+  reflect(["id", "href", "src", "srcset", "alt", "title", "name", "content", "rel", "target", "lang", "action", "method", "placeholder", "dateTime"],
+    (element, name) => element.getAttribute(name) ?? "");
+  reflect(["htmlFor"], (element) => element.getAttribute("for") ?? "");
+  reflect(["checked", "disabled", "selected", "required", "hidden"], (element, name) => element.hasAttribute(name));
+  reflect(["colSpan", "rowSpan"], (element, name) => parseInt(element.getAttribute(name) ?? "") || 1);
+  reflect(["width", "height"], (element, name) => parseInt(element.getAttribute(name) ?? "") || 0);
+  reflect(["protocol", "host", "hostname", "port", "origin", "pathname", "search", "hash"], (element, name) => {
+    const { URL } = natives.load("url"), href = element.getAttribute("href") ?? "";
+    if (URL.canParse(href)) return new URL(href)[name];
+    const isOfPath = /pathname|search|hash/.test(name);
+    return isOfPath ? new URL(href, "http://unknown")[name] : "";
+  });
 
   class Document extends Node {
     get documentElement() { return this.firstElementChild; }
@@ -220,6 +259,8 @@
     get images() { return this.querySelectorAll("img"); }
     get forms() { return this.querySelectorAll("form"); }
     get scripts() { return this.querySelectorAll("script"); }
+    /** @param {string} name */
+    getElementsByName(name) { return list(this.querySelectorAll("[name]").filter((element) => element.name === name)); }
     /** @param {string} id */
     getElementById(id) { return id === "" ? null : this.querySelector(`#${escaped(id)}`); }
   }
@@ -236,7 +277,8 @@
   for (const name of ["remove", "removeChild", "append", "appendChild", "insertBefore", "replaceWith", "setAttribute", "removeAttribute", "cloneNode", "createElement"]) {
     define(Node.prototype, name, refuseChange);
   }
-  Object.assign(Node, { ELEMENT_NODE: ELEMENT, ATTRIBUTE_NODE: ATTRIBUTE, TEXT_NODE: TEXT, CDATA_SECTION_NODE: 4, COMMENT_NODE: COMMENT, DOCUMENT_NODE: DOCUMENT });
+  const KINDS = { ELEMENT_NODE: ELEMENT, ATTRIBUTE_NODE: ATTRIBUTE, TEXT_NODE: TEXT, CDATA_SECTION_NODE: 4, COMMENT_NODE: COMMENT, DOCUMENT_NODE: DOCUMENT };
+  for (const holder of [Node, Node.prototype]) Object.assign(holder, KINDS);
 
   class DOMParser {
     /** @param {unknown} text @param {string} type */

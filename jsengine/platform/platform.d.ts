@@ -9,9 +9,10 @@ interface Natives {
   find<Name extends keyof Library>(name: Name): Library[Name];
 
   define(target: object, name: string, value: unknown): void;
+  defineMethods(target: object, methods: Record<string, (...args: any[]) => unknown> & ThisType<any>): void;
   load(file: string): any;
   NativeDate: DateConstructor;
-  /** Returns a string, or bytes as UTF-8. Anything else is a TypeError that names the taker. */
+  /** Returns a string, or the text of a file's bytes. Anything else is a TypeError that names the taker. */
   textOf(taker: string, value: unknown): string;
   bytesOf(taker: string, value: unknown, wanted?: string): Uint8Array;
   /** Drops the index that `map` passes where the options would be. */
@@ -37,7 +38,7 @@ interface Library {
   parseDocument(text: string, isHTML: boolean, allocate: (size: number) => Uint8Array): Uint8Array;
   readNode(document: Uint8Array, isHTML: boolean, node: number, request: number, name?: string): string | null;
   searchNodes(document: Uint8Array, isHTML: boolean, node: number, request: number, text: string): number[];
-  digest(algorithm: string, bytes: Uint8Array): Uint8Array;
+  digest(algorithm: string, bytes: Uint8Array, hmacKey?: Uint8Array): Uint8Array;
   gunzip(bytes: Uint8Array, allocate: (size: number) => Uint8Array): Uint8Array;
   indexOfBytes(bytes: Uint8Array, wanted: Uint8Array): number;
   diff(before: string, after: string, options: Options): string;

@@ -70,5 +70,15 @@
     }
   }
 
-  return { TextEncoder, TextDecoder };
+  /** Reads UTF-8, or UTF-16 that starts with its mark. @type {(taker: string, bytes: Uint8Array) => string} */
+  const decodeFile = (taker, bytes) => {
+    /** @type {Record<string, string>} */
+    const byMark = { fffe: "utf-16le", feff: "utf-16be" };
+    const encoding = byMark[bytes.subarray(0, 2).toHex()] ?? "utf-8";
+    const [text, , valid] = decodeText(bytes, encoding, true);
+    if (!valid) throw new TypeError(`${taker}: the bytes are not ${encoding}. Decode them first, as in new TextDecoder("windows-1252").decode(bytes)`);
+    return text[0] === "\ufeff" ? text.slice(1) : text;
+  };
+
+  return { TextEncoder, TextDecoder, decodeFile };
 };

@@ -163,6 +163,9 @@ func (p *selectorParser) value(end byte) []byte {
 	return p.while(func(c byte) bool { return c != quote })
 }
 
+// caselessAttributes are the usual ones of those whose values match in any letter case in HTML.
+var caselessAttributes = []string{"type", "rel", "method", "lang", "hreflang", "media", "charset", "http-equiv", "target", "dir", "align"}
+
 func (p *selectorParser) attribute() test {
 	p.skipSpace()
 	name := p.while(func(c byte) bool { return isNameByte(c) || c == ':' })
@@ -176,7 +179,8 @@ func (p *selectorParser) attribute() test {
 		p.expect("=")
 	}
 	value := p.value(']')
-	anyCase := p.accept("iIsS")|0x20 == 'i'
+	flag := p.accept("iIsS")
+	anyCase := flag|0x20 == 'i' || flag == 0 && p.q.isHTML && slices.Contains(caselessAttributes, strings.ToLower(string(name)))
 	p.skipSpace()
 	return p.q.hasAttribute(name, operator, value, anyCase)
 }

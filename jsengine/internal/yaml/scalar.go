@@ -3,6 +3,7 @@ package yaml
 import (
 	"math/big"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -70,5 +71,9 @@ func numberLiteral(text string) string {
 	if fraction == "." {
 		fraction = ".0"
 	}
-	return sign + whole + fraction + exponent
+	literal := sign + whole + fraction + exponent
+	if _, err := strconv.ParseFloat(literal, 64); err != nil && exponent != "" {
+		return "" // No Number is that large, and it is likelier a commit such as 123e456.
+	}
+	return literal
 }
