@@ -91,21 +91,25 @@ func (r *signInRig) browser(account string) *http.Client {
 	return &http.Client{Jar: jar}
 }
 
-// read returns a page with its status, and where it leads.
-func (r *signInRig) read(resp *http.Response, err error) string {
+// browse returns the last page under three lines: its status, where it leads, and its address.
+func (r *signInRig) browse(browser *http.Client, method, address string, form url.Values) string {
 	r.t.Helper()
+	request, err := http.NewRequest(method, address, strings.NewReader(form.Encode()))
+	expect.NoError(r.t, err)
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	resp, err := browser.Do(request)
 	expect.NoError(r.t, err)
 	defer resp.Body.Close()
 	page, _ := io.ReadAll(resp.Body)
-	return fmt.Sprintf("%s\n%s\n%s", resp.Status, resp.Header.Get("Location"), page)
+	return fmt.Sprintf("%s\n%s\n%s\n%s", resp.Status, resp.Header.Get("Location"), resp.Request.URL, page)
 }
 
 func (r *signInRig) enterKey(browser *http.Client, link, key string) string {
-	return r.read(browser.PostForm(link, url.Values{"key": {key}})) //nolint:bodyclose // read closes it
+	return r.browse(browser, http.MethodPost, link, url.Values{"key": {key}})
 }
 
 func (r *signInRig) visit(browser *http.Client, address string) string {
-	return r.read(browser.Get(address)) //nolint:bodyclose // read closes it
+	return r.browse(browser, http.MethodGet, address, nil)
 }
 
 func TestOIDCUsersSignInThroughTheirOwnLinks(t *testing.T) {
@@ -121,9 +125,13 @@ func TestOIDCUsersSignInThroughTheirOwnLinks(t *testing.T) {
 
 			expect.Contains(t, r.provider.SignIn(t, link, "first"), "Signed in to notes")
 			expect.Contains(t, r.provider.SignIn(t, link, "first"), "already used")
-			found := second.Call(t, "search", map[string]any{"server": "notes"}).Text()
-			expect.Contains(t, r.provider.SignIn(t, linkIn(t, found), "second"), "Signed in to notes")
+			link = linkIn(t, second.Call(t, "search", map[string]any{"server": "notes"}).Text())
+			expect.Equal(t, linkIn(t, second.Call(t, "search", map[string]any{"query": "my Notes of Monday"}).Text()), link)
+			expect.Contains(t, r.provider.SignIn(t, link, "second"), "Signed in to notes")
 			for range 2 { // once on each replica
+				expect.Contains(t, second.Call(t, "search", map[string]any{"server": "notes"}).Text(), "whoami")
+			}
+			for range 2 {
 				expect.Contains(t, first.Execute(t, askWhoIAm).Text(), "first")
 			}
 			for range 2 {
@@ -150,9 +158,9 @@ func TestAKeyHolderSignsInAndIsSignedOut(t *testing.T) {
 	stopping := r.browser("first")
 	stopping.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	atProvider := strings.Split(r.enterKey(stopping, link, mine.Key), "\n")[1]
-	resp, err := r.browser("second").Get(atProvider) //nolint:bodyclose // read closes it
-	expect.Contains(t, r.read(resp, err), "403", "another browser")
-	expect.Contains(t, r.visit(stopping, resp.Request.URL.String()), "400", "already used")
+	refused := r.visit(r.browser("second"), atProvider)
+	expect.Contains(t, refused, "403 Forbidden", "another browser")
+	expect.Contains(t, r.visit(stopping, strings.Split(refused, "\n")[2]), "400 Bad Request", "already used")
 	expect.Lacks(t, r.home.Output("signins", "list"), "notes")
 
 	expect.Contains(t, r.enterKey(r.browser("first"), link, mine.Key), "Signed in to notes")

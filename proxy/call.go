@@ -76,7 +76,7 @@ func (v *View) Call(ctx context.Context, call Call) (*Reply, error) {
 	if len(call.Args) == 0 {
 		call.Args = json.RawMessage("{}")
 	}
-	return underPolicy(v, func(s *scope) (*Reply, error) { return s.call(ctx, v.caller, call) })
+	return underPolicy(v, func(s *scope) (*Reply, error) { return s.call(ctx, v.currentCaller(), call) })
 }
 
 // underPolicy does work in the caller's scope, and again if the policy changed before anything was sent.

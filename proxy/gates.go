@@ -23,6 +23,17 @@ type OpeningStore interface {
 	UseOpenings(ctx context.Context, caller Caller, openings []policy.Opening) (bool, error)
 }
 
+// ResumeAs makes a run's later calls meet their gates with the groups of the request that resumes it.
+func (v *View) ResumeAs(caller Caller) { v.groups.Store(&caller.Groups) }
+
+func (v *View) currentCaller() Caller {
+	caller := v.caller
+	if groups := v.groups.Load(); groups != nil {
+		caller.Groups = *groups
+	}
+	return caller
+}
+
 // passGates takes a call through the gates that apply to it, and returns the openings that it used
 // up. None is used unless every gate lets the call through.
 func (s *scope) passGates(ctx context.Context, caller Caller, r *route, gates []*policy.Gate, call Call) ([]policy.Opening, error) {

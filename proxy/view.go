@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"codemode/catalog"
+	"codemode/proxy/gate"
 	"codemode/proxy/policy"
 )
 
@@ -20,6 +21,8 @@ type View struct {
 	caller Caller
 	// forwarded is nil while there are no headers to forward.
 	forwarded atomic.Pointer[Forwarded]
+	// groups replace the caller's, once a run is resumed.
+	groups atomic.Pointer[gate.Groups]
 }
 
 // View returns what exists for a caller. It is cheap, and always follows the policy in force.

@@ -65,7 +65,7 @@ func (rt *Runtime) Reply(ctx context.Context, request Request, handle string, re
 		return answer.Refusal("", answer.Failf(CodeUnknownRun, "That question is no longer open. Resume the run to see how it stands."))
 	case row.Approval == nil:
 		if r := rt.liveRun(request.Caller, row.ID); r != nil {
-			r.view.Resume(request.Forwarded, r.opening.Forwarded)
+			r.resumeFor(request)
 			r.stored.TakeReply(handle, result)
 		}
 	case decision == "":

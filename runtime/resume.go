@@ -81,7 +81,7 @@ func (rt *Runtime) look(w *waiter, id string) (*Answer, step, error) {
 		if w.cancel {
 			r.Abort(answer.ErrCancelled)
 		} else {
-			r.view.Resume(w.Forwarded, r.opening.Forwarded)
+			r.resumeFor(w.Request)
 		}
 		given := rt.await(w, r)
 		if given == nil {
@@ -105,6 +105,12 @@ func (rt *Runtime) look(w *waiter, id string) (*Answer, step, error) {
 			"and is kept for %s after it ends.", id, rt.options.KeepResults)), giveAnswer, nil
 	}
 	return rt.advance(w, stored)
+}
+
+// resumeFor gives a run in this process the headers and groups of a later request.
+func (r *run) resumeFor(request Request) {
+	r.view.Resume(request.Forwarded, r.opening.Forwarded)
+	r.view.ResumeAs(request.Caller)
 }
 
 // advance does what a stored run needs in its state.

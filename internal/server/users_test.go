@@ -116,3 +116,12 @@ func TestGatesSeeTheGroupsOfTheLatestToken(t *testing.T) {
 	expect.Contains(t, overflowing.Execute(t, push).Text(), "leaves out your groups")
 	expect.Equal(t, len(f.mock.Called("push")), 0)
 }
+
+func TestARunUnderWayTakesTheGroupsOfItsResume(t *testing.T) {
+	f, holder := withProvider(t, "", `limits: {reply: 100ms}
+gates: [{tools: [mock/echo], when: "'leavers' in groups", code: left}]`)
+	run := holder("a", testkit.Claims{"tenant": "eng"}).Execute(t, "for (;;) { await mock.echo({}); await new Promise((r) => setTimeout(r, 200)) }").Run("id")
+	f.awaitCall("echo")
+	leaver := holder("a", testkit.Claims{"tenant": "eng", "groups": "leavers"})
+	testkit.Eventually(t, "the gate stops the run", func() bool { return leaver.Call(t, "execute", object{"resume": run}).Run("error") == "left" })
+}

@@ -57,6 +57,12 @@ func (s *steps) open(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	// A proxy that signs people in may send their token along.
+	if token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); ok {
+		if caller, err := s.app.Auth.Caller(r.Context(), token); err == nil {
+			return s.goToProvider(w, r, link, caller)
+		}
+	}
 	if link.ByKey {
 		page{Title: "Sign in to " + link.Server, AsksForKey: true}.write(w, http.StatusOK)
 		return nil

@@ -66,7 +66,9 @@ func newEndpoint(spec downstream.Spec, host downstream.Host, signedIn func()) (*
 	}
 	if e.header.Get("Authorization") == "" && target.User == nil {
 		e.advice = loginAdvice(spec.Name, host)
-		e.auth = oauth.New(oauth.Options{Server: target, Settings: spec.OAuth, Vault: host.Vault, Transport: e.client.Transport, SignedIn: signedIn})
+		e.auth = oauth.New(oauth.Options{
+			Server: target, Settings: spec.OAuth, Vault: host.Vault, Transport: e.client.Transport, SignedIn: signedIn, Unwatched: host.User != "",
+		})
 	}
 	return e, nil
 }

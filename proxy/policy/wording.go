@@ -105,6 +105,9 @@ func (r *Rights) when(g *Gate) (clause string, applies bool) {
 	case "false":
 		return "", false
 	}
+	if g.readsUser() && g.readsArgs() {
+		return " for some users and arguments", true
+	}
 	if g.readsUser() {
 		return " for some users", true
 	}

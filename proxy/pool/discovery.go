@@ -261,11 +261,15 @@ func (s *Server) record(a *attempt) (upToDate bool) {
 	}
 	s.attempt, s.fault = nil, a.err
 	if a.err != nil {
-		if s.failures == 0 && s.ctx.Err() == nil && !s.NeedsCaller(a.err) {
+		if s.failures == 0 && s.ctx.Err() == nil && !s.NeedsCaller(a.err) && !s.awaitsUser(a.err) {
 			s.log.Warn("cannot list the server's tools", "error", a.err)
 		}
 		s.state = max(s.state, settled)
-		s.planAttempt(min(firstRetry<<min(s.failures, 10), lastRetry))
+		pause := min(firstRetry<<min(s.failures, 10), lastRetry)
+		if s.awaitsUser(a.err) {
+			pause = lastRetry
+		}
+		s.planAttempt(pause)
 		s.failures++
 		return false
 	}

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"sync"
 
+	"codemode/proxy/downstream"
 	"codemode/proxy/mcpconn/oauth"
 	"codemode/proxy/policy"
 )
@@ -40,6 +41,27 @@ func (s *Server) SignIn(ctx context.Context, step func(Signer) error) error {
 		return errors.New("only an MCP server with a url has a sign-in; give this one its credentials in env or headers")
 	}
 	return step(signer)
+}
+
+// awaitsUser reports whether a fault lasts until the Server's user signs in. Users may be many and
+// may never do so, so nothing polls for that: their next search or call looks.
+func (s *Server) awaitsUser(fault error) bool {
+	return s.owner.User != "" && errors.Is(fault, downstream.ErrLogin)
+}
+
+// lookForSignIn lists the tools again if the store has a sign-in. The channel is closed after that.
+func (s *Server) lookForSignIn() <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		ctx, cancel := context.WithTimeout(s.ctx, StoreTimeout)
+		defer cancel()
+		stored, _ := s.common.Store.Credentials(ctx, s.stored(), s.settings.Identity) // The fault that is known stands.
+		if summary, signedIn := oauth.Summarise(stored); signedIn && summary.Ended == "" {
+			_ = s.Refresh(ctx, true) // Known has the outcome.
+		}
+	}()
+	return done
 }
 
 // vault keeps one connection's OAuth credentials.

@@ -23,6 +23,9 @@ type Doubt struct {
 func (p *Pool) LookAgain(settings *policy.Server, caller policy.Owner, doubt Doubt) <-chan struct{} {
 	key := keyOf(settings, caller)
 	s := p.find(settings, key)
+	if s != nil && s.awaitsUser(s.known().Fault) && !doubt.Missed {
+		return s.lookForSignIn()
+	}
 	if probe, ok := probeOf(settings, key); ok && s.known().Listing == nil {
 		s = p.find(settings, probe)
 	}

@@ -41,6 +41,8 @@ type Options struct {
 	Transport http.RoundTripper
 	// SignedIn is called when there is a new sign-in or the last is revoked, whichever process did that.
 	SignedIn func()
+	// Unwatched makes each request look for a missing sign-in, in place of a poll.
+	Unwatched bool
 }
 
 // Client is safe for concurrent use.
@@ -100,7 +102,7 @@ func (c *Client) Token(ctx context.Context) string {
 		return c.serviceToken(ctx)
 	}
 	c.mu.Lock()
-	held, stale := c.grant, c.loaded.IsZero() || c.grant != nil && time.Since(c.loaded) > reloadAfter
+	held, stale := c.grant, c.loaded.IsZero() || c.missing && c.Unwatched || c.grant != nil && time.Since(c.loaded) > reloadAfter
 	c.mu.Unlock()
 	if stale {
 		if r, _, err := c.load(ctx); err == nil {
@@ -190,7 +192,7 @@ func (c *Client) markMissing() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.missing = true
-	if c.polling || c.ctx.Err() != nil {
+	if c.polling || c.Unwatched || c.ctx.Err() != nil {
 		return
 	}
 	c.polling = true

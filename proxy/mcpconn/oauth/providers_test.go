@@ -22,7 +22,7 @@ type provider struct {
 	*httptest.Server
 	mu        sync.Mutex
 	documents map[string]string
-	// forms are the requests for tokens.
+	// forms are the requests for tokens, and for their end.
 	forms []url.Values
 }
 
@@ -41,7 +41,7 @@ func newProvider(t *testing.T, resource, metadata string) *provider {
 	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if r.URL.Path == "/token" && r.ParseForm() == nil {
+		if r.Method == http.MethodPost && r.ParseForm() == nil {
 			p.forms = append(p.forms, r.PostForm)
 		}
 		w.Header().Set("Content-Type", "application/json")
@@ -216,5 +216,20 @@ func TestFailedWritesDuringARefreshLoseNoSignIn(t *testing.T) {
 		expect.NoError(t, err)
 		expect.Equal(t, token, "access-3")
 		expect.Equal(t, p.forms[2].Get("refresh_token"), "refresh-2")
+	}
+}
+
+func TestSigningOutEndsTheRefreshTokenAtTheProvider(t *testing.T) {
+	for answer, refused := range map[string]bool{"{}": false, `{"error":"invalid_client"}`: true} {
+		p := newProvider(t, "", `"issuer":"$O/as","revocation_endpoint":"$O/revoke"`)
+		p.publish("/revoke", answer)
+		vault := new(MemoryVault)
+		c := p.client(t, downstream.OAuth{}, vault)
+		_, err := signIn(t, c, url.Values{})
+		expect.NoError(t, err)
+
+		expect.Equal(t, c.SignOut(t.Context()) != nil, refused)
+		expect.Equal(t, p.forms[1].Encode(), "client_id=us&token=refresh-1")
+		expect.Equal(t, c.Token(t.Context())+p.client(t, downstream.OAuth{}, vault).Token(t.Context()), "")
 	}
 }

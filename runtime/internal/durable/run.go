@@ -176,7 +176,11 @@ func (r *Run) Park(ctx context.Context, journal Journal, snapshot []byte, held *
 		return nil, err
 	}
 	r.runs.release(r)
-	r.runs.Logger.Info("run awaits approval", "run", r.id, "tenant", r.caller.Tenant, "tool", approval.Tool, "approval", approval.ID)
+	log := r.runs.Logger
+	if r.caller.User != "" {
+		log = log.With("user", r.caller.Shown())
+	}
+	log.Info("run awaits approval", "run", r.id, "tenant", r.caller.Tenant, "tool", approval.Tool, "approval", approval.ID)
 	return row, nil
 }
 
