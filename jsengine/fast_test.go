@@ -3,10 +3,12 @@ package jsengine
 import (
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"codemode/internal/testkit/expect"
 )
@@ -51,6 +53,36 @@ func TestFastPathsAreInvisible(t *testing.T) {
 			}
 		})
 	}
+}
+
+// FuzzFastPaths gives any pattern and text to both engines.
+func FuzzFastPaths(f *testing.F) {
+	unchanged := newEngine(Options{CacheDir: cacheDir, Prelude: testPrelude}, meter)
+	defer func() { _ = unchanged.Close() }()
+	f.Add(`(?<n>[a-c]+?)(?=,|$)|\d{1,3}\b`, "abc,Ж 12")
+	f.Add(`^\s*(x|y*)\1[^\W]`, "-12.50")
+	f.Fuzz(func(t *testing.T, pattern, text string) {
+		input, _ := json.Marshal([]string{pattern, text})
+		var results [2]string
+		for i, e := range []*Engine{shared, unchanged} {
+			s := open(t.Context(), t, e, Limits{CPU: time.Second})
+			value, err := s.run(`const [pattern, text] = input, counts = {[pattern]: 1};
+				counts[text] = (counts[text] ?? 0) + 1;
+				return [counts, String([+text, parseFloat(text), 1 / text]), text.split(pattern), text.toUpperCase(), text.replaceAll(pattern, text),
+					["g", "gim", "sy"].map((flags) => {
+						try { var regExp = new RegExp(pattern, flags) } catch { return }
+						return [regExp.exec(text), regExp.lastIndex, text.split(regExp), text.replace(regExp, "<$1$&>")];
+					})]`, JSON(input))
+			s.Close()
+			if errors.Is(err, ErrCPULimit) || errors.Is(err, ErrMemoryLimit) {
+				return
+			}
+			results[i] = fmt.Sprint(value, err)
+		}
+		if results[0] != results[1] {
+			t.Fatalf("got %s\nwant %s", results[0], results[1])
+		}
+	})
 }
 
 func TestFastPathsLeakNothing(t *testing.T) {

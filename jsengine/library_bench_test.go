@@ -1,6 +1,7 @@
 package jsengine
 
 import (
+	"encoding/base64"
 	"fmt"
 	"testing"
 )
@@ -21,6 +22,7 @@ func BenchmarkLibrary(b *testing.B) {
 			`data.querySelectorAll("table tr:nth-child(odd) ~ tr > td.name").map((cell) => cell.textContent)`},
 		{"base64", "CSV.stringify(records)", `Buffer.from(Buffer.from(data).toString("base64"), "base64").toString()`},
 		{"digest", "Buffer.from(CSV.stringify(records))", `await crypto.subtle.digest("SHA-256", data)`},
+		{"gunzip", `Buffer.from(host(2, CSV.stringify(records)), "base64")`, "engine.gunzip(data).toString()"},
 		{"diff", "[records, records.map((r) => (r.id % 10 ? r : {...r, total: 0}))].map(CSV.stringify)", "engine.diff(...data)"},
 		{"localeCompare", "records", "data.toSorted((a, b) => a.name.localeCompare(b.name))"},
 		{"toLocaleString", "records", `data.map((r) => r.total.toLocaleString("en-US"))`},
@@ -31,6 +33,9 @@ func BenchmarkLibrary(b *testing.B) {
 			b.Run(fmt.Sprint(part.name, "/", size), func(b *testing.B) {
 				s := open(b.Context(), b, shared, Limits{CPU: bootCPU, Memory: 1 << 30})
 				defer s.Close()
+				s.extra = func(_ int, args []Value) (any, error) {
+					return base64.StdEncoding.EncodeToString(gzipped(b, args[0].Bytes())), nil
+				}
 				if _, err := s.run("const records = "+records+"; globalThis.data = "+part.make, size); err != nil {
 					b.Fatal(err)
 				}

@@ -104,6 +104,26 @@ func TestALargeTableFitsTheDefaultLimits(t *testing.T) {
 	}
 }
 
+func TestALargeLogFitsTheDefaultLimits(t *testing.T) {
+	var text strings.Builder
+	lines := 0
+	for ; text.Len() < 20<<20 || lines%100 != 0; lines++ {
+		// One letter past Latin-1 doubles the size of the whole string.
+		fmt.Fprintf(&text, "2026-03-01T10:00:00Z %s [billing] GET /v2/orders/%d user=Łucja in %dms\r\n", []string{"INFO", "ERROR"}[lines%2], lines, lines%100)
+	}
+	got, err := evalWith(t, Limits{}, `const counts = {};
+		let slow = 0;
+		for (const line of input.trimEnd().split(/\r?\n/)) {
+			const [, level, ms] = /^\S+ (\w+) .* in (\d+)ms$/.exec(line);
+			counts[level] = (counts[level] ?? 0) + 1;
+			if (ms >= 90) slow++;
+		}
+		return [counts, slow]`, text.String())
+	if got != fmt.Sprintf(`[{"INFO":%d,"ERROR":%[1]d},%d]`, lines/2, lines/10) {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 // FuzzLibrary wants any text to give a value or a SyntaxError, a RangeError or a TypeError, and
 // what was read to be written in a form that reads the same.
 func FuzzLibrary(f *testing.F) {

@@ -147,6 +147,7 @@ func (w *writer) writeField(field []byte, alone bool) {
 	// Any usual delimiter is quoted, since a reader may guess another than the one that is used.
 	quoted := bytes.ContainsAny(field, "\",;\t\r\n") || bytes.IndexByte(field, w.delimiter) >= 0 ||
 		len(field) > 0 && field[0] == ' ' || alone && (len(bytes.TrimSpace(field)) == 0 || bytes.IndexByte(field, '|') >= 0)
+	quoted = quoted || len(w.out.Bytes) <= len("\ufeff") && looksLikePreamble(field)
 	if quoted {
 		w.out.AddString(`"`)
 	}
@@ -162,6 +163,11 @@ func (w *writer) writeField(field []byte, alone bool) {
 	if quoted {
 		w.out.AddString(`"`)
 	}
+}
+
+// looksLikePreamble reports whether a reader would drop the field if a file started with it.
+func looksLikePreamble(field []byte) bool {
+	return bytes.HasPrefix(field, []byte("\ufeff")) || bytes.EqualFold(field[:min(len(field), len("sep="))], []byte("sep="))
 }
 
 // signedNumber matches amounts and phone numbers. None can name a function or a cell.

@@ -30,6 +30,13 @@ func (b *budget) Spend(bytes int) {
 	}
 }
 
+// allowSpent is deferred, and recovers from the end of a budget alone.
+func allowSpent() {
+	if cause := recover(); cause != nil && cause != any(errSpent) {
+		panic(cause)
+	}
+}
+
 // table checks that each row has a field for each column.
 type table struct {
 	t       *testing.T
@@ -59,11 +66,7 @@ func FuzzParsers(f *testing.F) {
 		f.Add(uint8(kind), seed)
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, text string) {
-		defer func() {
-			if cause := recover(); cause != nil && cause != any(errSpent) {
-				panic(cause)
-			}
-		}()
+		defer allowSpent()
 		err := parse(t, new(budget), kind%8, []byte(strings.ToValidUTF8(text, "?")))
 		if _, ok := errors.AsType[*native.Error](err); err != nil && !ok {
 			t.Errorf("a script cannot be given the error %v", err)
