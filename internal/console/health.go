@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -39,10 +40,11 @@ type connectionView struct {
 func describeHealth(state proxy.ServerState, connections []proxy.Connection) healthView {
 	status := state.Status
 	view := healthView{State: status.State, Authorization: status.Authorization, Error: status.Error, Checking: status.Checking, Checked: status.Checked}
-	if view.Error != "" && status.Stderr != "" {
+	if view.Error != "" {
 		// The card has room of its own for the output, which the error quotes for those that have not.
-		view.Error, _, _ = strings.Cut(view.Error, "; its last output:")
-		view.Stderr = status.Stderr
+		// While the server is tried again, only that quotation is left.
+		cause, quoted, _ := strings.Cut(view.Error, "; its last output:")
+		view.Error, view.Stderr = cause, cmp.Or(status.Stderr, strings.TrimSpace(quoted))
 	}
 	refused := status.Authorization == downstream.AuthMissing
 	switch {

@@ -69,7 +69,8 @@ export function serverCard(model, server, currentFilter, unfolded) {
     drawState([word, server.own], () => [badge([h("span", "dot"), word], tone), server.own && badge("tenant's own")]);
     drawActions([server.off, server.state, server.authorization, server.per, server.byTenant], action);
     drawDescription(server.description, () => linkify(server.description ?? ""));
-    drawFacts(factsOf(server), () => factsOf(server).map((fact) => h("span", "", fact)));
+    // Formatting a time is too slow to repeat at each key of a search.
+    drawFacts({ ...server, tools: undefined }, () => factsOf(server).map((fact) => h("span", "", fact)));
     // A card that is switched off keeps its last error, so that nothing below it moves.
     if (!server.off) drawTrouble([server.error, server.stderr, server.flaws, server.connections], () => troubleOf(server));
     toolCount.textContent = toolsText(server, tools);
