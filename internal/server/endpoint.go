@@ -23,7 +23,6 @@ type endpoint struct {
 	mcp      *mcpserver.MCPServer
 	sessions *sessions
 
-	plainCalls    *plainCalls
 	conversations conversations
 	// roots is nil except on stdio.
 	roots *Roots
@@ -57,18 +56,16 @@ func newEndpoint(a *app.App, caller proxy.Caller) *endpoint {
 		mcpserver.WithExtensions(map[string]any{mcp.ExtensionSkills: map[string]any{}}),
 		mcpserver.WithCacheHints(0, mcp.CacheScopePrivate),
 		mcpserver.WithRecovery(),
-		mcpserver.WithToolHandlerMiddleware(e.aroundCall),
+		mcpserver.WithToolHandlerMiddleware(e.traceCall),
+		mcpserver.WithToolHandlerMiddleware(adaptResult),
+		mcpserver.WithToolHandlerMiddleware(chargeAnswer),
+		mcpserver.WithToolHandlerMiddleware(e.endWithEndpoint),
 		mcpserver.WithHooks(hooks))
-	e.sessions, e.plainCalls = newSessions(e), newPlainCalls(e, hooks)
+	e.sessions = newSessions(e)
 	e.mcp.AddResourceTemplate(mcp.NewResourceTemplate(skillScheme+"{name}/{+path}", "Files of skills"), e.readSkillFile)
 	e.registerTools()
 	e.registerSkills()
 	return e
-}
-
-// aroundCall adds what every call of a tool gets.
-func (e *endpoint) aroundCall(handler mcpserver.ToolHandlerFunc) mcpserver.ToolHandlerFunc {
-	return e.traceCall(adaptResult(chargeAnswer(e.endWithEndpoint(handler))))
 }
 
 // MCP returns a caller's MCP server, for a client in this process.

@@ -56,10 +56,7 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 	if mcp.MCPMethod(gjson.GetBytes(body, "method").Str) != mcp.MethodToolsCall {
 		defer context.AfterFunc(e.life, cancel)()
 	}
-	r = r.WithContext(ctx)
-	if !e.plainCalls.serve(w, r, body) {
-		e.serveHTTP(w, r, body)
-	}
+	e.serveHTTP(w, r.WithContext(ctx), body)
 }
 
 // screen answers the messages that must not reach the library, and reports whether to go on.
