@@ -20,7 +20,7 @@ export async function show(root, { id, session, tenant, params, signal }) {
     const failure = run.status === "failed";
     const lineAtFault = failure ? Number(/^ {2}at line (\d+):/m.exec(answer)?.[1]) : 0;
     const answerPanel = panel(failure ? "Why it failed" : "Result", copyButton(() => answer, "small"),
-      shortened.answer && shortenedNotice("answer. The agent got all of it"), code(answer, failure ? "flush bad" : "flush"));
+      shortened.answer && shortenedNotice("answer"), code(answer, failure ? "flush bad" : "flush"));
     fill(top,
       heading([h("a", { class: "crumb", href: addressOf("runs", tenant, Object.fromEntries(params)) }, "Runs"), h("code", "", run.id)],
         originOf(run, session.hasTenants), run.truncated && badge("Answer cut to fit", "warn"), outcomeOf(run)),
@@ -69,7 +69,7 @@ function scriptPanel({ id, script = "", shortened = {} }, lineAtFault) {
   const marked = listing.querySelector(".at-fault");
   if (marked) requestAnimationFrame(() => (listing.scrollTop = marked.getBoundingClientRect().top - listing.getBoundingClientRect().top - listing.clientHeight / 2));
   return panel("Script", h("div", "actions", !shortened.script && button("Save as a tool", () => openSave(id), "small"), copyButton(() => script, "small")),
-    shortened.script && shortenedNotice("script. All of it was sent"), listing);
+    shortened.script && shortenedNotice("script"), listing);
 }
 
 /** @type {(text: string | undefined, what: string, kind?: string) => HTMLElement[]} */
