@@ -17,6 +17,7 @@ import (
 	"codemode/internal/store"
 	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
+	"codemode/runtime"
 )
 
 func TestApprovals(t *testing.T) {
@@ -164,4 +165,21 @@ func TestASettledCardSaysWhoDecidedWhat(t *testing.T) {
 	b.see(approval(twice)+" | approved by cli:operator", approval(twice+"-2")+" | denied by console:"+idOf(admin)+" (Night shift)", approval(cancelled)+" | run was cancelled")
 	b.shoot("approval-settled")
 	expect.Contains(t, f.http(token, http.MethodPost, "/api/approvals/"+twice, object{"approve": false}).Body, "approved by cli:operator")
+}
+
+func TestOneTenantsFloodHidesNoOthersCall(t *testing.T) {
+	t.Parallel()
+	f := serve(t, oneServer+"tenants: {flood: {tools: ['*']}, other: {tools: ['*']}}\n"+needsApproval)
+	park := func(tenant string) string {
+		caller, _ := f.app.Local(tenant)
+		return f.app.Runtime.CallTool(t.Context(), runtime.Request{Caller: caller}, "mock/write", []byte(`{"item":"x"}`)).Run.ID
+	}
+	for range 102 {
+		park("flood")
+	}
+	last := park("other")
+	b := f.open()
+	b.visit("Approvals")
+	b.see("nav .count | 103", ".notice | 2 later calls")
+	b.until(`(scrollTo(0, document.body.scrollHeight), one(%s))`, approval(last))
 }
