@@ -133,7 +133,7 @@ func (rt *Runtime) advance(w *waiter, stored *durable.Stored) (given *Answer, ne
 		w.progress = "waiting for the approval of " + stored.Approval.Tool
 		given = rt.offerApproval(w, stored.Row, s.awaitingApproval(journal, stored.Approval))
 		// An approval that came up during this request is news, which the agent must pass on.
-		if given.Question == nil && !w.asked && stored.Version == w.firstVersion {
+		if given.Question == nil && !w.asked && !w.TellParked && stored.Version == w.firstVersion {
 			w.parked, next = stored, waitForChange
 		}
 	}

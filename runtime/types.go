@@ -23,6 +23,8 @@ type Request struct {
 	Wait bool
 	// Reply, if set, takes the place of limits.reply for this request.
 	Reply time.Duration
+	// TellParked makes a resume answer at once if the run is parked, and not wait for the decision.
+	TellParked bool
 	// Whole asks for Answer.Whole.
 	Whole bool
 	// TellTypes adds a notice of what each tool of unknown type returned at its first use.

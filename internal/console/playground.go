@@ -29,11 +29,14 @@ func (c *Console) execute(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var given struct{ Code, Resume, Cancel string }
+	var given struct {
+		Code, Resume, Cancel string
+		TellParked           bool
+	}
 	if err := r.read(&given); err != nil {
 		return nil, err
 	}
-	wanted := runtime.Request{Caller: caller, Conversation: "console", Code: given.Code, TellTypes: true}
+	wanted := runtime.Request{Caller: caller, Conversation: "console", Code: given.Code, TellTypes: true, TellParked: given.TellParked}
 	lasting := context.WithoutCancel(r.Context())
 	switch {
 	case given.Resume != "":

@@ -82,6 +82,7 @@ func TestStopCancelsTheRun(t *testing.T) {
 	stop(1)
 
 	b.execute("await mock.write({item: 'first'}); " + endless)
+	b.see(".answer | Waits for approval")
 	f.approveFirst()
 	before := len(f.mock.Called("echo"))
 	b.click(".attempts button | Resume")
@@ -132,6 +133,23 @@ func TestAParkedRunKeepsItsResumeButton(t *testing.T) {
 	b.click(".attempts button | Resume")
 	b.see(`.answer | "stored":"parked"`)
 	b.miss(".attempts button | Resume")
+}
+
+func TestARunThatParksWhileThePageIsAwaySaysSo(t *testing.T) {
+	t.Parallel()
+	f := prepare(t)
+	f.addTool("signal", "", `{"type":"object"}`, "wait")
+	f = f.start(oneServer + needsApproval + "limits: {reply: 5m}")
+	b := f.open()
+	b.visit("Playground")
+	b.execute("while (await mock.signal() !== 'go') await mock.sleep({ms: 100}); return mock.write({item: 'late'})")
+	b.until(`JSON.parse(sessionStorage["codemode.playground"]).attempts[0].id`)
+	b.visit("Approvals")
+	b.do(chromedp.Reload())
+	f.addTool("signal", "", `{"type":"object"}`, "go")
+	b.see(".approval | late")
+	b.visit("Playground")
+	b.see(".answer | Waits for approval", ".attempts button | Resume")
 }
 
 func TestADoubleClickRunsAScriptOnce(t *testing.T) {

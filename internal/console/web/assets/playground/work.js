@@ -61,8 +61,8 @@ export function execute(role, code) {
   send(attempt, "starting", { code });
 }
 
-/** @param {Attempt} attempt */
-export const resume = (attempt) => send(attempt, "running", { resume: attempt.id });
+/** It waits for a decision only if the person has seen that one is needed. @param {Attempt} attempt */
+export const resume = (attempt) => send(attempt, "running", { resume: attempt.id, tellParked: attempt.answer?.run?.status !== "awaiting_approval" });
 
 /** @param {Attempt} attempt */
 export function stop(attempt) {
@@ -75,7 +75,7 @@ export function stop(attempt) {
 /** The body of each attempt's latest request. The answer to an earlier one no longer counts. @type {WeakMap<Attempt, object>} */
 const latest = new WeakMap();
 
-/** @type {(attempt: Attempt, doing: Attempt["doing"], body: {code?: string, resume?: string, cancel?: string}) => Promise<void>} */
+/** @type {(attempt: Attempt, doing: Attempt["doing"], body: object) => Promise<void>} */
 async function send(attempt, doing, body) {
   latest.set(attempt, body);
   Object.assign(attempt, { doing, problem: undefined });
