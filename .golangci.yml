@@ -7,7 +7,7 @@ linters:
   enable: [bodyclose, copyloopvar, errorlint, misspell, nolintlint, revive, rowserrcheck, unconvert, usestdlibvars, wastedassign]
   settings:
     misspell:
-      locale: ""
+      ignore-rules: [signins]
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]
