@@ -124,20 +124,25 @@ func (s *Server) switchOff() {
 	s.off = true
 }
 
+// begin returns an empty configuration, which says where the file and the data folder are. Unless
+// this is a dry run, it waits for other imports and keeps them out until unlock is called.
+func (o Options) begin() (blank *config.Config, unlock func(), err error) {
+	blank, err = config.Parse(nil, o.Config)
+	if err != nil || o.DryRun {
+		return blank, func() {}, err
+	}
+	unlock, err = lock(blank.DataDir)
+	return blank, unlock, err
+}
+
 // Run adds the clients' servers and rules to codemode's configuration, and keeps every server that
 // it already has as it is. A client's file is changed only after that, so a failure loses nothing.
 func Run(options Options) (*Report, error) {
-	blank, err := config.Parse(nil, options.Config)
+	blank, unlock, err := options.begin()
 	if err != nil {
 		return nil, err
 	}
-	if !options.DryRun {
-		unlock, err := lock(blank.DataDir)
-		if err != nil {
-			return nil, err
-		}
-		defer unlock()
-	}
+	defer unlock()
 	report := &Report{Path: blank.Path}
 	if report.Sources, err = readSources(options, report.Path); err != nil {
 		return nil, err

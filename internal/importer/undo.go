@@ -11,7 +11,6 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
-	"codemode/internal/config"
 	"codemode/internal/config/document"
 	"codemode/internal/importer/edit"
 )
@@ -30,17 +29,11 @@ type Restored struct {
 // Undo puts back the servers that Options.Replace took out of the clients' files, or of
 // options.Files alone. It keeps what was edited since, and leaves codemode's configuration alone.
 func Undo(options Options) ([]*Restored, error) {
-	blank, err := config.Parse(nil, options.Config)
+	blank, unlock, err := options.begin()
 	if err != nil {
 		return nil, err
 	}
-	if !options.DryRun {
-		unlock, err := lock(blank.DataDir)
-		if err != nil {
-			return nil, err
-		}
-		defer unlock()
-	}
+	defer unlock()
 	records, err := readRecords(blank.DataDir)
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package calls
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -142,82 +141,6 @@ func (q *Queue) change(change func()) {
 	q.changes++
 }
 
-// Dispatch sends queued calls in the order in which they were made, as far as their lanes and limits.parallel allow.
-// Once a call has been held for a while nothing more is sent, or a loop of polls would keep the run
-// from ever parking. A script that has returned will not park, so it is exempt.
-func (q *Queue) Dispatch(returned bool) {
-	if len(q.held) > 0 && !returned && time.Since(q.heldSince) > Grace {
-		return
-	}
-	q.dispatchSaved()
-	for q.inFlight < q.options.Limits.Parallel {
-		if c := q.lanes.next(); c != nil {
-			q.start(c)
-			continue
-		}
-		if len(q.queued) == 0 {
-			return
-		}
-		c := q.queued[0]
-		q.queued = q.queued[1:]
-		if !q.joinLane(c) {
-			q.start(c) // only to find its order, while it keeps its place
-		}
-	}
-}
-
-// joinLane reports whether the call's order is known.
-func (q *Queue) joinLane(c *Call) (known bool) {
-	server, order, known := "", proxy.Order{Alone: c.Form == Store, Limit: maxLoads}, true
-	if c.IsTool() {
-		server, order, known = q.options.View.PeekOrder(c.target())
-	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if known {
-		c.order = &order
-	}
-	q.lanes.join(c, server)
-	return known
-}
-
-func (q *Queue) start(c *Call) {
-	q.takeOff(c)
-	select {
-	case q.work <- *c:
-	default:
-		go q.serve(*c)
-	}
-}
-
-// takeOff counts a call as one whose Result will come.
-func (q *Queue) takeOff(c *Call) {
-	if q.results == nil {
-		q.work = make(chan Call)
-		q.results = make(chan *Result, min(q.options.Limits.Parallel, 64))
-	}
-	q.inFlight++
-	q.change(func() { c.Stage, c.Start = InFlight, time.Since(q.options.Started) })
-}
-
-// serve sends calls until the run is over. A goroutine is reused because growing a new one's stack is
-// a large part of a quick call's cost.
-func (q *Queue) serve(c Call) {
-	for {
-		select {
-		case q.results <- q.send(&c):
-		case <-q.ctx.Done():
-			return
-		}
-		c = Call{}
-		select {
-		case c = <-q.work:
-		case <-q.ctx.Done():
-			return
-		}
-	}
-}
-
 // Results has one for each call in flight.
 func (q *Queue) Results() <-chan *Result { return q.results }
 
@@ -226,14 +149,6 @@ func (q *Queue) InFlight() int { return q.inFlight }
 
 // Unsettled counts the calls that are queued, in flight or held.
 func (q *Queue) Unsettled() int { return q.unsettled }
-
-// FirstHeld returns the call whose approval is to be asked for, or nil.
-func (q *Queue) FirstHeld() *Call {
-	if len(q.held) == 0 {
-		return nil
-	}
-	return q.held[0]
-}
 
 // Call returns the call with an id, or nil.
 func (q *Queue) Call(id int) *Call {
@@ -302,67 +217,8 @@ func (q *Queue) copyOf(c *Call) Call {
 	return *c
 }
 
-func (q *Queue) hold(c *Call, needs *proxy.NeedsApproval) {
-	q.change(func() { c.Stage, c.Needs, c.Outcome = Held, needs, metrics.OutcomeNotSent })
-	if len(q.held) == 0 {
-		q.heldSince = time.Now()
-	}
-	at, _ := slices.BinarySearchFunc(q.held, c.ID, func(held *Call, id int) int { return held.ID - id })
-	q.held = slices.Insert(q.held, at, c)
-}
-
 // Unreadable notes that the script could not take a call's result.
 func (q *Queue) Unreadable(c *Call) { q.change(func() { c.Code = answer.CodeTooLarge }) }
-
-// RefuseHeld takes the first held call as refused. Its Result comes like any other.
-func (q *Queue) RefuseHeld(why *answer.Failure) {
-	c := q.held[0]
-	q.held = q.held[1:]
-	q.takeOff(c)
-	// A call is held only while none is in flight, so there is room in the channel.
-	q.results <- &Result{id: c.ID, outcome: metrics.OutcomeRefused, code: why.Code, Rejected: true, Problem: why.Text, notices: []string{why.Text}}
-}
-
-// ApproveHeld puts the held call of a restored Queue at its head. With forRun, the approval also
-// covers later calls that meet the same gates with the same tool.
-func (q *Queue) ApproveHeld(approval proxy.Approval, forRun bool) {
-	c := q.held[0]
-	q.held = q.held[1:]
-	q.queued = slices.Insert(q.queued, 0, c)
-	q.change(func() {
-		c.Stage, c.approval = Queued, &approval
-		q.noteSaved(c)
-		if forRun {
-			q.approvals = append(q.approvals, approval)
-		}
-	})
-}
-
-// Restore fills a new Queue from a parked run's record. The call with the id held is the one that
-// was decided on. The others that were unsettled are queued, and meet their gates again.
-func (q *Queue) Restore(record Record, held int) {
-	q.budget, q.approvals = record.Budget, record.Approvals
-	for _, c := range record.Calls {
-		q.number(&c)
-		q.calls = append(q.calls, &c)
-		switch {
-		case c.Stage == Settled:
-			c.Args = nil
-		case c.Stage == Running:
-		case c.ID == held:
-			c.Stage = Held
-			q.held = append(q.held, &c)
-		default:
-			q.noteSaved(&c)
-			q.queued = append(q.queued, &c)
-		}
-		if c.Stage != Settled {
-			q.unsettled++
-		}
-		q.argBytes += int64(len(c.Args))
-	}
-	q.options.Account.Grow(q.argBytes) // The run was admitted with room for them.
-}
 
 // AwaitInFlight gives the calls of a run that has failed a moment to show their outcome.
 func (q *Queue) AwaitInFlight() {
