@@ -96,6 +96,11 @@ func (s *Stage) play(ctx context.Context, end ending, begin func(request string)
 			return fmt.Errorf("the demo's step %q should have answered with %q, but got:\n%s", st.Title, st.Expect, answer.Text)
 		}
 		show(st, answer)
+		// Tokens are counted in the background. The always-on text grows with what later steps teach,
+		// so a step that was counted late would cost more.
+		if err := s.App.Audit.Flush(ctx); err != nil {
+			return err
+		}
 	}
 	state, err := s.World.State()
 	if err != nil {
