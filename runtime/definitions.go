@@ -6,9 +6,13 @@ import (
 	"strings"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"codemode/catalog"
 	"codemode/metrics"
 	"codemode/proxy"
+	"codemode/proxy/downstream"
 )
 
 // catalogWait is how long counting waits for servers that are still starting, as a client's first
@@ -56,16 +60,24 @@ func ToolNames(tools []*catalog.Tool) string {
 // FlatList is what a client would put before the model if it had every tool.
 func FlatList(tools []*catalog.Tool) string {
 	type definition struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description,omitempty"`
-		InputSchema json.RawMessage `json:"inputSchema,omitempty"`
+		Name        string         `json:"name"`
+		Description string         `json:"description,omitzero"`
+		InputSchema jsontext.Value `json:"inputSchema,omitzero"`
 	}
-	list := make([]definition, len(tools))
+	const keysSize = 64
+	list, size := make([]definition, len(tools)), 0
 	for i, tool := range tools {
-		list[i] = definition{tool.Name, tool.Description, tool.InputSchema}
+		list[i] = definition{Name: tool.Name, Description: tool.Description}
+		if len(tool.InputSchema) > 0 {
+			list[i].InputSchema = jsontext.Value(tool.InputSchema)
+		}
+		size += keysSize + len(tool.Name) + len(tool.Description) + len(tool.InputSchema)
 	}
-	text, _ := CompactJSON(list) // A listed tool's schema is valid JSON.
-	return text
+	// The list may take megabytes, and each command that runs a script waits for it.
+	var text strings.Builder
+	text.Grow(size)
+	_ = jsonv2.MarshalWrite(&text, list, downstream.Lenient(), jsontext.PreserveRawStrings(true)) // A listed tool's schema is valid JSON.
+	return text.String()
 }
 
 // CompactJSON is JSON as a model reads it, with < and > left alone.

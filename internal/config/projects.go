@@ -33,9 +33,9 @@ func (p projects) includeCurrent() bool {
 func worksIn(project string) bool {
 	folder, _ := filepath.Abs(os.Getenv(ProjectVariable)) // A folder that is gone is in no project.
 	home := expandHome("~")
-	for !sameFile(folder, project) {
+	for !SameFile(folder, project) {
 		parent := filepath.Dir(folder)
-		if _, err := os.Stat(filepath.Join(folder, ".git")); err == nil || parent == folder || sameFile(parent, home) {
+		if _, err := os.Stat(filepath.Join(folder, ".git")); err == nil || parent == folder || SameFile(parent, home) {
 			return false
 		}
 		folder = parent

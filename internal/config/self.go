@@ -44,7 +44,8 @@ func isCodemode(word string) bool {
 	return err == nil && strings.EqualFold(name, filepath.Base(self))
 }
 
-func sameFile(a, b string) bool {
+// SameFile reports whether two paths are equal or lead to one file.
+func SameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)

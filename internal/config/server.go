@@ -62,7 +62,7 @@ func (r *reader) servers(mappings []value, tenant string) []proxy.Server {
 				r.note(v, "named %q here, since \"/\" ends a server's name in a tool's id", name)
 			}
 			server := r.server(name, v, tenant)
-			if file, ok := StartsCodemode(server.Spec); ok && sameFile(file, r.config.Path) {
+			if file, ok := StartsCodemode(server.Spec); ok && SameFile(file, r.config.Path) {
 				r.note(v, "skipped, since it would start codemode itself on this file")
 				return
 			}

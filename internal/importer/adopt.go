@@ -98,7 +98,7 @@ func (s *Source) anchorPaths(node *yaml.Node, project string) {
 }
 
 func (s *Source) isUserFile() bool {
-	return slices.ContainsFunc(userFiles(), func(file clientFile) bool { return sameFile(file.path, s.Path) })
+	return slices.ContainsFunc(userFiles(), func(file clientFile) bool { return config.SameFile(file.path, s.Path) })
 }
 
 // variable returns what a reference becomes, and notes the environment variable that it needs.

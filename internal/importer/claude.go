@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"codemode/catalog"
+	"codemode/internal/config"
 	"codemode/internal/config/document"
 )
 
@@ -80,7 +81,7 @@ func (p *policy) claudeSettings(root *yaml.Node, managed string) (files []claude
 	}
 	known := at(root, "projects")
 	for _, project := range p.projects(keysOf(known)...) {
-		trusted := p.vouchedFor(project) || sameFile(project, inHome("", ""))
+		trusted := p.vouchedFor(project) || config.SameFile(project, inHome("", ""))
 		for _, entry := range document.Entries(known) {
 			trusted = trusted || within(project, entry.Key.Value) && isTrue(entry.Value, "hasTrustDialogAccepted")
 			if filepath.Clean(entry.Key.Value) == project {
@@ -88,7 +89,7 @@ func (p *policy) claudeSettings(root *yaml.Node, managed string) (files []claude
 			}
 		}
 		for _, name := range []string{"settings.json", "settings.local.json"} {
-			if path := filepath.Join(project, ".claude", name); !sameFile(path, user) {
+			if path := filepath.Join(project, ".claude", name); !config.SameFile(path, user) {
 				files = append(files, claudeSettings{root: p.read(path), path: path, project: project, trusted: trusted})
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"codemode/internal/config"
 	"codemode/internal/config/document"
 	"codemode/internal/importer/edit"
 )
@@ -147,7 +148,7 @@ func discover(only Client) (paths []string) {
 // identify tells from a file's path whose it is, and which project's. A user's file has no project.
 func identify(path string) (client Client, project string) {
 	for _, file := range userFiles() {
-		if sameFile(file.path, path) {
+		if config.SameFile(file.path, path) {
 			return file.client, ""
 		}
 	}
@@ -180,10 +181,4 @@ func recognize(root *yaml.Node) Client {
 		return OpenCode
 	}
 	return Other
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -6,6 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"codemode/internal/config"
 	"codemode/internal/config/document"
 )
 
@@ -70,7 +71,7 @@ func (p *policy) readCodex() {
 	user := p.read(codexFile())
 	trusted := p.source.Project == ""
 	for _, project := range document.Entries(at(user, "projects")) {
-		trusted = trusted || sameFile(project.Key.Value, p.source.Project) && textAt(project.Value, "trust_level") == "trusted"
+		trusted = trusted || config.SameFile(project.Key.Value, p.source.Project) && textAt(project.Value, "trust_level") == "trusted"
 	}
 	// Codex merges the tables of one name, so neither half works without the other.
 	halves := map[string]string{}
@@ -80,7 +81,7 @@ func (p *policy) readCodex() {
 	}
 	for _, file := range others {
 		for _, entry := range document.Entries(at(p.read(file), "mcp_servers")) {
-			if !hasTarget(entry.Value) && !sameFile(file, p.source.Path) {
+			if !hasTarget(entry.Value) && !config.SameFile(file, p.source.Path) {
 				halves[entry.Key.Value] = file
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"codemode/internal/config"
 	"codemode/internal/config/document"
 )
 
@@ -38,7 +39,7 @@ func (p *policy) readGemini() {
 	files := []string{filepath.Join(system, "settings.json"), filepath.Join(system, "system-defaults.json"), user}
 	projectOf := map[string]string{}
 	for _, project := range p.projects(keysOf(folders)...) {
-		if file := filepath.Join(project, ".gemini", "settings.json"); !sameFile(file, user) {
+		if file := filepath.Join(project, ".gemini", "settings.json"); !config.SameFile(file, user) {
 			files, projectOf[file] = append(files, file), project
 		}
 	}

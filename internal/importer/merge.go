@@ -24,7 +24,7 @@ type entry struct {
 // serves reports whether the entry is there for a project, or with "" for every folder.
 func (e *entry) serves(project string) bool {
 	folders := textsAt(e.node, "onlyIn")
-	return folders == nil || project != "" && slices.ContainsFunc(folders, func(folder string) bool { return sameFile(folder, project) })
+	return folders == nil || project != "" && slices.ContainsFunc(folders, func(folder string) bool { return config.SameFile(folder, project) })
 }
 
 // merger decides which servers join the configuration.

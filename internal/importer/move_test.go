@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"codemode/internal/config"
 	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
 )
@@ -67,7 +68,7 @@ func TestReplaceAndUndoTwiceEach(t *testing.T) {
 	expect.Equal(t, len(undone(t, Options{})), 3)
 	expect.Equal(t, len(undone(t, Options{})), 0)
 	unchanged()
-	if info, err := os.Stat(filepath.Join(dir, "dotfile")); err != nil || info.Mode().Perm() != 0o640 || !sameFile(link, filepath.Join(dir, "dotfile")) {
+	if info, err := os.Stat(filepath.Join(dir, "dotfile")); err != nil || info.Mode().Perm() != 0o640 || !config.SameFile(link, filepath.Join(dir, "dotfile")) {
 		t.Errorf("the link or the permissions are lost: %v, %v", info, err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"codemode/internal/config"
 	"codemode/internal/config/document"
 )
 
@@ -51,7 +52,7 @@ func (p *policy) readOpenCode(root *yaml.Node) {
 			}
 		}
 		for _, entry := range document.Entries(at(settings, "mcp")) {
-			if !hasTarget(entry.Value) && !sameFile(file, p.source.Path) {
+			if !hasTarget(entry.Value) && !config.SameFile(file, p.source.Path) {
 				changedIn[entry.Key.Value] = file
 			}
 		}

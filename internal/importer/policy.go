@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"codemode/catalog"
+	"codemode/internal/config"
 	"codemode/internal/config/document"
 )
 
@@ -160,7 +161,7 @@ func (p *policy) projects(known ...string) (folders []string) {
 		}
 	}
 	here, _ := filepath.Abs(p.source.Project) // A folder that is gone has no rules.
-	if i := slices.IndexFunc(folders, func(folder string) bool { return sameFile(folder, here) }); i >= 0 {
+	if i := slices.IndexFunc(folders, func(folder string) bool { return config.SameFile(folder, here) }); i >= 0 {
 		here = folders[i]
 	}
 	if p.source.Project != "" {
@@ -172,7 +173,7 @@ func (p *policy) projects(known ...string) (folders []string) {
 // vouchedFor reports whether the user named the project's file, which stands in for an approval
 // that the client keeps to itself.
 func (p *policy) vouchedFor(project string) bool {
-	return project == "" || p.source.named && sameFile(project, p.source.Project)
+	return project == "" || p.source.named && config.SameFile(project, p.source.Project)
 }
 
 func (p *policy) holdUnlessNamed(server *Server) {

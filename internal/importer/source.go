@@ -34,12 +34,12 @@ func readSources(options Options, own string) ([]*Source, error) {
 	}
 	var sources []*Source
 	for _, file := range files {
-		if slices.ContainsFunc(sources, func(source *Source) bool { return sameFile(source.Path, file) }) {
+		if slices.ContainsFunc(sources, func(source *Source) bool { return config.SameFile(source.Path, file) }) {
 			continue
 		}
 		source := &Source{Path: file, named: named, prompts: map[string]string{}}
 		err := source.read()
-		if sameFile(source.Path, own) {
+		if config.SameFile(source.Path, own) {
 			err = errors.New("this is the file that --config names, so its servers are codemode's already; leave --config out, or name another")
 		} else if err == nil && named && len(source.Servers) == 0 {
 			err = errors.New("it has no servers under mcpServers, servers, mcp_servers, mcp or context_servers")

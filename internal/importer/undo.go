@@ -11,6 +11,7 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
+	"codemode/internal/config"
 	"codemode/internal/config/document"
 	"codemode/internal/importer/edit"
 )
@@ -41,7 +42,7 @@ func Undo(options Options) ([]*Restored, error) {
 	var results []*Restored
 	failed := map[string]bool{}
 	for _, r := range records {
-		isFile := func(file string) bool { return sameFile(file, r.Path) }
+		isFile := func(file string) bool { return config.SameFile(file, r.Path) }
 		// An older change would take out the entry that the newer one's servers still need.
 		if failed[r.Path] || len(options.Files) > 0 && !slices.ContainsFunc(options.Files, isFile) {
 			continue

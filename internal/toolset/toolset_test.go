@@ -75,19 +75,12 @@ func shown(c *Conversation, source catalog.Source, pinned ...string) string {
 
 func servers(list ...*catalog.Server) catalog.Source { return catalog.Source{Servers: list} }
 
-func lacks(t *testing.T, text, unwanted string) {
-	t.Helper()
-	if strings.Contains(text, unwanted) {
-		t.Errorf("%q is in %s", unwanted, text)
-	}
-}
-
 func TestSmallCatalogIsShownWhole(t *testing.T) {
 	source := servers(server("git", 3), server("wiki", 2))
 	source.Rules = []catalog.Rule{{Tools: []string{"git/tool2"}, Skill: "release"}}
 	expect.Contains(t, shown(NewConversation(Options{Count: count}), source), allToolsTitle,
 		"wiki.tool1({id: number}) // Does its job", "git.tool2({id: number}) // Does its job; first read skill release")
-	lacks(t, shown(NewConversation(Options{Count: count}), source, "git/tool0"), "git.tool0")
+	expect.Lacks(t, shown(NewConversation(Options{Count: count}), source, "git/tool0"), "git.tool0")
 }
 
 func TestLargeCatalogShowsUsedToolsAndTheirSmallServers(t *testing.T) {
@@ -98,8 +91,8 @@ func TestLargeCatalogShowsUsedToolsAndTheirSmallServers(t *testing.T) {
 	c := NewConversation(Options{Count: count, Used: []string{"gone/tool0", "git/tool1", "cloud/tool7", "git/tool0"}})
 	text := shown(c, source)
 	expect.Contains(t, text, someToolsTitle, "cloud.tool7(", "git.tool1(", "git.tool2(")
-	lacks(t, text, "cloud.tool8(")
-	lacks(t, text, "wiki.")
+	expect.Lacks(t, text, "cloud.tool8(")
+	expect.Lacks(t, text, "wiki.")
 	if got := c.Instructions(catalog.New(source)); !strings.HasPrefix(got, "git, cloud, wiki:") {
 		t.Errorf("the instructions are %q", got)
 	}
@@ -123,7 +116,7 @@ func TestSignaturesStayAsTheyWereShown(t *testing.T) {
 	}
 	expect.Contains(t, shown(NewConversation(Options{Count: count}), source), "git.tool0({id: number}): {a, learnt: number, z}")
 
-	lacks(t, shown(c, servers(server("git", 2))), "git.tool2")
+	expect.Lacks(t, shown(c, servers(server("git", 2))), "git.tool2")
 	source.Servers = append(source.Servers, server("late", 1))
 	expect.Contains(t, shown(c, source), first, "late.tool0(")
 }

@@ -18,6 +18,13 @@ var (
 // MissingTools says which of the tools that a script plainly calls are not in a catalog.
 func MissingTools(source string, known *catalog.Catalog) (problems []string) {
 	code := comments.ReplaceAllStringFunc(source, func(comment string) string { return strings.Repeat("\n", strings.Count(comment, "\n")) })
+	variables := map[string]bool{}
+	isDeclared := func(name string) bool { // Each name costs a pass over the script.
+		if _, seen := variables[name]; !seen {
+			variables[name] = isVariable(code, name)
+		}
+		return variables[name]
+	}
 	for number, line := range strings.Split(code, "\n") {
 		for _, call := range toolCall.FindAllStringSubmatch(line, -1) {
 			global, tool := call[2], call[3]
@@ -27,7 +34,7 @@ func MissingTools(source string, known *catalog.Catalog) (problems []string) {
 			}
 			server, awaited := known.Server(global), len(call[1]) > 1
 			switch {
-			case !byID && (catalog.Reserved(global) || global == "args" || isVariable(code, global)):
+			case !byID && (catalog.Reserved(global) || global == "args" || isDeclared(global)):
 			case server == nil && (byID || awaited && global == strings.ToLower(global)):
 				problems = append(problems, fmt.Sprintf("line %d: calls %s.%s, and there is no such server, or it is off", number+1, global, tool))
 			case server != nil && server.Unavailable == "" && known.Tool(server.Name, tool) == nil:

@@ -4,6 +4,7 @@ package export
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -55,8 +56,8 @@ func newProvider(version string, report func(error)) (*sdk.TracerProvider, error
 	case !strings.Contains(exporters, "otlp"):
 		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER is %q, and codemode has only otlp and none", exporters)
 	case otlpSetting("PROTOCOL") == "grpc":
-		return nil, fmt.Errorf("the protocol is grpc, and codemode sends OTLP over HTTP; set OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf, "+
-			"and OTEL_EXPORTER_OTLP_TRACES_ENDPOINT to the collector's HTTP address, such as %s", "http://localhost:4318/v1/traces")
+		return nil, errors.New("the protocol is grpc, and codemode sends OTLP over HTTP; set OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=http/protobuf, " +
+			"and OTEL_EXPORTER_OTLP_TRACES_ENDPOINT to the collector's HTTP address, such as http://localhost:4318/v1/traces")
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(report))
 	exporter, err := otlptracehttp.New(context.Background())
