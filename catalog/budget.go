@@ -100,14 +100,16 @@ func (b budget) page(text string, number int, argument, name string) Answer {
 		page, note := text, ""
 		if !b.fits(text) {
 			note = fmt.Sprintf("\n[Page %d. It goes on: %s]", at, searchCall(argument, name+"#"+strconv.Itoa(at+1)))
-			if page = b.head(text, note); len(page) <= utf8.UTFMax && !b.fits(page+note) {
+			page = b.head(text, note)
+			if len(page) <= utf8.UTFMax && !b.fits(page+note) {
 				return failure("The output limit of %d tokens is too small for a page.", b.tokens)
 			}
 		}
 		if at >= number {
 			return Answer{Text: page + note}
 		}
-		if text = text[len(page):]; text == "" {
+		text = text[len(page):]
+		if text == "" {
 			return failure("There is no page %d: %s ends on page %d.", number, name, at)
 		}
 	}

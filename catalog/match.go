@@ -15,7 +15,8 @@ func Match(glob, id string) bool {
 	id, ok := strings.CutPrefix(id, head)
 	for ok {
 		var part string
-		if part, glob, starred = strings.Cut(glob, "*"); !starred {
+		part, glob, starred = strings.Cut(glob, "*")
+		if !starred {
 			return strings.HasSuffix(id, part)
 		}
 		_, id, ok = strings.Cut(id, part)

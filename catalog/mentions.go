@@ -23,15 +23,20 @@ func (c *Catalog) Mentions(skill *Skill) []Mention {
 	var mentions []Mention
 	for _, written := range skill.outline().names {
 		tool, server, name := c.toolNamed(written.text)
-		if written.headings == nil {
+		switch {
+		case written.headings == nil:
 			// "git/hooks" is more likely a path than a stale tool.
 			if tool == nil && (server == nil || isFileOrHost(name) || strings.HasSuffix(written.text, "/"+name)) {
 				continue
 			}
-		} else if name = written.text; server != nil {
+		case server != nil:
 			continue // It is also among the dotted names.
-		} else if tool, server = c.underHeadings(written.headings, name); tool == nil && (server == nil || written.nested || !isToolLike(name)) {
-			continue
+		default:
+			name = written.text
+			tool, server = c.underHeadings(written.headings, name)
+			if tool == nil && (server == nil || written.nested || !isToolLike(name)) {
+				continue
+			}
 		}
 		if tool != nil {
 			name = tool.Name

@@ -93,10 +93,12 @@ func (r *outlineReader) setSource(body string) {
 	const maxParagraph = 4 << 10
 	size := 0
 	for line := range strings.Lines(body) {
-		if size += len(line); strings.TrimSpace(line) == "" {
+		size += len(line)
+		if strings.TrimSpace(line) == "" {
 			size = 0
 		} else if size > maxParagraph {
-			r.source, size = append(r.source, '\n'), len(line)
+			r.source = append(r.source, '\n')
+			size = len(line)
 		}
 		for ; len(line) > maxParagraph; line = line[maxParagraph:] {
 			r.source = append(append(r.source, line[:maxParagraph]...), "\n\n"...)
@@ -145,7 +147,8 @@ func (r *outlineReader) readCodeSpan(span *ast.CodeSpan) {
 
 	var opener ast.Node = span
 	for opener.PreviousSibling() == nil && opener.Kind() != ast.KindListItem && opener.Parent() != nil {
-		if opener = opener.Parent(); opener.Kind() == ast.KindListItem {
+		opener = opener.Parent()
+		if opener.Kind() == ast.KindListItem {
 			name, _, _ := strings.Cut(code, "(")
 			nested := opener.Parent().Parent().Kind() == ast.KindListItem
 			r.names = append(r.names, writtenName{text: strings.TrimSpace(name), line: r.line, headings: slices.Clone(r.above[:]), nested: nested})

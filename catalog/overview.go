@@ -99,7 +99,8 @@ func (c *Catalog) describeServer(server *Server, page int, b budget) Answer {
 			lines = append(lines, entry(typescript.OneLine(name), brief(summary, bytes)))
 		}
 		title := "Tools; " + searchCall("query", strings.Trim(global, `"`)+".NAME") + " gives a signature, and search({server, query}) ranks them:"
-		if text = paragraphs(head, section(title, lines), resourceSection(server, bytes)); b.fits(text) {
+		text = paragraphs(head, section(title, lines), resourceSection(server, bytes))
+		if b.fits(text) {
 			break
 		}
 	}

@@ -37,7 +37,8 @@ func (c *Catalog) present(f findings, b budget) Answer {
 		for i, h := range f.hits {
 			blocks[i] = c.block(h, style{size: size, ranked: f.size < wholeSize})
 		}
-		if answer.Text = compose(shown); b.fits(answer.Text) {
+		answer.Text = compose(shown)
+		if b.fits(answer.Text) {
 			fitted = true
 			break
 		}

@@ -66,8 +66,10 @@ func (c *Catalog) similarities(needs []string) [][]float32 {
 	var readable []string
 	var positions []int
 	for i, need := range needs {
-		if need = texts.Clip(need, readBytes); isLatin(need) {
-			readable, positions = append(readable, need), append(positions, i)
+		need = texts.Clip(need, readBytes)
+		if isLatin(need) {
+			readable = append(readable, need)
+			positions = append(positions, i)
 		}
 	}
 	if c.meanings == nil || len(readable) == 0 {

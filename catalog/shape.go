@@ -214,7 +214,8 @@ func (s *Shape) String() string {
 // within renders as many levels as fit into the bytes, and says whether that was all of them.
 func (s *Shape) within(bytes int) (text string, whole bool) {
 	for depth := shapeMaxDepth; depth > 0; depth-- {
-		if text = s.render(depth, shapeMaxFields); len(text) <= bytes {
+		text = s.render(depth, shapeMaxFields)
+		if len(text) <= bytes {
 			return text, depth == shapeMaxDepth
 		}
 	}

@@ -58,7 +58,8 @@ func (rt *Runtime) await(w *waiter, r *run) *Answer {
 		var questionChanged <-chan struct{}
 		if w.CanAsk {
 			var question *Question
-			if question, questionChanged = r.stored.Question(); question != nil {
+			question, questionChanged = r.stored.Question()
+			if question != nil {
 				return r.running(r.outline(false)).Asking(question)
 			}
 		}

@@ -44,7 +44,9 @@ func (r *round) summary(way way) []string {
 		rival := r.costs[alone][i]
 		sum, rivalSum = sum+spent.tokens, rivalSum+rival.tokens
 		if way == alone {
-			turns, input, tools = append(turns, float64(spent.turns)), append(input, float64(spent.tokens)), append(tools, float64(spent.tokens-r.bare))
+			turns = append(turns, float64(spent.turns))
+			input = append(input, float64(spent.tokens))
+			tools = append(tools, float64(spent.tokens-r.bare))
 			continue
 		}
 		turns = append(turns, float64(spent.turns-rival.turns))

@@ -78,7 +78,8 @@ func LoadCatalog(paths ...string) ([]*catalog.Server, error) {
 			server := byName[listed.Name]
 			if server == nil {
 				server = &catalog.Server{Name: listed.Name, Description: listed.Description, Instructions: listed.Instructions}
-				byName[server.Name], servers = server, append(servers, server)
+				byName[server.Name] = server
+				servers = append(servers, server)
 			}
 			for _, t := range listed.Tools {
 				tool := &catalog.Tool{

@@ -106,7 +106,8 @@ func (a *attempt) directTurn(ctx context.Context, calls []Call, results map[stri
 		a.parts.Input += a.count(args)
 		a.parts.Output += tokens
 		a.seen.WriteString(text + "\n")
-		results[call.As], succeeded = text, append(succeeded, call.Call)
+		results[call.As] = text
+		succeeded = append(succeeded, call.Call)
 		if !strings.Contains(text, call.Until) {
 			again = append(again, call)
 		}

@@ -137,7 +137,8 @@ func (a *attempt) load(hits []string, found Knowledge) int {
 	var loaded []*catalog.Tool
 	for _, id := range hits {
 		if server, name, _ := strings.Cut(id, "/"); !found[id] {
-			found[id], loaded = true, append(loaded, a.catalog.Tool(server, name))
+			found[id] = true
+			loaded = append(loaded, a.catalog.Tool(server, name))
 		}
 	}
 	return a.count(runtime.FlatList(loaded))

@@ -39,7 +39,8 @@ func (p *pool) add(servers []listed) {
 		p.servers[s.server.Name] = s.server
 		for _, tool := range s.tools {
 			if key := [2]string{tool.Name, tool.Description}; !p.seen[key] {
-				p.seen[key], p.tools = true, append(p.tools, tool)
+				p.seen[key] = true
+				p.tools = append(p.tools, tool)
 			}
 		}
 	}

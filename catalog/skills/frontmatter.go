@@ -63,7 +63,8 @@ func parse(skill *catalog.Skill, data []byte) ([]Problem, error) {
 	case !isAddressable(name):
 		report("name", "the name %q is not lower-case letters, digits and hyphens; the folder's name is used instead", name)
 	default:
-		if skill.Name = name; name != folder {
+		skill.Name = name
+		if name != folder {
 			report("name", "the name %q differs from its folder, %q; make them the same", name, folder)
 		}
 	}

@@ -102,7 +102,8 @@ func (l *loader) add(dir, file string) {
 	if err != nil {
 		problems = []Problem{{Message: "not loaded: " + err.Error()}}
 	} else {
-		l.byName[skill.Name], l.skills = skill, append(l.skills, skill)
+		l.byName[skill.Name] = skill
+		l.skills = append(l.skills, skill)
 	}
 	for _, problem := range problems {
 		problem.Skill, problem.Path = skill.Name, filepath.Join(dir, file)

@@ -167,7 +167,8 @@ func (r *reader) parsed(set setter) func(value) {
 
 // path makes one of our own paths absolute, starting at the file's folder.
 func (r *reader) path(path string) string {
-	if path = expandHome(path); path == "" || filepath.IsAbs(path) {
+	path = expandHome(path)
+	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(filepath.Dir(r.config.Path), path)

@@ -142,7 +142,8 @@ func (s secretSet) addServer(spec downstream.Spec) {
 			s.addNamed(arg[:cut], strings.TrimSpace(arg[cut+1:]))
 		}
 		if strings.HasPrefix(arg, "-") {
-			if flag = arg; strings.Contains(arg, "=") {
+			flag = arg
+			if strings.Contains(arg, "=") {
 				flag = ""
 			}
 			continue

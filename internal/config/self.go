@@ -29,7 +29,10 @@ func StartsCodemode(spec downstream.Spec) (file string, ok bool) {
 	}
 	if file == "" {
 		file, _ = defaultPath() // With no default place, the child cannot be reading this file.
-	} else if file = expandHome(file); !filepath.IsAbs(file) {
+		return file, true
+	}
+	file = expandHome(file)
+	if !filepath.IsAbs(file) {
 		file = filepath.Join(spec.Dir, file)
 	}
 	return file, true

@@ -86,7 +86,8 @@ func (w *watcher) run(ctx context.Context, started time.Time, hangup <-chan os.S
 		case <-timer.C:
 			begun := time.Now()
 			now := w.look()
-			if soon = now != seen; soon {
+			soon = now != seen
+			if soon {
 				seen = now
 				timer.Reset(settle)
 				continue
@@ -106,7 +107,8 @@ func (w *watcher) look() uint64 {
 	var visit func(path string, depth int)
 	visit = func(path string, depth int) {
 		info, err := os.Stat(path)
-		if left--; err != nil {
+		left--
+		if err != nil {
 			return
 		}
 		if !info.IsDir() {

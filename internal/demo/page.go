@@ -129,7 +129,8 @@ func wrap(text string, width int) (lines []string) {
 		current := ""
 		for word := range strings.SplitAfterSeq(line, " ") {
 			if current != "" && utf8.RuneCountInString(current+strings.TrimSuffix(word, " ")) > width {
-				lines, current = append(lines, strings.TrimRight(current, " ")), ""
+				lines = append(lines, strings.TrimRight(current, " "))
+				current = ""
 			}
 			current += word
 		}

@@ -40,7 +40,8 @@ func (p *policy) readGemini() {
 	projectOf := map[string]string{}
 	for _, project := range p.projects(keysOf(folders)...) {
 		if file := filepath.Join(project, ".gemini", "settings.json"); !config.SameFile(file, user) {
-			files, projectOf[file] = append(files, file), project
+			files = append(files, file)
+			projectOf[file] = project
 		}
 	}
 	settings := map[string]*yaml.Node{}

@@ -90,7 +90,8 @@ func (m *merger) admit(server *Server, client Client) {
 	}
 	server.Name, server.Stays = name, server.held
 	server.ours = &entry{name: name, node: server.node, disabledTools: server.loaded.DisabledTools, enabledTools: server.loaded.EnabledTools, isNew: true}
-	m.entries[name], m.added = server.ours, append(m.added, server.ours)
+	m.entries[name] = server.ours
+	m.added = append(m.added, server.ours)
 }
 
 const offOnlyInClient = "it is off in this client, but on in codemode, which this client now uses"
@@ -100,7 +101,8 @@ func (s *Server) join(ours *entry) {
 	s.ours, s.Notes = ours, nil
 	if !ours.isNew {
 		s.Skipped = "already in the configuration"
-		if s.Stays = isOff(ours.node) && (s.held || !s.off); s.Stays {
+		s.Stays = isOff(ours.node) && (s.held || !s.off)
+		if s.Stays {
 			s.Skipped += ", but off there until you set disabled: false"
 		} else if s.off && !isOff(ours.node) {
 			s.note(offOnlyInClient)

@@ -56,7 +56,8 @@ func (s *Source) planMove(command, allVariables []string) *Move {
 			if server.isOurEntry && (!server.off || server.held) {
 				there = server.written
 			} else if server.ours != nil && !server.Stays {
-				next.Servers, variables = append(next.Servers, server.clientName), union(variables, server.Variables)
+				next.Servers = append(next.Servers, server.clientName)
+				variables = union(variables, server.Variables)
 			}
 		}
 		if next.Servers != nil && there == nil {

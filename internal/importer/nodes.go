@@ -51,7 +51,8 @@ func set(node *yaml.Node, key string, value *yaml.Node) {
 	}
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		if document.Fold(node.Content[i].Value) == document.Fold(key) {
-			if node.Content[i+1] = value; value == nil {
+			node.Content[i+1] = value
+			if value == nil {
 				node.Content = slices.Delete(node.Content, i, i+2)
 			}
 			return

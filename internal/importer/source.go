@@ -152,7 +152,9 @@ func (s *Source) addGroup(node *yaml.Node, place, keys []string, project string)
 		if len(found) > 1 {
 			return fmt.Errorf("line %d: %s stands twice; join the two", found[1].Key.Line, key)
 		}
-		g.inputs, g.place, node = config.Inputs(node), append(g.place, found[0].Key.Value), found[0].Value
+		g.inputs = config.Inputs(node)
+		g.place = append(g.place, found[0].Key.Value)
+		node = found[0].Value
 	}
 	lines := map[string]int{}
 	for _, entry := range document.Entries(node) {
@@ -165,7 +167,8 @@ func (s *Source) addGroup(node *yaml.Node, place, keys []string, project string)
 			g.servers = append(g.servers, &Server{Name: config.ServerName(name), clientName: name, project: project, written: entry.Value})
 		}
 	}
-	s.groups, s.Servers = append(s.groups, g), append(s.Servers, g.servers...)
+	s.groups = append(s.groups, g)
+	s.Servers = append(s.Servers, g.servers...)
 	return nil
 }
 

@@ -166,7 +166,8 @@ func withJSON(file *hujson.Value, top *hujson.Object, added *yaml.Node) ([]byte,
 // appendMembers leaves a comment after the last member with that member.
 func appendMembers(into *hujson.Object, members ...hujson.ObjectMember) {
 	members[0].Name.BeforeExtra = append(bytes.TrimRight(bytes.Clone(into.AfterExtra), " \t\r\n"), '\n')
-	into.Members, into.AfterExtra = append(into.Members, members...), hujson.Extra("\n")
+	into.Members = append(into.Members, members...)
+	into.AfterExtra = hujson.Extra("\n")
 }
 
 // appendJSON writes a tree that rewrite made, in its order.

@@ -52,7 +52,8 @@ func Undo(options Options) ([]*Restored, error) {
 		if result.Err == nil && !options.DryRun {
 			result.Err = r.markUndone()
 		}
-		results, failed[r.Path] = append(results, result), result.Err != nil
+		results = append(results, result)
+		failed[r.Path] = result.Err != nil
 	}
 	return results, nil
 }
@@ -111,7 +112,8 @@ func (r *record) reverse(original, current []byte, result *Restored) ([]byte, er
 			switch {
 			case !slices.Contains(swap.Servers, entry.Name):
 			case i < 0:
-				add, result.Servers = append(add, entry), union(result.Servers, []string{entry.Name})
+				add = append(add, entry)
+				result.Servers = union(result.Servers, []string{entry.Name})
 			case now[i].Text != entry.Text:
 				result.Notes = append(result.Notes, fmt.Sprintf("the file has a new %s, which is kept; the old one is in %s", entry.Name, r.backup()))
 			}

@@ -170,7 +170,8 @@ func (m *OAuthMock) token(w http.ResponseWriter, r *http.Request) {
 			asked.Get("client_id") == r.FormValue("client_id") && asked.Get("redirect_uri") == r.FormValue("redirect_uri")
 	case "refresh_token":
 		m.refreshes++
-		if valid = m.refresh[r.FormValue("refresh_token")]; !valid {
+		valid = m.refresh[r.FormValue("refresh_token")]
+		if !valid {
 			m.revoke()
 		}
 		m.refresh[r.FormValue("refresh_token")] = false

@@ -37,7 +37,8 @@ func (p page) descriptions() (search, execute string) {
 	var first, more []string
 	length := len(executeManual) + 1 + len(title)
 	for _, s := range p.signatures {
-		if length += 1 + len(s.text); length <= maxText {
+		length += 1 + len(s.text)
+		if length <= maxText {
 			first = append(first, s.text)
 		} else {
 			more = append(more, s.text)

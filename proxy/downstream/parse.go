@@ -192,14 +192,17 @@ func unquoteSimple(text, quoted []byte) (size int, ok bool) {
 			binary.LittleEndian.PutUint64(text[size:], word)
 			word ^= '\\' * each // The first backslash is now the first zero byte.
 			plain := bits.TrailingZeros64((word-each)&^word&highBits) / 8
-			if at, size = at+plain, size+plain; plain == 8 {
+			at += plain
+			size += plain
+			if plain == 8 {
 				continue
 			}
 		}
 		c := quoted[at]
 		if c == '\\' {
 			at++
-			if c = unescaped[quoted[at]]; c == 0 {
+			c = unescaped[quoted[at]]
+			if c == 0 {
 				return 0, false
 			}
 		}

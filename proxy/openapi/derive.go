@@ -82,7 +82,8 @@ func (d *deriver) derive(ctx context.Context) (*api, error) {
 	if err != nil {
 		return nil, err
 	}
-	api.Operations, api.Flaws = operations, append(api.Flaws, flaws...)
+	api.Operations = operations
+	api.Flaws = append(api.Flaws, flaws...)
 	nameOperations(api.Operations)
 	for _, name := range slices.Sorted(maps.Keys(d.supplied.parameters)) {
 		if !d.used[strings.ToLower(name)] {

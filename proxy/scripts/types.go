@@ -139,7 +139,8 @@ func joined(choices []*schema) *schema {
 		if choice.Enum == nil || choice.Type != choices[0].Type {
 			return &schema{AnyOf: choices}
 		}
-		enum.Type, enum.Enum = choice.Type, append(enum.Enum, choice.Enum...)
+		enum.Type = choice.Type
+		enum.Enum = append(enum.Enum, choice.Enum...)
 	}
 	return enum
 }

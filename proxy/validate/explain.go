@@ -82,7 +82,8 @@ func (s *Schema) explainUnion(e *jsonschema.ValidationError) []string {
 			leaf = leaf.Causes[0]
 		}
 		if fault, ok := leaf.ErrorKind.(*kind.Type); ok && len(leaf.InstanceLocation) == len(e.InstanceLocation) {
-			got, wanted = fault.Got, append(wanted, fault.Want...)
+			got = fault.Got
+			wanted = append(wanted, fault.Want...)
 			continue
 		}
 		problems := s.explain(cause)

@@ -96,7 +96,8 @@ func (n *node) childSizes(size int) []int {
 		if cost > left {
 			break
 		}
-		sizes, left = append(sizes, len(child.raw)), left-cost
+		sizes = append(sizes, len(child.raw))
+		left -= cost
 	}
 	// Rows stay whole, unless they are so large that much of the room would go unused.
 	if rest := n.children[len(sizes):]; left > size/8 && (left >= usefulCut || len(sizes) == 0) {
@@ -114,11 +115,13 @@ func fairSizes(children []*node, size, keyRoom int) []int {
 			least = len(stub)
 		}
 		cost := len(child.key) + least + 1
-		if keyRoom -= cost; keyRoom < 0 {
+		keyRoom -= cost
+		if keyRoom < 0 {
 			break
 		}
 		size -= cost
-		sizes, needs = append(sizes, least), append(needs, len(child.raw)-least)
+		sizes = append(sizes, least)
+		needs = append(needs, len(child.raw)-least)
 	}
 	shares := share(size, needs, nil)
 	for i := range sizes {

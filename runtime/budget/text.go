@@ -29,7 +29,8 @@ func (t *text) cut(size int) string {
 	if size >= len(t.whole) {
 		return t.whole
 	}
-	if size -= textNoteSize; size < 0 {
+	size -= textNoteSize
+	if size < 0 {
 		return ellipsis
 	}
 	head, tail := t.whole[:t.boundary(size*2/3, -1)], t.whole[t.boundary(len(t.whole)-size/3, +1):]

@@ -188,7 +188,8 @@ func skipSpace(text string, at int) (end int, newLine bool) {
 		case r != '/':
 			return at, newLine
 		case strings.HasPrefix(rest, "//"):
-			if size = strings.IndexAny(rest, lineEnds); size < 0 {
+			size = strings.IndexAny(rest, lineEnds)
+			if size < 0 {
 				size = len(rest)
 			}
 		case strings.HasPrefix(rest, "/*"):

@@ -55,10 +55,12 @@ func decodeVLQ(segment string, fields []int) int {
 	for i := 0; i < len(segment) && n < len(fields); i++ {
 		digit := strings.IndexByte(digits, segment[i])
 		value |= digit & payload << shift
-		if shift += 5; digit&more != 0 {
+		shift += 5
+		if digit&more != 0 {
 			continue
 		}
-		if fields[n] = value >> 1; value&1 != 0 {
+		fields[n] = value >> 1
+		if value&1 != 0 {
 			fields[n] = -fields[n]
 		}
 		n, value, shift = n+1, 0, 0

@@ -140,7 +140,8 @@ func (p *Pool) live() []*shard {
 func (p *Pool) complete(view *View, items Items, keys []uint64) (*View, error) {
 	var kept, large []*shard
 	for _, part := range view.parts {
-		if kept = append(kept, part.shard); part.used >= smallShard {
+		kept = append(kept, part.shard)
+		if part.used >= smallShard {
 			large = append(large, part.shard)
 		}
 	}

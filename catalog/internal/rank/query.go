@@ -58,7 +58,8 @@ func parse(text string) parsed {
 				c := r.add(t, weight, intent)
 				if c != nil && previous != nil && t.word != "" && len(previous.joined) < 2 {
 					joined := stem(previous.word + t.word)
-					previous.joined, c.joined = append(previous.joined, joined), []string{joined}
+					previous.joined = append(previous.joined, joined)
+					c.joined = []string{joined}
 				}
 				previous = c
 			})
@@ -76,7 +77,8 @@ func (r *parsed) add(t token, weight float32, intent int) *concept {
 	case len(r.concepts) == maxConcepts:
 		return nil
 	default:
-		at, r.concepts = len(r.concepts), append(r.concepts, &concept{token: t, weight: weight})
+		at = len(r.concepts)
+		r.concepts = append(r.concepts, &concept{token: t, weight: weight})
 	}
 	r.concepts[at].intents |= 1 << intent
 	r.intents = intent + 1

@@ -88,7 +88,8 @@ func newShard(items Items, keys []uint64, positions []int) (*shard, error) {
 		}
 		inDocument = inDocument[:0]
 		batch.Insert(&doc)
-		s.keys, s.lengths = append(s.keys, keys[position]), append(s.lengths, lengths)
+		s.keys = append(s.keys, keys[position])
+		s.lengths = append(s.lengths, lengths)
 	}
 	for text := range terms {
 		s.has[text] = struct{}{}

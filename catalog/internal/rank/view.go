@@ -68,7 +68,8 @@ func newView(keys []uint64, shards []*shard) *View {
 			}
 		}
 		if p.used > 0 {
-			v.parts, v.size = append(v.parts, p), v.size+p.used
+			v.parts = append(v.parts, p)
+			v.size += p.used
 		}
 	}
 	for i, key := range keys {

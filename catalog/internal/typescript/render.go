@@ -51,7 +51,9 @@ func (r *renderer) clip(text string, bytes int) string {
 
 // render gives the type of a schema that stands inside depth objects.
 func (r *renderer) render(n *node, depth int) expr {
-	if r.room, r.steps = r.room-1, r.steps+1; r.steps > maxSteps {
+	r.room--
+	r.steps++
+	if r.steps > maxSteps {
 		r.room = -1
 	}
 	if n != nil && n.Type == gjson.False {

@@ -58,7 +58,8 @@ func OneLine(text string) string {
 func Comment(text string) string {
 	var b strings.Builder
 	for line := range strings.FieldsFuncSeq(text, isLineBreak) {
-		if line = OneLine(line); line != "" {
+		line = OneLine(line)
+		if line != "" {
 			b.WriteString("// " + line + "\n")
 		}
 	}

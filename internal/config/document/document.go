@@ -158,7 +158,8 @@ type Entry struct {
 // Entries lists a mapping's own keys, duplicates included, and then those that "<<" adds.
 // It returns nothing for any other kind of node.
 func Entries(mapping *yaml.Node) []Entry {
-	if mapping = Resolve(mapping); mapping == nil || mapping.Kind != yaml.MappingNode {
+	mapping = Resolve(mapping)
+	if mapping == nil || mapping.Kind != yaml.MappingNode {
 		return nil
 	}
 	var entries []Entry

@@ -62,7 +62,8 @@ func (w *World) triggerBuild(args buildArgs) (any, error) {
 	return update(w, buildRecord, func(s *buildServer) (any, error) {
 		b := build{Job: args.Job, Number: 118 + len(s.Builds), Commit: pushed.Hash}
 		b.Status, b.Summary = verdict(source, args.Branch)
-		s.Builds, s.Polls = append(s.Builds, b), append(s.Polls, 0)
+		s.Builds = append(s.Builds, b)
+		s.Polls = append(s.Polls, 0)
 		return object{"job": b.Job, "build": b.Number}, nil
 	})
 }

@@ -142,7 +142,8 @@ func swapMembers(object *hujson.Object, remove []string, added []hujson.ObjectMe
 	var comments hujson.Extra
 	keep := func(member hujson.ObjectMember) {
 		member.Name.BeforeExtra = joinExtra(comments, member.Name.BeforeExtra)
-		members, comments = append(members, member), nil
+		members = append(members, member)
+		comments = nil
 	}
 	for _, member := range old {
 		if !slices.Contains(remove, nameOf(member)) {
@@ -160,7 +161,8 @@ func swapMembers(object *hujson.Object, remove []string, added []hujson.ObjectMe
 		added = nil
 	}
 	// With nothing removed they go first, where no comment at the end of a line is in the way.
-	object.Members, object.AfterExtra = append(added, members...), joinExtra(comments, object.AfterExtra)
+	object.Members = append(added, members...)
+	object.AfterExtra = joinExtra(comments, object.AfterExtra)
 	if len(object.Members) == 0 {
 		return
 	}

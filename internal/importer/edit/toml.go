@@ -148,9 +148,11 @@ func (f *tomlFile) Swap(place, remove []string, add []Entry) error {
 		if !slices.Contains(remove, block.name) {
 			continue
 		}
-		out, done = append(out, text[done:block.start]...), block.end
+		out = append(out, text[done:block.start]...)
+		done = block.end
 		if block.isTable && added != "" {
-			out, added = append(out, added...), ""
+			out = append(out, added...)
+			added = ""
 		} else if blankLine := lineEndsOf(text, "\n\n"); block.isTable && bytes.HasSuffix(out, []byte(blankLine)) {
 			out = out[:len(out)-len(blankLine)/2]
 		}

@@ -58,7 +58,8 @@ func (s *Script) loadSaved(script *downstream.Script) (index int, err error) {
 	var globals, servers []string
 	for pair := range slices.Chunk(s.boundServers(script.Source), 2) {
 		if catalog.Identifier(pair[0]) == pair[0] {
-			globals, servers = append(globals, pair[0]), append(servers, pair[1])
+			globals = append(globals, pair[0])
+			servers = append(servers, pair[1])
 		}
 	}
 	opening := fmt.Sprintf("((%s) => (args, %s = args) =>\n", strings.Join(globals, ", "), source.SavedArguments)
