@@ -12,7 +12,7 @@ import (
 func TestTheManualPrintsTheEntriesThatImportWrites(t *testing.T) {
 	page := testkit.ReadFile(t, "../../docs/clients.md")
 	for _, client := range []Client{ClaudeCode, ClaudeDesktop, Codex, Cursor, Gemini, OpenCode, VSCode, Windsurf, Zed} {
-		block := regexp.MustCompile("(?s)### " + string(client) + "\n[^#]*?```(\\w+)\n(.*?)```").FindStringSubmatch(page)
+		block := regexp.MustCompile("(?s)### " + string(client) + "\n(?:[^#]|\\w#)*?```(\\w+)\n(.*?)```").FindStringSubmatch(page)
 		if block == nil {
 			t.Fatalf("the page has no entry for %s", client)
 		}
