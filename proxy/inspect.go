@@ -43,10 +43,9 @@ type ToolState struct {
 	Disabled bool
 	// Excluded is set when DisabledTools or EnabledTools disable it, whatever SwitchedOff says.
 	Excluded bool
-	// Budget is in force. It is DefaultBudget unless BudgetSet says that the user chose it.
-	Budget        Budget
-	DefaultBudget Budget
-	BudgetSet     bool
+	// Budget is in force. BudgetSet says that the user chose it.
+	Budget    Budget
+	BudgetSet bool
 }
 
 // Inspect describes the servers of a tenant or of TopLevel, by name. It reads the store, and starts none.
@@ -115,10 +114,6 @@ func (g *generation) describeTools(server *policy.Access, listing *pool.Listing)
 		if server.Covers(tool) {
 			state := ToolState{Tool: tool, Disabled: !server.Enables(tool), Excluded: server.Excludes(tool)}
 			state.Budget, state.BudgetSet = g.policy.Budget(server.Server, tool)
-			state.DefaultBudget = state.Budget
-			if state.BudgetSet {
-				state.DefaultBudget = g.policy.DefaultBudget(tool)
-			}
 			states.tools = append(states.tools, state)
 		}
 	}

@@ -31,10 +31,9 @@ const toolSearchDefinition = `[{"name":"search","description":"Find tools by wha
 
 // rig is a codemode under measurement, with the catalog that it serves at the moment.
 type rig struct {
-	app    *app.App
-	caller proxy.Caller
-	agent  *agent.Agent
-	view   *proxy.View
+	app   *app.App
+	agent *agent.Agent
+	view  *proxy.View
 	// world resets and describes the built-in servers. It is nil for the user's own.
 	world *World
 	// saved are the built-in servers of saved scripts, which only Code Mode has.
@@ -51,7 +50,7 @@ func newRig(ctx context.Context, a *app.App, caller proxy.Caller) (*rig, error) 
 	// A gate that the benchmark opens must not open for the user's real agent.
 	caller.ID = "bench"
 	client, err := agent.Connect(ctx, a, caller)
-	return &rig{app: a, caller: caller, agent: client, view: a.Hub.View(caller)}, err
+	return &rig{app: a, agent: client, view: a.Hub.View(caller)}, err
 }
 
 func (r *rig) count(text string) int { return r.app.Tokenizer.Count(text) }

@@ -66,9 +66,6 @@ func (r release) open(options Options) *Model {
 	return m
 }
 
-// Dir is the folder in which the model is looked for.
-func (m *Model) Dir() string { return m.loader.dir }
-
 // Check returns nil if the model is in use, and else ErrMissing or what is wrong with its files.
 func (m *Model) Check() error { return m.loader.check() }
 

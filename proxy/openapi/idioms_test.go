@@ -25,7 +25,8 @@ func (f *fixture) check(name, args string) error {
 	for _, tool := range list(f, f).Tools {
 		if tool.Name == name {
 			compile(f.T, Loosen(tool, false))
-			return validate.Compile(Loosen(tool, false)).Check([]byte(args))
+			_, err := validate.Compile(Loosen(tool, false)).Prepare([]byte(args), false)
+			return err
 		}
 	}
 	return fmt.Errorf("no tool %s", name)

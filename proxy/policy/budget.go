@@ -17,7 +17,7 @@ func (p *Policy) Budget(server *Server, tool *catalog.Tool) (budget Budget, chos
 	if budget, ok := server.chosenBudget(tool); ok {
 		return budget, true
 	}
-	return p.DefaultBudget(tool), false
+	return p.defaultBudget(tool), false
 }
 
 // chosenBudget returns the budget that the user gave a tool, if any. An exact name beats a glob, and a
@@ -35,8 +35,8 @@ func (s *Server) chosenBudget(tool *catalog.Tool) (Budget, bool) {
 	return s.Budgets[best], best != ""
 }
 
-// DefaultBudget returns the budget of a tool for which the user chose none.
-func (p *Policy) DefaultBudget(tool *catalog.Tool) Budget {
+// defaultBudget returns the budget of a tool for which the user chose none.
+func (p *Policy) defaultBudget(tool *catalog.Tool) Budget {
 	if p.Config.DefaultBudgets == nil {
 		return builtInBudget(tool)
 	}

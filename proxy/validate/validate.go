@@ -28,7 +28,7 @@ var ErrNoObject = errors.New("pass one object of named arguments")
 
 // Schema is a compiled input schema. A nil *Schema accepts any object. It is safe for concurrent use.
 type Schema struct {
-	// Redact, if set before the first Check, is applied to what an error quotes of the schema. It comes
+	// Redact, if set before the first Prepare, is applied to what an error quotes of the schema. It comes
 	// before the quotation is shortened, which could leave half of a secret.
 	Redact func(string) string
 
@@ -86,12 +86,6 @@ func subschemas(node any) (count int) {
 		return 1 + subschemas(slices.Collect(maps.Values(node)))
 	}
 	return count
-}
-
-// Check is Prepare for a tool that may write, without the arguments.
-func (s *Schema) Check(args []byte) error {
-	_, err := s.Prepare(args, false)
-	return err
 }
 
 // Prepare returns the arguments to send, or an error that names each wrong field. It converts a

@@ -13,8 +13,15 @@ import (
 
 func Example() {
 	schema := validate.Compile([]byte(`{"properties":{"limit":{"type":"integer","maximum":100}},"required":["query"]}`))
-	fmt.Println(schema.Check([]byte(`{"limit":5000}`)))
+	_, err := schema.Prepare([]byte(`{"limit":5000}`), false)
+	fmt.Println(err)
 	// Output: limit must be at most 100, not 5000; query is required
+}
+
+// check prepares arguments for a tool that may write.
+func check(schema *validate.Schema, args []byte) error {
+	_, err := schema.Prepare(args, false)
+	return err
 }
 
 func field(schema string) string { return `{"type":"object","properties":{"x":` + schema + `}}` }
@@ -71,7 +78,7 @@ func TestCheck(t *testing.T) {
 		{"many faults", field(`{"items":{"type":"string"}}`), `{"x":[[],[],[],[],[],[],[]]}`, "and 2 more"},
 	} {
 		began := time.Now()
-		err := validate.Compile([]byte(c.schema)).Check([]byte(c.args))
+		err := check(validate.Compile([]byte(c.schema)), []byte(c.args))
 		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) || time.Since(began) > 20*time.Second {
 			t.Errorf("%s: got %v after %s, want %q", c.name, err, time.Since(began), c.want)
 		}
@@ -99,7 +106,7 @@ func BenchmarkWrongItems(b *testing.B) {
 	args := []byte(`{"x":[` + strings.Repeat("-1,", 44_999) + `-1]}`)
 	b.ReportAllocs()
 	for b.Loop() {
-		if schema.Check(args) == nil {
+		if check(schema, args) == nil {
 			b.Fatal("they passed")
 		}
 	}
@@ -117,7 +124,7 @@ func BenchmarkCheck(b *testing.B) {
 		args := []byte(c[1])
 		b.Run(c[0], func(b *testing.B) {
 			for b.Loop() {
-				expect.NoError(b, schema.Check(args))
+				expect.NoError(b, check(schema, args))
 			}
 		})
 	}
@@ -133,9 +140,9 @@ func TestWrongItemsEndTheCheckEarly(t *testing.T) {
 	} {
 		schema := validate.Compile([]byte(document))
 		allWrong, lastWrong := args("-1"), args("10")
-		expect.Contains(t, fmt.Sprint(schema.Check(allWrong)), "x[0] must be at least 0, not -1", "and many more")
-		expect.Equal(t, fmt.Sprint(schema.Check(lastWrong)), "x[20000] must be at least 0, not -1")
-		work := func(args []byte) float64 { return testing.AllocsPerRun(1, func() { _ = schema.Check(args) }) }
+		expect.Contains(t, fmt.Sprint(check(schema, allWrong)), "x[0] must be at least 0, not -1", "and many more")
+		expect.Equal(t, fmt.Sprint(check(schema, lastWrong)), "x[20000] must be at least 0, not -1")
+		work := func(args []byte) float64 { return testing.AllocsPerRun(1, func() { _ = check(schema, args) }) }
 		if early, whole := work(allWrong), work(lastWrong); early > whole/2 {
 			t.Errorf("%.0f allocations for wrong items, and %.0f for right ones", early, whole)
 		}

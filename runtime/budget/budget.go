@@ -179,8 +179,11 @@ func (f fitter) largestCut(cut func(size int) string, wholeSize, tokens int) (be
 		n := f.count(text)
 		if n > tokens {
 			tooLarge = size
-		} else if fits = size; n >= used {
-			best, used = text, n
+		} else {
+			fits = size
+			if n >= used {
+				best, used = text, n
+			}
 		}
 		if used >= tokens-tokens/40 {
 			break

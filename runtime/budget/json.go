@@ -66,7 +66,8 @@ func (n *node) readChildren() {
 		return
 	}
 	gjson.Parse(n.raw).ForEach(func(key, value gjson.Result) bool {
-		if n.length++; n.length <= max(n.maxChildren, 1) {
+		n.length++
+		if n.length <= max(n.maxChildren, 1) {
 			child := &node{raw: value.Raw, depth: n.depth + 1, maxChildren: n.maxChildren}
 			if n.raw[0] == '{' {
 				child.key = key.Raw + ":"

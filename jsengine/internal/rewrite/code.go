@@ -41,9 +41,7 @@ const (
 	opF64Const     = 0x44
 	opFirstNumeric = 0x45
 	opI32LtS       = 0x48
-	opI32GtS       = 0x4a
 	opI32GtU       = 0x4b
-	opI64GeU       = 0x5a
 	opI32Add       = 0x6a
 	opI32Sub       = 0x6b
 	opI32And       = 0x71
