@@ -97,7 +97,8 @@ func isFieldName(key string) bool {
 			if i == 0 || previous == '-' {
 				return false
 			}
-			if digits++; !unicode.IsDigit(previous) {
+			digits++
+			if !unicode.IsDigit(previous) {
 				numbers++
 			}
 		case unicode.IsUpper(r) && unicode.IsLower(previous):

@@ -61,7 +61,8 @@ func (c *libraryCall) searchNodes() (_ qjs.Value, err error) {
 	var nodes []qjs.Value
 	for node := range found {
 		c.Hold(16)
-		if nodes = append(nodes, qjs.Number(float64(node))); request == first {
+		nodes = append(nodes, qjs.Number(float64(node)))
+		if request == first {
 			break
 		}
 	}

@@ -134,7 +134,8 @@ func (vm *VM) urlResult(parts []string, err error) (qjs.Value, error) {
 func (vm *VM) decodeText(bytes Value, encoding string, final bool) qjs.Value {
 	var size int64
 	text, used, valid := web.Decode(vm.js.Bytes(bytes.js), encoding, final, func(written int) {
-		if size += int64(written); size > vm.limits.Memory {
+		size += int64(written)
+		if size > vm.limits.Memory {
 			vm.stopIf(ErrMemoryLimit)
 		}
 		vm.js.Spend(written)

@@ -221,7 +221,8 @@ func (p *pool) destroy(s *sandbox) {
 	if s.warm {
 		p.warm--
 	}
-	if p.open--; p.closed && p.open == 0 {
+	p.open--
+	if p.closed && p.open == 0 {
 		p.module.Close()
 	}
 }

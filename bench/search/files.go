@@ -115,7 +115,8 @@ func LoadQueries(path string) ([]Query, error) {
 	var queries []Query
 	number := 0
 	for line := range bytes.Lines(data) {
-		if number++; len(bytes.TrimSpace(line)) == 0 {
+		number++
+		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		query := Query{Line: number}

@@ -51,7 +51,8 @@ func (p *pool) take(size int, needed []string) (servers []proxy.Server) {
 	others := size - len(needed)
 	for _, tool := range p.tools {
 		if !slices.Contains(needed, tool.ID()) {
-			if others--; others < 0 {
+			others--
+			if others < 0 {
 				continue
 			}
 		}

@@ -48,7 +48,8 @@ func (a *Authenticator) StartVisit(ctx context.Context, visit *Visit, state stri
 	if err != nil {
 		return "", err
 	}
-	if visit.ClientID = settings.ClientID; visit.ClientID == "" {
+	visit.ClientID = settings.ClientID
+	if visit.ClientID == "" {
 		if visit.ClientID, err = a.registered.id(ctx, provider, visit.RedirectURL); err != nil {
 			return "", fmt.Errorf("codemode cannot ask %s who you are, since %w. An operator must register a client there with the "+
 				"redirect URL %s, and set oidc.clientId", settings.Issuer, err, visit.RedirectURL)

@@ -64,7 +64,8 @@ func (c *Console) callersOf(ctx context.Context, tenant string) (views []callerV
 		if key.Tenant == tenant && key.End() == "" {
 			caller := auth.CallerOf(key)
 			words := strings.Fields(strings.Join([]string{key.User, key.Label, "(" + string(key.Role), "key", key.ID + ")"}, " "))
-			views, listed[caller.ID] = append(views, callerView{caller.Credential(), strings.Join(words, " "), caller}), true
+			views = append(views, callerView{caller.Credential(), strings.Join(words, " "), caller})
+			listed[caller.ID] = true
 		}
 	}
 	recent, err := c.app.Store.RecentCallers(ctx, tenant)

@@ -99,7 +99,8 @@ func everyTool(states []proxy.ServerState) (*catalog.Catalog, map[string]bool) {
 		server := byName[state.Name]
 		if server == nil {
 			server = &catalog.Server{Name: state.Name, Unavailable: "not listed yet"}
-			byName[state.Name], servers = server, append(servers, server)
+			byName[state.Name] = server
+			servers = append(servers, server)
 		}
 		if state.Listing != nil {
 			server.Unavailable = ""

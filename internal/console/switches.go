@@ -97,7 +97,8 @@ func (c *Console) auditChanges(r *request, changes []change, servers map[string]
 	for _, one := range changes {
 		server := servers[one.Server]
 		g := group{owner: ownerOf(server)}
-		if g.action, g.detail = one.action(); subjects[g] == nil {
+		g.action, g.detail = one.action()
+		if subjects[g] == nil {
 			order = append(order, g)
 		}
 		subjects[g] = append(subjects[g], strings.TrimSuffix(server.Name+"/"+one.Tool, "/"))

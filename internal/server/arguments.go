@@ -25,7 +25,8 @@ func readArguments(call mcp.CallToolRequest, names ...string) (arguments, error)
 			return args, fmt.Errorf("%s has no argument %.40q; it takes %s", call.Params.Name, name, strings.Join(names, ", "))
 		}
 		if name == "limit" {
-			if args.limit = call.GetInt(name, -1); args.limit < 0 {
+			args.limit = call.GetInt(name, -1)
+			if args.limit < 0 {
 				return args, fmt.Errorf("limit is %.40s; give a number of tools, such as 10", fmt.Sprint(value))
 			}
 			continue

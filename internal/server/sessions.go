@@ -60,7 +60,8 @@ func (s *sessions) Generate() string {
 	id := s.sign(rand.Text())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.open = append(s.open, id); len(s.open) > maxSessions {
+	s.open = append(s.open, id)
+	if len(s.open) > maxSessions {
 		go s.forget(s.open[0])
 		s.open = s.open[1:]
 	}

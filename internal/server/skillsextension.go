@@ -130,7 +130,8 @@ func skillEntry(skill *catalog.Skill) (json.RawMessage, error) {
 		if err != nil {
 			return nil, err
 		}
-		if total += len(content); total > maxExtensionBytes {
+		total += len(content)
+		if total > maxExtensionBytes {
 			return nil, fmt.Errorf("its files have more than %d bytes, which is the limit", maxExtensionBytes)
 		}
 		entry.Resources.Files = append(entry.Resources.Files,

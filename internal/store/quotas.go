@@ -22,7 +22,9 @@ func (s *Store) SwapQuotas(ctx context.Context, rows []runtime.QuotaRow) ([]stri
 	var tenants, uses []string
 	var versions []int64
 	for _, quota := range rows {
-		tenants, uses, versions = append(tenants, quota.Tenant), append(uses, quota.Use), append(versions, quota.Version+1)
+		tenants = append(tenants, quota.Tenant)
+		uses = append(uses, quota.Use)
+		versions = append(versions, quota.Version+1)
 	}
 	// All replicas lock the rows in one order, so that they cannot deadlock.
 	return queryAll(ctx, s, scanColumn[string], `INSERT INTO quotas (tenant, version, used)

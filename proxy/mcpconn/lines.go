@@ -78,5 +78,6 @@ func (r *lineReader) fill() {
 }
 
 func (r *lineReader) grow(size int) {
-	r.unread, r.size = append(make([]byte, 0, size), r.unread...), size
+	r.unread = append(make([]byte, 0, size), r.unread...)
+	r.size = size
 }

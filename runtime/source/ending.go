@@ -117,7 +117,8 @@ func (p *program) functionLiteral(s span) (parameters span, ok bool) {
 	case i >= s.to:
 		return span{}, false
 	case p.is(i, "function"):
-		if i++; p.isKind(i, word) {
+		i++
+		if p.isKind(i, word) {
 			i++
 		}
 		return p.inside(i), p.is(i, "(") && p.next(p.next(i)) == s.to

@@ -48,7 +48,8 @@ func (s *Script) Locate(line, column int) (int, string) {
 func (s *Script) excerpt(at Position) (int, string) {
 	number := 0
 	for line := range strings.Lines(s.Source) {
-		if number++; number != at.Line {
+		number++
+		if number != at.Line {
 			continue
 		}
 		if text := strings.TrimSpace(line); len(text) <= excerptLength {

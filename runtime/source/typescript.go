@@ -122,7 +122,8 @@ func (p *program) isTypeArgumentList(start int) bool {
 		case text == "<":
 			depth++
 		case text == ">":
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				called := p.is(i+1, "(") || strings.HasPrefix(p.at(i+1), "`")
 				// In f(a < b, c > (d)) the comparisons are meant as they stand.
 				return called && (!several || p.is(start-2, "new") ||

@@ -80,7 +80,8 @@ func withinEdits(a, b []rune, edits int) bool {
 	if len(a) == 0 || len(b) == 0 {
 		return len(a)+len(b) <= edits
 	}
-	if edits--; edits < 0 {
+	edits--
+	if edits < 0 {
 		return false
 	}
 	return withinEdits(a[1:], b, edits) || withinEdits(a, b[1:], edits) || withinEdits(a[1:], b[1:], edits) ||

@@ -114,7 +114,8 @@ func (n *Node) joinTexts() {
 		end := slices.IndexFunc(rest, func(child *Node) bool { return child.Tag != "" })
 		if end == 0 {
 			rest[0].joinTexts()
-			joined, rest = append(joined, rest[0]), rest[1:]
+			joined = append(joined, rest[0])
+			rest = rest[1:]
 			continue
 		}
 		if end < 0 {
@@ -124,7 +125,8 @@ func (n *Node) joinTexts() {
 		for _, piece := range rest[:end] {
 			text.WriteString(piece.Text)
 		}
-		joined, rest = append(joined, &Node{Text: text.String()}), rest[end:]
+		joined = append(joined, &Node{Text: text.String()})
+		rest = rest[end:]
 	}
 	n.Children = joined
 }

@@ -127,7 +127,8 @@ func indexStop(text []byte, stop byte) (i int) {
 
 // spend charges the budget in pieces, since a call for each field costs as much as reading it.
 func (s *scanner) spend(bytes int) {
-	if s.owed += bytes; s.owed >= native.Piece {
+	s.owed += bytes
+	if s.owed >= native.Piece {
 		s.budget.Spend(s.owed)
 		s.owed = 0
 	}

@@ -119,7 +119,8 @@ func (s *htmlSource) Read(p []byte) (n int, err error) {
 		return 0, io.EOF
 	}
 	defer func() {
-		if s.stop = recover(); s.stop != nil {
+		s.stop = recover()
+		if s.stop != nil {
 			n, err = 0, io.ErrUnexpectedEOF
 		}
 	}()

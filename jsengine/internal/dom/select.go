@@ -64,7 +64,8 @@ func (d Document) nextElement(node, end int) int {
 func (d Document) previousElement(node int) int {
 	for {
 		d.budget.Spend(8)
-		if node = d.get(node, fieldPrevious); node == 0 || d.kind(node) == kindElement {
+		node = d.get(node, fieldPrevious)
+		if node == 0 || d.kind(node) == kindElement {
 			return node
 		}
 	}

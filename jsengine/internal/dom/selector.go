@@ -145,7 +145,8 @@ func (p *selectorParser) while(belongs func(byte) bool) (out []byte) {
 			}
 		}
 		if len(p.text) > 0 {
-			out, p.text = append(out, p.text[0]), p.text[1:]
+			out = append(out, p.text[0])
+			p.text = p.text[1:]
 		}
 	}
 	return out

@@ -115,7 +115,8 @@ func (p *xmlParser) start(element xml.StartElement) error {
 	if len(p.open) == maxXMLDepth {
 		return fmt.Errorf("it is nested more than %d levels deep", maxXMLDepth)
 	}
-	p.open, p.hasRoot = append(p.open, element.Name), true
+	p.open = append(p.open, element.Name)
+	p.hasRoot = true
 	p.add(kindElement, p.openName(), "")
 	seen := map[xml.Name]bool{}
 	for _, attribute := range element.Attr {

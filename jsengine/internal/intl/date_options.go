@@ -172,7 +172,8 @@ func (f *DateFormat) choosePattern(cycleTable string) {
 	f.zoneStyle = o.TimeZoneName
 	if o.DateStyle != "" || o.TimeStyle != "" {
 		f.pattern = patterns[dates.Styles[place(0).then(cycleTables, cycleTable).then(wholeStyles, o.DateStyle).then(wholeStyles, o.TimeStyle)]]
-		if f.zoneStyle = "short"; o.TimeStyle == "full" {
+		f.zoneStyle = "short"
+		if o.TimeStyle == "full" {
 			f.zoneStyle = "long"
 		}
 		return

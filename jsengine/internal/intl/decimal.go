@@ -89,7 +89,8 @@ func (d *Decimal) round(places int, mode string) {
 	}
 	kept := bytes.TrimRight(d.digits[:max(keep, 0)], "9")
 	if len(kept) == 0 {
-		d.digits, d.point = append(d.digits[:0], '1'), d.point+1-min(keep, 0)
+		d.digits = append(d.digits[:0], '1')
+		d.point += 1 - min(keep, 0)
 		return
 	}
 	d.digits = d.digits[:len(kept)]

@@ -103,7 +103,8 @@ func add[T string | []byte](b *Buffer, data T) {
 func copyInPieces[T string | []byte](b *Buffer, data T) {
 	for len(data) > 0 {
 		n := min(len(data), Piece)
-		b.Bytes, data = append(b.Bytes, data[:n]...), data[n:]
+		b.Bytes = append(b.Bytes, data[:n]...)
+		data = data[n:]
 		b.Budget.Spend(n)
 	}
 }

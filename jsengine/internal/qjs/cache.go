@@ -41,7 +41,8 @@ func openCache(root string, wasm []byte) (*diskCache, error) {
 		if err == nil {
 			_, err = os.Stat(seal)
 		}
-		if c.sealed[file] = err == nil; c.sealed[file] {
+		c.sealed[file] = err == nil
+		if c.sealed[file] {
 			continue
 		}
 		if err := os.RemoveAll(file); err != nil {

@@ -74,7 +74,8 @@ func parsePath(text string) (path []pathStep, ok bool) {
 			return nil, false
 		}
 		index, _ := strconv.Atoi(step[2]) // It is empty for a name.
-		path, text = append(path, pathStep{step[1], index}), text[len(step[0]):]
+		path = append(path, pathStep{step[1], index})
+		text = text[len(step[0]):]
 	}
 	return path, true
 }

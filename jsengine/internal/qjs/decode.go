@@ -109,7 +109,8 @@ func (d *decoder) value(depth int) bool {
 		if depth == MaxDepth {
 			return d.fail("RangeError", "the JSON is nested more than %d levels deep", MaxDepth)
 		}
-		if d.pos++; c == '{' {
+		d.pos++
+		if c == '{' {
 			return d.object(depth + 1)
 		}
 		return d.array(depth + 1)
@@ -153,7 +154,8 @@ func (d *decoder) array(depth int) bool {
 		if !d.value(depth) {
 			return false
 		}
-		if more = d.token(','); !more && !d.token(']') {
+		more = d.token(',')
+		if !more && !d.token(']') {
 			return d.unexpected()
 		}
 	}
@@ -179,7 +181,8 @@ func (d *decoder) object(depth int) bool {
 		if !d.value(depth) {
 			return false
 		}
-		if more = d.token(','); !more && !d.token('}') {
+		more = d.token(',')
+		if !more && !d.token('}') {
 			return d.unexpected()
 		}
 	}

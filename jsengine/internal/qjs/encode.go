@@ -131,7 +131,8 @@ func (e *encoder) container(v Value, at step) (written bool, err error) {
 		written, err = e.primitive(simple, at)
 		e.path = append(e.path, at)
 	case e.class(simple) == classRawJSON:
-		e.out, written = append(e.out, in.Text(in.Member(simple, "rawJSON"))...), true
+		e.out = append(e.out, in.Text(in.Member(simple, "rawJSON"))...)
+		written = true
 	case p == nil:
 	case e.class(simple) == classArray:
 		written, err = true, e.array(simple.pointer())

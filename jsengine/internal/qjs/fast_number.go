@@ -25,7 +25,8 @@ type decimal struct {
 
 // readDecimal is false unless the text starts with few enough digits to be exact.
 func readDecimal(t text, withPoint bool) (d decimal, ok bool) {
-	if d.negative = t.len() > 0 && t.unit(0) == '-'; d.negative {
+	d.negative = t.len() > 0 && t.unit(0) == '-'
+	if d.negative {
 		d.end++
 	}
 	point := -1

@@ -156,7 +156,8 @@ func (in *Instance) namedGroups(names []string, captures []Value) Value {
 	keys, values := append(keyRoom[:0], keysOfGroups), room[:0]
 	for i, name := range names {
 		if name != "" {
-			keys, values = append(append(keys, name...), 0), append(values, in.Dup(captures[i]))
+			keys = append(append(keys, name...), 0)
+			values = append(values, in.Dup(captures[i]))
 		}
 	}
 	if groups, known := in.objectOfKnownShape(keys, values); known {

@@ -62,7 +62,8 @@ func (in *Instance) expand(b *textBuilder, template, t text, s *search) {
 			part = t.part(s.end, t.len())
 		default:
 			var capture int
-			if capture, size = captureNumber(template, i, s.captureCount()); capture == 0 {
+			capture, size = captureNumber(template, i, s.captureCount())
+			if capture == 0 {
 				continue
 			}
 			if end := in.matcher.Captures[2*capture+1]; end >= 0 {
@@ -84,7 +85,8 @@ func captureNumber(template text, at, captureCount int) (capture, size int) {
 		if digit < 0 || digit > 9 {
 			break
 		}
-		if number = 10*number + digit; number < captureCount {
+		number = 10*number + digit
+		if number < captureCount {
 			capture, size = number, i-at+1
 		}
 	}

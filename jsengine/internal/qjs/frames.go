@@ -100,7 +100,8 @@ func (in *Instance) position(code, offset uint32) (line, column, nextLine int) {
 		if short < 0 {
 			size, lines = unsigned(), signed()
 		}
-		if at += size; int(offset) < at {
+		at += size
+		if int(offset) < at {
 			return line, column, line + lines
 		}
 		line, column = line+lines, column+signed()

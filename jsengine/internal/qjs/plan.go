@@ -73,7 +73,8 @@ func (e *encoder) newPlan(object, class, shape uint32) *plan {
 			continue
 		}
 		start := len(names)
-		if names = append(names, '"'); atom&atomIsIndex != 0 {
+		names = append(names, '"')
+		if atom&atomIsIndex != 0 {
 			names = strconv.AppendUint(names, uint64(atom&^atomIsIndex), 10)
 		} else {
 			names = in.appendChars(names, in.atomString(atom), formJSON)

@@ -18,7 +18,8 @@ const (
 // chars returns a view of a JSString's characters: UTF-16 if wide, and otherwise Latin-1.
 func (in *Instance) chars(s uint32) (chars []byte, wide bool) {
 	size := in.u32(s + stringLength)
-	if wide = size&stringWide != 0; wide {
+	wide = size&stringWide != 0
+	if wide {
 		size <<= 1
 	}
 	at := s + stringChars
@@ -84,7 +85,8 @@ func appendLatin1(out, chars []byte, form textForm) (_ []byte, done int) {
 			continue
 		}
 		run := asciiRun(chars[done:], form == formJSON)
-		out, done = append(out, chars[done:done+run]...), done+run
+		out = append(out, chars[done:done+run]...)
+		done += run
 	}
 	return out, done
 }

@@ -10,7 +10,8 @@ import (
 // Spend records that Go code has handled that many bytes for the script, and reaches a checkpoint
 // as often as metered code would.
 func (in *Instance) Spend(bytes int) {
-	if in.work += bytes; in.work >= workChunk {
+	in.work += bytes
+	if in.work >= workChunk {
 		in.work = 0
 		in.owner.Checkpoint()
 	}
@@ -21,7 +22,8 @@ const workChunk = 32 << 10
 
 // hold counts bytes that a conversion keeps beside the buffer that it is filling, or gives them back.
 func (in *Instance) hold(bytes int) {
-	if in.buffered += bytes; in.buffered > in.limit {
+	in.buffered += bytes
+	if in.buffered > in.limit {
 		panic(ErrOutOfMemory)
 	}
 }

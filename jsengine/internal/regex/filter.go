@@ -64,7 +64,8 @@ func (p *Program) addMasks() {
 		}
 		var next []int
 		for _, pc := range takers {
-			if next = append(next, pc+1); p.code[pc].most > 1 {
+			next = append(next, pc+1)
+			if p.code[pc].most > 1 {
 				next = append(next, pc)
 			}
 		}
@@ -93,7 +94,8 @@ func (p *Program) takers(pending ...int) (takers []int) {
 		case i.class == nil:
 			pending = append(pending, pc+1)
 		default:
-			if takers = append(takers, pc); i.op != opUnit && i.least == 0 {
+			takers = append(takers, pc)
+			if i.op != opUnit && i.least == 0 {
 				pending = append(pending, pc+1)
 			}
 		}

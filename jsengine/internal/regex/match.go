@@ -37,7 +37,8 @@ type choice struct {
 const stride = 32 << 10
 
 func (m *Matcher) spend(work int) {
-	if m.work += work; m.work >= stride {
+	m.work += work
+	if m.work >= stride {
 		m.report()
 	}
 }
@@ -87,7 +88,8 @@ func Find[U Unit](m *Matcher, p *Program, text []U, from int, sticky bool) bool 
 			var skipped int
 			skipped, found = skip(&p.start, text[start:end])
 			m.spend(skipped)
-			if start += skipped; !found && end == len(text) {
+			start += skipped
+			if !found && end == len(text) {
 				return false
 			}
 		}
@@ -145,17 +147,20 @@ func run[U Unit](m *Matcher, text []U, pc, pos int) int {
 		case opPossessive, opGreedy:
 			least := pos + i.least
 			pos = take(m, i.class, text[:min(pos+i.most, len(text))], pos)
-			if matches = pos >= least; i.op == opGreedy && pos > least {
+			matches = pos >= least
+			if i.op == opGreedy && pos > least {
 				m.push(pc-1, pos, least)
 			}
 		case opLazy:
 			least, most := pos+i.least, min(pos+i.most, len(text))
 			pos = take(m, i.class, text[:min(least, len(text))], pos)
-			if matches = pos == least; matches && pos < most {
+			matches = pos == least
+			if matches && pos < most {
 				m.push(pc-1, pos, most)
 			}
 		case opFork:
-			if pc = i.other; allows(i.then, text, pos) {
+			pc = i.other
+			if allows(i.then, text, pos) {
 				m.push(i.other, pos, -1)
 				pc = i.target
 			}
@@ -193,7 +198,8 @@ func run[U Unit](m *Matcher, text []U, pc, pos int) int {
 		if !matches {
 			m.spend(stepWork * (steps + 1))
 			steps = 0
-			if pc, pos = backtrack(m, text, base); pc < 0 {
+			pc, pos = backtrack(m, text, base)
+			if pc < 0 {
 				return -1
 			}
 		}
@@ -206,7 +212,8 @@ func backtrack[U Unit](m *Matcher, text []U, base int) (pc, pos int) {
 		top := &m.choices[len(m.choices)-1]
 		pc, pos = int(top.pc), int(top.pos)
 		if top.bound >= 0 {
-			if pos = otherLength(m, &m.code[pc], text, pos, int(top.bound)); pos >= 0 {
+			pos = otherLength(m, &m.code[pc], text, pos, int(top.bound))
+			if pos >= 0 {
 				top.pos = int32(pos)
 				return pc + 1, pos
 			}
@@ -237,7 +244,8 @@ func otherLength[U Unit](m *Matcher, repeat *instruction, text []U, pos, bound i
 					m.spend(pos - from)
 					return -1
 				}
-				if pos++; allows(repeat.then, text, pos) {
+				pos++
+				if allows(repeat.then, text, pos) {
 					break
 				}
 			}

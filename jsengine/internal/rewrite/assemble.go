@@ -215,7 +215,8 @@ func (a *assembler) plain(name string, operands []expression) {
 // appendInt writes a signed LEB128.
 func appendInt(out []byte, n int64) []byte {
 	for n < -0x40 || n >= 0x40 {
-		out, n = append(out, byte(n)|0x80), n>>7
+		out = append(out, byte(n)|0x80)
+		n >>= 7
 	}
 	return append(out, byte(n)&0x7f)
 }

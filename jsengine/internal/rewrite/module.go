@@ -134,7 +134,8 @@ func (m *Module) addFunction(s signature, body []byte) uint32 {
 func (m *Module) typeIndex(s signature) uint32 {
 	index := slices.IndexFunc(m.types, s.equal)
 	if index < 0 {
-		index, m.types = len(m.types), append(m.types, s)
+		index = len(m.types)
+		m.types = append(m.types, s)
 	}
 	return uint32(index)
 }

@@ -44,7 +44,8 @@ func (m *Module) streamline(f *function) error {
 		case op == opI32Load && e.skip(ifTracing):
 			for depth := 1; depth > 0 && e.more(); {
 				op, _ := e.instruction()
-				if depth += nesting(op); op == opElse && depth == 1 {
+				depth += nesting(op)
+				if op == opElse && depth == 1 {
 					e.fail("the code for tracing has an else")
 				}
 			}

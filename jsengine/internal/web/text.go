@@ -37,7 +37,8 @@ func Decode(data []byte, label string, final bool, spend func(bytes int)) (text 
 		} else {
 			valid = valid && !bytes.ContainsRune(piece[:written], utf8.RuneError)
 		}
-		text, used = append(text, piece[:written]...), used+read
+		text = append(text, piece[:written]...)
+		used += read
 		spend(written)
 	}
 	return text, used, valid

@@ -100,7 +100,8 @@ func (c *converter) value(node *yaml.Node, depth int) error {
 	if depth >= maxDepth {
 		return fault(node, "the text is nested more than %d levels deep", maxDepth)
 	}
-	if node = target(node); node.Anchor == "" {
+	node = target(node)
+	if node.Anchor == "" {
 		return c.tagged(node, depth)
 	}
 	if known, ok := c.written[node]; ok {
@@ -218,7 +219,8 @@ func (c *converter) merge(set *memberSet, value *yaml.Node, depth int) error {
 		sources = value.Content
 	}
 	for _, source := range sources {
-		if source = target(source); source.Kind != yaml.MappingNode {
+		source = target(source)
+		if source.Kind != yaml.MappingNode {
 			return fault(source, "<< takes a mapping, or a list of them")
 		}
 		members, err := c.membersOf(source, depth+1)
@@ -245,7 +247,8 @@ func (s *memberSet) add(m member) int {
 	place, known := s.places[m.key]
 	if !known {
 		place = len(s.members)
-		s.places[m.key], s.members = place, append(s.members, m)
+		s.places[m.key] = place
+		s.members = append(s.members, m)
 	}
 	return place
 }

@@ -70,7 +70,8 @@ func union(lists ...[]string) (all []string) {
 	seen := map[string]bool{}
 	for _, scope := range slices.Concat(lists...) {
 		if !seen[scope] {
-			seen[scope], all = true, append(all, scope)
+			seen[scope] = true
+			all = append(all, scope)
 		}
 	}
 	return all

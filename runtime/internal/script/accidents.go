@@ -49,7 +49,8 @@ func markers(data []byte) iter.Seq2[string, string] {
 func (p *passages) note(data []byte) {
 	left := maxPassages - len(*p)
 	for marker, passage := range markers(data) {
-		if left--; left < 0 {
+		left--
+		if left < 0 {
 			return
 		}
 		if *p == nil {
