@@ -136,3 +136,43 @@ func TestAResumedRunForwardsTheHeadersOfItsNewRequest(t *testing.T) {
 		return err
 	}))
 }
+
+// onPostgres gives the lines of a configuration for a shared store.
+func onPostgres(database string) string {
+	return "store: " + database + "\nsecretKey: only-for-this-test-0123456789"
+}
+
+func TestAUsersOwnEnvFileAndTheirRemoval(t *testing.T) {
+	command, env := testkit.StdioMock(t)
+	entry, err := json.Marshal(object{"command": command, "env": env, "envFile": "secrets/${TENANT}/${TENANT_USER}.env"})
+	expect.NoError(t, err)
+	home := testkit.NewHome(t, fmt.Sprintf("mcpServers: {mock: %s}\ntenants: {eng: {tools: ['*']}}\n%s", entry, onPostgres(testkit.Postgres(t))))
+	giveFile := func(user string) {
+		testkit.WriteFiles(t, home.Dir, map[string]string{"secrets/eng/" + user + ".env": "WHO=is " + user + "\r\nAPI_TOKEN=s3cret-of-" + user})
+	}
+	giveFile("ada")
+	origin := home.Listen().URL
+	ada, bob := testkit.Agent{URL: origin, Key: keyOfUser(home, "ada")}, testkit.Agent{URL: origin, Key: keyOfUser(home, "bob")}
+	const whoAmI = `return (await mock.process()).env.WHO`
+	expect.Contains(t, ada.Execute(t, whoAmI).Text(), "is ada")
+	expect.Contains(t, bob.Execute(t, whoAmI).Text(), "env file of their own", "bob.env")
+	expect.Contains(t, testkit.Agent{URL: origin, Key: keyOfUser(home, "../eng/ada")}.Execute(t, whoAmI).Text(), "env file of their own")
+	giveFile("bob")
+	expect.Contains(t, bob.Execute(t, whoAmI).Text(), "is bob")
+	ada.Execute(t, `return mock.write({item: (await mock.process()).env.API_TOKEN})`)
+	expect.Lacks(t, home.Output("audit", "--json"), "s3cret-of-ada")
+
+	folders := func() string {
+		found, _ := filepath.Glob(filepath.Join(home.Dir, "data", "tenants", "*", "users", "*"))
+		return strings.Join(found, " ")
+	}
+	expect.Contains(t, folders(), "users/ada-", "users/bob-")
+	expect.Contains(t, failure(t, home, "users", "remove", "ada"), "--tenant")
+	expect.Contains(t, failure(t, home, "users", "remove", "Ada", "--tenant", "eng"), "nothing is kept")
+	home.Output("users", "remove", "ada", "--tenant", "eng")
+	expect.Lacks(t, folders(), "users/ada-")
+	expect.Contains(t, folders(), "users/bob-")
+	expect.Contains(t, home.Output("audit", "--user", "ada", "--kind", "admin"), "key.revoke", "user.remove")
+	expect.Contains(t, failure(t, home, "users", "remove", "ada", "--tenant", "eng"), "nothing is kept")
+	expect.Contains(t, bob.Execute(t, whoAmI).Text(), "is bob")
+}

@@ -20,7 +20,7 @@ import (
 	"codemode/internal/testkit/expect"
 )
 
-// signInRig is two replicas that take turns, and a FastMCP server that knows its users by the
+// signInRig is two replicas on PostgreSQL that take turns, and a FastMCP server that knows its users by the
 // provider that codemode does.
 type signInRig struct {
 	t        *testing.T
@@ -56,8 +56,9 @@ mcpServers:
   notes: {url: "http://%[1]s/mcp"}
   common: {url: "http://%[1]s/mcp", shared: tenant}
 tenants: {eng: {tools: ["*"]}}
+%[5]s
 http: {publicUrl: %[2]q}
-oidc: {issuer: %[3]q, %[4]s}`, notes, r.origin, r.provider.Issuer, oidc))
+oidc: {issuer: %[3]q, %[4]s}`, notes, r.origin, r.provider.Issuer, oidc, onPostgres(testkit.PgBouncer(t, testkit.Postgres(t)))))
 	for i := range replicas {
 		replicas[i], _ = url.Parse(r.home.Listen().URL)
 	}

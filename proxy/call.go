@@ -134,6 +134,9 @@ func (s *scope) check(ctx context.Context, caller Caller, r *route, call *Call) 
 	if r.closed != nil {
 		return nil, r.closed
 	}
+	if err := s.refuseFallback(r.server, caller); err != nil {
+		return nil, err
+	}
 	err = call.compute(ctx, func(ctx context.Context) error {
 		args, err := s.prepare(r, *call)
 		if err != nil {

@@ -37,6 +37,8 @@ type contents struct {
 type ingredient struct {
 	listing     *pool.Listing
 	unavailable string
+	// awaitsSignIn shows a server that the tenant does not name. Its tools could otherwise never become known.
+	awaitsSignIn bool
 }
 
 // sharedCatalog holds the contents in use among the scopes that are allowed the same.
@@ -60,7 +62,7 @@ func (s *scope) catalog() *scopeCatalog {
 	from := make([]ingredient, len(s.servers))
 	for i, srv := range s.servers {
 		known := s.known(srv)
-		from[i] = s.ingredientOf(known)
+		from[i] = s.ingredientOf(srv, known)
 		if known.Grace.After(next.grace) {
 			next.grace = known.Grace
 		}
@@ -75,7 +77,7 @@ func (s *scope) catalog() *scopeCatalog {
 	return next
 }
 
-func (s *scope) ingredientOf(known pool.Known) ingredient {
+func (s *scope) ingredientOf(srv *server, known pool.Known) ingredient {
 	switch {
 	case known.Listing != nil:
 		return ingredient{listing: known.Listing}
@@ -83,7 +85,7 @@ func (s *scope) ingredientOf(known pool.Known) ingredient {
 		return ingredient{unavailable: "still starting"}
 	}
 	reason, _, _ := strings.Cut(s.redactor.Text(s.forwardedSecrets.Text(known.Fault.Error())), "\n")
-	return ingredient{unavailable: texts.Clip(reason, 200)}
+	return ingredient{unavailable: texts.Clip(reason, 200), awaitsSignIn: s.curedBySignIn(srv, known.Fault)}
 }
 
 func (s *scope) sharedContents(from []ingredient) *contents {
@@ -128,7 +130,7 @@ func (s *scope) buildContents(from []ingredient) *contents {
 // catalogEntry returns nil for a server that the scope may not hear of.
 func (srv *server) catalogEntry(from ingredient) *catalog.Server {
 	if from.listing == nil {
-		if !srv.Named() {
+		if !srv.Named() && !from.awaitsSignIn {
 			return nil
 		}
 		return &catalog.Server{Name: srv.Name, Description: srv.Description, Unavailable: from.unavailable}

@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -39,6 +40,18 @@ func (s *scope) checkForwarded(srv *server) error {
 		}
 	}
 	return nil
+}
+
+// refuseFallback keeps a call that lacks a forwarded header from going out with the configured value
+// of that name, which is another account's. Whoever has neither key nor token is the configuration's owner.
+func (s *scope) refuseFallback(srv *server, caller Caller) error {
+	if srv.Preset == nil || caller.Key == "" && caller.User == "" {
+		return nil
+	}
+	if len(s.owner.Forwarded.Only(srv.Preset).Names()) == len(srv.Preset) {
+		return nil
+	}
+	return s.unsent(srv, errors.New("the call was not sent, because it would act as the account in codemode's configuration, and not as the caller"))
 }
 
 // forwardingAdvice says which of a server's headers the request lacks, which may be why a call failed.

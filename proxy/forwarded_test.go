@@ -148,3 +148,22 @@ func TestEverNewValuesHoldABoundedNumberOfSessions(t *testing.T) {
 	}
 	testkit.Eventually(t, "the oldest sessions end", func() bool { return servers.open.Load() == 256 })
 }
+
+func TestACallWithoutItsHeaderNeverActsAsTheConfiguredAccount(t *testing.T) {
+	mock := testkit.NewMock(t)
+	wiki := forwarding(remote("wiki", mock.URL))
+	wiki.Headers = map[string]string{strings.ToLower(tokenHeader): "token-of-the-bot"}
+	hub := open(t, proxy.Options{}, forEng(wiki))
+	for _, view := range []*proxy.View{asUser(hub, "bob"), hub.View(proxy.Caller{Tenant: "eng", ID: "key:k", Key: "k"})} {
+		holds(t, ids(discovered(t, view).Tools()), "wiki/echo")
+		fails[*proxy.Failure](t, view, callOf("wiki/echo", ""), "not sent", "no header X-Wiki-Token")
+		fails[*proxy.Failure](t, view, proxy.Call{Server: "wiki", Read: true, Args: json.RawMessage(`{"uri":"mock://me"}`)}, "not sent")
+	}
+	text(t, withToken(hub, asUser(hub, "ada"), "token-of-ada"), "wiki/echo", "")
+	text(t, hub.View(proxy.Caller{Tenant: "eng", ID: "local"}), "wiki/echo", "")
+	var sent []string
+	for _, call := range mock.Calls() {
+		sent = append(sent, call.Header.Values(tokenHeader)...)
+	}
+	expect.Equal(t, fmt.Sprint(sent), "[token-of-ada token-of-the-bot]")
+}

@@ -37,6 +37,8 @@ type Options struct {
 	// Dial replaces the built-in MCP and OpenAPI connections. It must not block. When it returns
 	// nil, the built-in connection is used.
 	Dial func(downstream.Spec, downstream.Host) downstream.Conn
+	// ReadEnvFile reads a Spec's UserEnvFile, and says which of its values are secrets. Only such servers need it.
+	ReadEnvFile func(path string) (env map[string]string, secrets []string, err error)
 	// TrustCache keeps discovery from starting a server whose tools are cached, however long ago.
 	TrustCache bool
 	// Model lets the catalogs rank by meaning. It may be nil.
@@ -102,6 +104,8 @@ type history struct {
 	links    links
 	sessions sessions
 	waits    waits
+	// daysAway counts the sweeps since the owner's last request.
+	daysAway atomic.Int32
 }
 
 // waits records the waits for discovery that are over: the longest, and whether one was for pinned tools.
@@ -120,6 +124,7 @@ func New(options Options) *Hub {
 	s.pool = pool.New(pool.Options{
 		Store: s.store, Logger: s.log, Redactor: s.redactor, Changed: s.changes.Add,
 		DataDir: options.DataDir, Version: options.Version, Roots: options.Roots, Dial: options.Dial, TrustCache: options.TrustCache,
+		ReadEnvFile: options.ReadEnvFile,
 	})
 	h := &Hub{services: s}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
@@ -172,6 +177,7 @@ func (h *Hub) Discover() {
 	defer h.applying.Unlock()
 	if !h.discovering {
 		h.tasks.Go(h.logUnmatched)
+		h.tasks.Go(h.sweepUsers)
 	}
 	h.discovering = true
 	h.discoverTopLevel()

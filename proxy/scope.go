@@ -64,6 +64,14 @@ type scopeKey struct {
 
 // scope returns what exists for a caller now. For an unknown tenant that is nothing.
 func (h *Hub) scope(caller Caller, forwarded Forwarded) *scope {
+	s := h.findScope(caller, forwarded)
+	if s.history.daysAway.Load() != 0 {
+		s.history.daysAway.Store(0)
+	}
+	return s
+}
+
+func (h *Hub) findScope(caller Caller, forwarded Forwarded) *scope {
 	g := h.generation()
 	key := scopeKey{g.policy.RightsOf(caller), caller.User, forwarded}
 	if !forwarded.IsZero() {
@@ -139,7 +147,7 @@ func (s *scope) exists(srv *server) bool {
 	if known.Listing != nil {
 		return srv.allowed(known.Listing, &srv.searched) != nil
 	}
-	return srv.Named() || known.Fault == nil
+	return srv.Named() || known.Fault == nil || s.curedBySignIn(srv, known.Fault)
 }
 
 const anyAge time.Duration = math.MaxInt64
@@ -160,7 +168,7 @@ func (s *scope) live(ctx context.Context, call Call, maxAge time.Duration) (*ser
 		return nil, nil, s.unsent(srv, pool.ErrRetired)
 	case errors.Is(err, pool.ErrRetired):
 		return nil, nil, s.unsent(srv, err)
-	case err != nil && slices.Contains(s.catalog().names, name):
+	case err != nil && (s.curedBySignIn(srv, err) || slices.Contains(s.catalog().names, name)):
 		return nil, nil, s.unsent(srv, err)
 	case err != nil: // the caller may not hear of this server
 		return nil, nil, s.unknownServer(ctx, call)

@@ -129,7 +129,7 @@ func (s *scope) curedBySignIn(srv *server, fault error) bool {
 func (v *View) AwaitingSignIn() (names []string) {
 	s := v.scope()
 	for _, srv := range s.servers {
-		if srv.URL != "" && srv.Named() && s.curedBySignIn(srv, s.known(srv).Fault) {
+		if srv.URL != "" && s.curedBySignIn(srv, s.known(srv).Fault) {
 			names = append(names, srv.Name)
 		}
 	}

@@ -3,13 +3,20 @@ package proxy_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
+	"weak"
 
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
@@ -44,15 +51,17 @@ func TestEachUserGetsTheirOwnProcessUnlessTheTenantShares(t *testing.T) {
 	team := child(t, "team")
 	team.SharedInTenant = true
 	hub := open(t, proxy.Options{}, forEng(child(t, "own"), team))
-	pids, homes := map[int]bool{}, map[string]bool{}
+	pids, homes, temps := map[int]bool{}, map[string]bool{}, map[string]bool{}
 	for _, view := range []*proxy.View{asUser(hub, "ada"), asUser(hub, "Ada"), asUser(hub, "../.."), as(hub, "eng")} {
 		own := processOf(t, view, "own")
 		pids[own.Pid], homes[strings.ToLower(own.Env["HOME"])] = true, true
+		temps[own.Env["TMPDIR"]] = true
+		expect.NoError(t, os.Remove(own.Env["TMPDIR"])) // it exists, and is empty
 		holds(t, own.Cwd, "tenants")
 		expect.Equal(t, processOf(t, view, "own").Pid, own.Pid)
 		expect.Equal(t, processOf(t, view, "team").Pid, processOf(t, as(hub, "eng"), "team").Pid)
 	}
-	expect.Equal(t, [2]int{len(pids), len(homes)}, [2]int{4, 4})
+	expect.Equal(t, [3]int{len(pids), len(homes), len(temps)}, [3]int{4, 4, 4})
 	if processOf(t, as(hub, "other"), "team").Pid == processOf(t, as(hub, "eng"), "team").Pid {
 		t.Error("two tenants have one process")
 	}
@@ -210,4 +219,46 @@ func TestACrowdNeverPassesTheLimitOfProcesses(t *testing.T) {
 		}
 	}
 	calls.Wait()
+}
+
+func TestAUserCanSignInToAServerThatOnlyAGlobReaches(t *testing.T) {
+	config := forEng(remote("wiki", testkit.NewOAuthMock(t).URL))
+	config.Tenants = map[string]proxy.Tenant{"eng": {Tools: []string{"*/echo"}}}
+	hub := open(t, proxy.Options{}, config)
+	expect.Equal(t, failure[*proxy.Failure](t, asUser(hub, "ada"), callOf("wiki/echo", "")).SignIn, "wiki")
+	bob := asUser(hub, "bob")
+	testkit.Eventually(t, "a search offers the sign-in", func() bool { return discovered(t, bob).Server("wiki") != nil })
+	_, found := bob.Lookup("wiki")
+	expect.Equal(t, found, true)
+	expect.Equal(t, strings.Join(bob.AwaitingSignIn(), " "), "wiki")
+	fails[*proxy.UnknownName](t, as(hub, "eng"), callOf("wiki/echo", ""))
+}
+
+func TestUsersWhoStayAwayAreForgotten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var servers fleet
+		lasting := command("lasting")
+		lasting.Idle = 1000 * time.Hour
+		// A connection's logger lives for as long as the pool remembers its user.
+		var loggers sync.Map
+		hub := open(t, proxy.Options{DataDir: t.TempDir(), Dial: func(spec downstream.Spec, host downstream.Host) downstream.Conn {
+			loggers.LoadOrStore(host.User, weak.Make(host.Logger))
+			return servers.dial(spec, host)
+		}}, forEng(command("s"), lasting))
+		hub.Discover()
+		for _, user := range []string{"gone", "here"} {
+			text(t, asUser(hub, user), "s/echo", "")
+		}
+		text(t, asUser(hub, "keeping"), "lasting/echo", "")
+		for range 9 {
+			time.Sleep(24 * time.Hour)
+			text(t, asUser(hub, "here"), "s/echo", "")
+		}
+		runtime.GC()
+		for user, remembered := range map[string]bool{"gone": false, "here": true, "keeping": true} {
+			logger, _ := loggers.Load(user)
+			expect.Equal(t, fmt.Sprint(user, logger.(weak.Pointer[slog.Logger]).Value() != nil), fmt.Sprint(user, remembered))
+		}
+		text(t, asUser(hub, "gone"), "s/echo", "")
+	})
 }

@@ -107,12 +107,6 @@ func (rt *Runtime) look(w *waiter, id string) (*Answer, step, error) {
 	return rt.advance(w, stored)
 }
 
-// resumeFor gives a run in this process the headers and groups of a later request.
-func (r *run) resumeFor(request Request) {
-	r.view.Resume(request.Forwarded, r.opening.Forwarded)
-	r.view.ResumeAs(request.Caller)
-}
-
 // advance does what a stored run needs in its state.
 func (rt *Runtime) advance(w *waiter, stored *durable.Stored) (given *Answer, next step, err error) {
 	w.firstVersion = cmp.Or(w.firstVersion, stored.Version)
@@ -143,6 +137,9 @@ func (rt *Runtime) advance(w *waiter, stored *durable.Stored) (given *Answer, ne
 func (s subject) followRunning(w *waiter, stored *durable.Stored) (*Answer, step, error) {
 	journal, _ := stored.ReadJournal() // Without it, the answer only says less.
 	w.progress = progress(journal)
+	if err := s.noteResumption(w, journal); err != nil {
+		return nil, giveAnswer, err
+	}
 	switch {
 	case w.cancel:
 		return s.running(journal), waitForChange, s.rt.options.Store.RequestCancel(w.ctx, s.id)

@@ -37,6 +37,8 @@ type run struct {
 	notices answer.Notices
 	span    trace.Span
 
+	resumptions resumptions
+
 	// abort ends the script and its calls. wall, at limits.wall, ends only scriptCtx.
 	abort     context.CancelCauseFunc
 	scriptCtx context.Context
@@ -67,7 +69,7 @@ func (s subject) admit(ctx context.Context, journal durable.Journal, searched *c
 	_ = account.Charge(journal.CPU) // The script meets the limit at its next step.
 	r := &run{subject: s, opening: journal, takenUp: time.Now(), account: account, notices: journal.Notices, done: make(chan struct{})}
 	r.opening.Key, r.opening.User, r.opening.UserName = s.request.Caller.Key, s.request.Caller.User, s.request.Caller.UserName
-	r.opening.Forwarded = s.request.Forwarded.Names()
+	r.opening.Forwarded, r.resumptions.values = s.request.Forwarded.Names(), s.request.Forwarded
 	r.opening.Queued += r.takenUp.Sub(asked)
 	r.stored = rt.stored.Track(s.id, s.request.Caller, limits.Wall, r)
 
@@ -263,7 +265,7 @@ func (r *run) Outline() durable.Journal { return r.outline(true) }
 func (r *run) outline(shapes bool) durable.Journal {
 	return durable.Journal{
 		Code: r.opening.Code, Direct: r.opening.Direct, Key: r.opening.Key, User: r.opening.User, UserName: r.opening.UserName,
-		Started: r.opening.Started, Queued: r.opening.Queued, Elapsed: r.clock(), CPU: r.account.Used(),
+		Forwarded: r.opening.Forwarded, Started: r.opening.Started, Queued: r.opening.Queued, Elapsed: r.clock(), CPU: r.account.Used(),
 		Calls: r.calls.Record(shapes), Script: script.State{Logs: script.LogsOf(texts.Clip(r.script.LastLog(), 200))},
 	}
 }

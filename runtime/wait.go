@@ -22,6 +22,8 @@ type waiter struct {
 	cancel bool
 	// asked is set once the caller has had the chance to approve, so that it is not asked in a loop.
 	asked bool
+	// noted is set once the process that has the run has been told of this request.
+	noted bool
 	// firstVersion is that of the stored run when the request first saw it.
 	firstVersion int64
 	// progress is how the stored run stood when the request last saw it.

@@ -96,7 +96,8 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 	a.Auth = auth.New(a.Store, a.Config)
 	a.search.model, a.search.noModel = OpenModel(c, meaning.Options{Workers: options.EmbeddingWorkers, Logger: a.Logger})
 	a.Hub = proxy.New(proxy.Options{Store: a.Store, Logger: a.Logger, Redactor: a.Redactor, DataDir: c.DataDir,
-		Version: a.Version, Roots: options.Roots, Dial: options.Dial, TrustCache: options.TrustCache, Model: a.search.model})
+		Version: a.Version, Roots: options.Roots, Dial: options.Dial, TrustCache: options.TrustCache, Model: a.search.model,
+		ReadEnvFile: config.ReadEnvFile})
 	if err := a.apply(c); err != nil {
 		return nil, errors.Join(err, a.Hub.Close(), a.Store.Close())
 	}

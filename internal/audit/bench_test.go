@@ -9,14 +9,19 @@ import (
 	"codemode/internal/audit"
 	"codemode/internal/store"
 	"codemode/internal/store/storetest"
+	"codemode/internal/testkit"
 	"codemode/internal/testkit/expect"
 	"codemode/metrics"
 )
 
-func openLog(b *testing.B) *audit.Log {
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+func openLog(b *testing.B) *audit.Log { return openLogOn(b, store.Options{}) }
+
+func openLogOn(b *testing.B, options store.Options) *audit.Log {
 	tokenizer.Count("load the vocabulary")
 	recorder := metrics.NewRecorder(metrics.Options{Tokenizer: tokenizer})
-	log := audit.New(audit.Options{Store: storetest.Open(b, store.Options{}), Recorder: recorder})
+	log := audit.New(audit.Options{Store: storetest.Open(b, options), Recorder: recorder})
 	b.Cleanup(func() { _ = log.Close() })
 	b.ReportAllocs()
 	b.ResetTimer()
@@ -27,7 +32,8 @@ func newRunID() string {
 	return fmt.Sprintf("run_%06x%010x", time.Now().UnixMilli()/4%(1<<24), rand.Uint64()>>24)
 }
 
-// BenchmarkWrite measures what a call that may write waits for on SQLite, with the later report of its outcome.
+// BenchmarkWrite measures what a call that may write waits for, with the later report of its outcome.
+// The store is SQLite unless the name says otherwise.
 func BenchmarkWrite(b *testing.B) {
 	write := func(log *audit.Log, run string, number int) {
 		call := sending(run, number)
@@ -37,6 +43,11 @@ func BenchmarkWrite(b *testing.B) {
 	}
 	b.Run("first of its run", func(b *testing.B) {
 		for log := openLog(b); b.Loop(); {
+			write(log, newRunID(), 0)
+		}
+	})
+	b.Run("on PostgreSQL", func(b *testing.B) {
+		for log := openLogOn(b, store.Options{URL: testkit.Postgres(b)}); b.Loop(); {
 			write(log, newRunID(), 0)
 		}
 	})

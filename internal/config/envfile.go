@@ -9,10 +9,16 @@ import (
 	"codemode/proxy"
 )
 
+// anyCallers turns the path of an env file into a glob of all callers' files.
+var anyCallers = strings.NewReplacer(proxy.TenantVariable, "*", proxy.UserVariable, "*")
+
 // readEnvFile adds the NAME=value lines of a file to the environment, under the entry's own env.
 func (e *entry) readEnvFile(path string) error {
 	if strings.Contains(path, proxy.UserVariable) {
-		return fmt.Errorf("envFile is read before any user is known, so its path cannot hold %s", proxy.UserVariable)
+		if e.Command != "" {
+			e.UserEnvFile = path
+		}
+		return nil
 	}
 	if strings.Contains(path, proxy.TenantVariable) {
 		tenant, known := e.tenantName()
@@ -24,17 +30,29 @@ func (e *entry) readEnvFile(path string) error {
 	if path == "" || e.offline {
 		return nil
 	}
+	env, _, err := ReadEnvFile(path)
+	if err != nil {
+		return err
+	}
+	maps.Copy(env, e.Env)
+	e.Env = env
+	return nil
+}
+
+// ReadEnvFile returns the variables in a file, and those of their values that are secrets.
+func ReadEnvFile(path string) (env map[string]string, secrets []string, err error) {
 	data, err := document.ReadFile(path)
 	if err == nil {
 		data, err = document.Text(data)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot read envFile: %w", err)
+		return nil, nil, fmt.Errorf("cannot read envFile: %w", err)
 	}
-	env := parseEnvFile(string(data))
-	maps.Copy(env, e.Env)
-	e.Env = env
-	return nil
+	env, found := parseEnvFile(string(data)), secretSet{}
+	for name, text := range env {
+		found.addNamed(name, text)
+	}
+	return env, found.list(), nil
 }
 
 // parseEnvFile reads NAME=value lines. A "$" in a value stays as it is, since passwords have them.

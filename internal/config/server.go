@@ -122,7 +122,7 @@ func (r *reader) entry(name string, v value, tenant string) *entry {
 		e.OpenAPI = r.path(e.OpenAPI)
 	}
 	if e.envFile != "" {
-		r.config.Proxy.Private = append(r.config.Proxy.Private, strings.ReplaceAll(r.path(e.envFile), proxy.TenantVariable, "*"))
+		r.config.Proxy.Private = append(r.config.Proxy.Private, anyCallers.Replace(r.path(e.envFile)))
 	}
 	e.flag(e.readEnvFile(r.path(e.envFile)))
 	e.flag(e.chooseTransport())

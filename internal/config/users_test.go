@@ -27,6 +27,7 @@ func TestMistakesInSettingsForUsers(t *testing.T) {
 		"url: 'https://s.example', shared: tenant, forwardHeaders: [X-Token]":       "a shared server cannot have forwardHeaders",
 		"url: 'https://s.example', shared: true, headers: {X-As: '${TENANT_USER}'}": "a shared server cannot use ${TENANT_USER}",
 		"command: x, args: ['${TENANT_USER}'], shared: tenant":                      "a shared server cannot use ${TENANT_USER}",
+		"command: x, envFile: '${TENANT_USER}.env', shared: tenant":                 "a shared server cannot use ${TENANT_USER}",
 		"url: 'https://s.example', forwardHeaders: [authorization]":                 "never forwarded",
 		"url: 'https://s.example', forwardHeaders: [Cookie]":                        "never forwarded",
 		"url: 'https://s.example', forwardHeaders: [Mcp-Session-Id]":                "codemode sets it",
@@ -37,7 +38,6 @@ func TestMistakesInSettingsForUsers(t *testing.T) {
 		_, err := Parse([]byte("mcpServers: {s: {"+keys+"}}"), testOptions)
 		expect.Contains(t, fmt.Sprint(err), words)
 	}
-	expect.Contains(t, parse(t, "mcpServers: {s: {command: x, envFile: '${TENANT_USER}.env'}}").Proxy.Servers[0].Problem, "before any user is known")
 	for _, value := range []string{"${TENANT_USER:-guest}", "${TOKEN_${TENANT_USER}}"} {
 		expect.Contains(t, parse(t, "mcpServers: {s: {command: x, args: ['"+value+"']}}").Proxy.Servers[0].Problem, "takes no default")
 	}

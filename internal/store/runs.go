@@ -59,7 +59,7 @@ func (s *Store) SwapRun(ctx context.Context, run *runtime.StoredRun) (swapped bo
 	}
 	statement := `UPDATE long_runs SET version = $4, status = $5, expires_at = $6, lease_until = $7, size = $8,
 			approval_id = $9, approval_until = $10, approval = $11, answer = $12, journal = $13, snapshot = $14,
-			decision = '', question_handle = NULL, question = NULL, reply = NULL
+			decision = '', question_handle = NULL, question = NULL, reply = NULL, resumption = NULL
 		WHERE id = $1 AND tenant = $2 AND caller = $3 AND version + 1 = $4`
 	args := []any{run.ID, run.Tenant, run.Caller, run.Version + 1, string(run.Status), millis(run.Expires),
 		millis(run.Lease), run.Size(), approvalID, approvalUntil, approval, run.Answer, run.Journal, run.Snapshot}
@@ -102,7 +102,7 @@ func (s *Store) NoteProgress(ctx context.Context, id string, version int64, jour
 // RenewRuns implements runtime.Store.
 func (s *Store) RenewRuns(ctx context.Context, ids []string, until time.Time) ([]runtime.Signal, error) {
 	scan := func(r row) (signal runtime.Signal, err error) {
-		err = r.Scan(&signal.Run, &signal.Cancel, &signal.Handle, &signal.Reply)
+		err = r.Scan(&signal.Run, &signal.Cancel, &signal.Handle, &signal.Reply, &signal.Resumption)
 		return signal, err
 	}
 	var signals []runtime.Signal
@@ -114,7 +114,7 @@ func (s *Store) RenewRuns(ctx context.Context, ids []string, until time.Time) ([
 		}
 		renewed, err := queryAll(ctx, s, scan, `UPDATE long_runs SET lease_until = $1
 			WHERE status = $2 AND id IN (`+strings.Join(places, ", ")+`)
-			RETURNING id, cancel_requested, COALESCE(question_handle, ''), reply`, args...)
+			RETURNING id, cancel_requested, COALESCE(question_handle, ''), reply, resumption`, args...)
 		if err != nil {
 			return nil, err
 		}
@@ -126,6 +126,11 @@ func (s *Store) RenewRuns(ctx context.Context, ids []string, until time.Time) ([
 // TouchRun implements runtime.Store. It changes a value, since SQLite skips a write that changes nothing.
 func (s *Store) TouchRun(ctx context.Context, id string) error {
 	return s.exec(ctx, `UPDATE long_runs SET expires_at = expires_at + 1 WHERE id = $1`, id)
+}
+
+// NoteResumption implements runtime.Store.
+func (s *Store) NoteResumption(ctx context.Context, id string, resumption []byte) error {
+	return s.exec(ctx, `UPDATE long_runs SET resumption = $1 WHERE id = $2`, resumption, id)
 }
 
 // RequestCancel implements runtime.Store.

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"codemode/proxy"
 )
 
 // UserSeen is a user as their latest run names them.
@@ -25,4 +27,16 @@ func (s *Store) UsersSeen(ctx context.Context) ([]UserSeen, error) {
 			SELECT (SELECT min(user_id) FROM runs WHERE user_id > users.name AND user_id <> '') FROM users WHERE name IS NOT NULL)
 		SELECT tenant, user_id, user_name, at FROM runs WHERE id IN (
 			SELECT (SELECT id FROM runs WHERE user_id = users.name AND user_id <> '' ORDER BY at DESC LIMIT 1) FROM users)`)
+}
+
+// DeleteLearned deletes a user's cached listings, shapes and unfinished sign-ins, and reports whether there were any.
+func (s *Store) DeleteLearned(ctx context.Context, user proxy.Owner) (found bool, err error) {
+	for _, table := range []string{"listings", "shapes", "credentials"} {
+		deleted, err := s.changed(ctx, `DELETE FROM `+table+` WHERE tenant = $1`, user.Key())
+		if err != nil {
+			return found, err
+		}
+		found = found || deleted
+	}
+	return found, nil
 }

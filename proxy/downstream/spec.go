@@ -9,6 +9,8 @@ type Spec struct {
 	Args    []string
 	Env     map[string]string
 	Dir     string
+	// UserEnvFile is the path of an env file that differs by user, and so is read when their process starts.
+	UserEnvFile string `json:",omitzero"`
 
 	URL string
 	// SSE selects the older HTTP+SSE transport, which is otherwise tried second.

@@ -130,3 +130,14 @@ func forwardHeadersIn(config Config) (names []string) {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+func (s ServerConfig) presetHeaders() (names []string) {
+	for _, table := range []map[string]string{s.Headers, s.Parameters} {
+		for name := range table {
+			if name = http.CanonicalHeaderKey(name); slices.Contains(s.ForwardHeaders, name) && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}

@@ -37,6 +37,8 @@ type Server struct {
 	PerUser bool
 	// NamesUser is set when the settings hold UserVariable.
 	NamesUser bool
+	// Preset names those of ForwardHeaders for which the settings hold a value too.
+	Preset []string
 	// Revision differs between two policies exactly when a connection cannot outlive the change.
 	Revision string
 
@@ -45,6 +47,7 @@ type Server struct {
 
 func newServer(config ServerConfig, own, hasTenants bool) *Server {
 	s := &Server{ServerConfig: config, Identity: config.Identity(), Own: own, NamesUser: config.namesUser()}
+	s.Preset = config.presetHeaders()
 	s.disabledTools = newToolList(config.DisabledTools, Forbidding)
 	s.enabledTools = newToolList(config.EnabledTools, Allowing)
 	switch {

@@ -33,7 +33,7 @@ func (s ServerConfig) SpecOf(tenant, user string) (spec downstream.Spec, err err
 func mapSpec(spec downstream.Spec, change func(string, place) string) downstream.Spec {
 	for where, fields := range [...][]*string{
 		inField: {&spec.OAuth.ClientID, &spec.OAuth.ClientSecret},
-		inPath:  {&spec.Command, &spec.Dir, &spec.TLS.CA, &spec.TLS.Cert, &spec.TLS.Key, &spec.Scripts},
+		inPath:  {&spec.Command, &spec.Dir, &spec.UserEnvFile, &spec.TLS.CA, &spec.TLS.Cert, &spec.TLS.Key, &spec.Scripts},
 		inURL:   {&spec.URL, &spec.OpenAPI, &spec.BaseURL, &spec.OAuth.Issuer, &spec.OAuth.RedirectURL, &spec.OAuth.Resource},
 	} {
 		for _, field := range fields {

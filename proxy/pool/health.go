@@ -25,7 +25,9 @@ func (p *Pool) UsersStates() map[TenantsServer]downstream.State {
 			continue
 		}
 		status := s.status()
-		usersFault := s.problem != nil || status.Authorization == downstream.AuthMissing || errors.Is(s.known().Fault, downstream.ErrHeaders)
+		fault := s.known().Fault
+		usersFault := s.problem != nil || status.Authorization == downstream.AuthMissing ||
+			errors.Is(fault, downstream.ErrHeaders) || errors.Is(fault, errUserEnvFile)
 		if status.State == downstream.Connected || status.State == downstream.Failed && !usersFault {
 			states[key] = status.State
 		} else if states[key] == "" {

@@ -34,11 +34,12 @@ type Options struct {
 	// Changed says that Known may now answer differently. It must not block or use the Pool.
 	Changed func()
 
-	DataDir    string
-	Version    string
-	Roots      func(ctx context.Context) (json.RawMessage, error)
-	Dial       func(downstream.Spec, downstream.Host) downstream.Conn
-	TrustCache bool
+	DataDir     string
+	Version     string
+	Roots       func(ctx context.Context) (json.RawMessage, error)
+	Dial        func(downstream.Spec, downstream.Host) downstream.Conn
+	ReadEnvFile func(path string) (env map[string]string, secrets []string, err error)
+	TrustCache  bool
 }
 
 // Pool holds a Server for each configured server and owner that has needed one. It is safe for

@@ -138,6 +138,7 @@ func (rs *Runs) renew(ctx context.Context, runs []*Run) error {
 		case signal.Cancel:
 			r.live.Abort(answer.ErrCancelled)
 		default:
+			r.live.ResumedElsewhere(signal.Resumption)
 			r.leaseFrom(now)
 			r.TakeReply(signal.Handle, signal.Reply)
 		}

@@ -26,6 +26,8 @@ type Live interface {
 	Changes() int
 	// Abort ends the script and its calls.
 	Abort(why error)
+	// ResumedElsewhere passes on a Signal's Resumption, at each heartbeat.
+	ResumedElsewhere(resumption []byte)
 }
 
 // Run is a live run's standing in the store. It is safe for concurrent use.

@@ -30,6 +30,8 @@ type Store interface {
 	TouchRun(ctx context.Context, id string) error
 	// RequestCancel asks the process that carries out a run to end it.
 	RequestCancel(ctx context.Context, id string) error
+	// NoteResumption sets the Resumption of a run's Signal, until its next SwapRun.
+	NoteResumption(ctx context.Context, id string, resumption []byte) error
 	// AskQuestion replaces the question of one version of a run. Nil withdraws it.
 	AskQuestion(ctx context.Context, id string, version int64, question *answer.Question) error
 	// AnswerQuestion uses up a question's handle and records the reply. It returns the caller's
@@ -103,6 +105,8 @@ type Signal struct {
 	// Reply, when there is one, is the user's answer to the question that has this Handle.
 	Handle string
 	Reply  []byte
+	// Resumption, when there is one, describes the latest request that resumed the run in another process.
+	Resumption []byte
 }
 
 // Approval is a call that waits for a person's decision.
