@@ -70,6 +70,10 @@ func (h *Hub) describe(g *generation, server *policy.Access, tenant string) Serv
 
 	h.pool.ReadCache(server.Server, Owner{Tenant: tenant})
 	known := h.pool.Known(server.Server, Owner{Tenant: tenant})
+	if known.Listing == nil && tenant != TopLevel {
+		// Without a list, an operator could switch off no tool of a server that answers only to users.
+		known = pool.Known{Listing: h.pool.UsersListing(server.Server, tenant), Cached: true}
+	}
 	if known.Listing == nil {
 		return state
 	}

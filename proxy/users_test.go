@@ -138,6 +138,14 @@ func TestAServersHealthIsThatOfItsUsersConnections(t *testing.T) {
 	expect.Equal(t, stateAfter(asUser(hub, "ada")), downstream.Connected)
 }
 
+func TestAnOperatorSeesTheToolsThatOnlyAUserCanList(t *testing.T) {
+	server := command("s")
+	server.Args = []string{proxy.UserVariable}
+	hub := open(t, new(fleet).options(), forEng(server))
+	discovered(t, asUser(hub, "ada"))
+	expect.Equal(t, [2]int{len(hub.Inspect("eng")[0].Tools), len(hub.Inspect("other")[0].Tools)}, [2]int{1, 0})
+}
+
 func TestUsersShareOneDiscoveryAndOneCatalog(t *testing.T) {
 	// The tenant's own keys see a further tool, as they would in a session that has unlocked it.
 	servers := fleet{list: func(_ context.Context, spec downstream.Spec) (*downstream.Listing, error) {

@@ -40,3 +40,16 @@ func (s *Server) StopSpare() {
 		c.stop()
 	}
 }
+
+// UsersListing returns the tools that a server has listed to one of a tenant's users, or nil.
+func (p *Pool) UsersListing(settings *policy.Server, tenant string) *Listing {
+	for _, s := range p.Owned(tenant) {
+		if s.name != settings.Name || s.owner.Tenant != tenant {
+			continue
+		}
+		if listing := s.known().Listing; listing != nil {
+			return listing
+		}
+	}
+	return nil
+}
