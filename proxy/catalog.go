@@ -22,6 +22,8 @@ type scopeCatalog struct {
 	changes uint64
 	// grace is until when a search waits for a new server's tools.
 	grace time.Time
+	// pending is set while some server's tools are on their way.
+	pending bool
 }
 
 // contents is a catalog with what it was built from. It never changes.
@@ -63,6 +65,7 @@ func (s *scope) catalog() *scopeCatalog {
 	for i, srv := range s.servers {
 		known := s.known(srv)
 		from[i] = s.ingredientOf(srv, known)
+		next.pending = next.pending || known.Pending
 		if known.Grace.After(next.grace) {
 			next.grace = known.Grace
 		}

@@ -91,6 +91,26 @@ func TestSilentServersHoldUpNothing(t *testing.T) {
 	}
 }
 
+func TestABrokenServerIsWaitedForByOneProcess(t *testing.T) {
+	kept := storetest.Open(t, store.Options{})
+	start := func(servers ...proxy.Server) *proxy.View {
+		slow := &fleet{list: func(ctx context.Context, spec downstream.Spec) (*downstream.Listing, error) {
+			if spec.Name == "silent" && len(spec.Args) == 0 {
+				<-ctx.Done()
+			}
+			time.Sleep(50 * time.Millisecond)
+			return listingOf("echo"), ctx.Err()
+		}}
+		return open(t, proxy.Options{Store: kept, Dial: slow.dial}, serving(servers...)).View(local)
+	}
+	silent := command("silent")
+	expect.Equal(t, ids(start(silent).ExpectedCatalog(100*time.Millisecond).Tools()), "")
+	// Another wait for it would outlast the test.
+	expect.Equal(t, ids(start(silent, command("new")).ExpectedCatalog(time.Hour).Tools()), "new/echo")
+	silent.Args = []string{"--mended"}
+	expect.Equal(t, ids(start(silent).ExpectedCatalog(time.Hour).Tools()), "silent/echo")
+}
+
 func TestSixHundredServers(t *testing.T) {
 	var servers fleet
 	var config proxy.Config

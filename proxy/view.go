@@ -66,6 +66,19 @@ func (v *View) Catalog(ctx context.Context, wait time.Duration) *catalog.Catalog
 	}
 }
 
+// ExpectedCatalog waits up to wait for the tools that are on their way. A server that lets it down
+// is not waited for again that day, by any process on the store, so a broken one delays only one command.
+func (v *View) ExpectedCatalog(wait time.Duration) *catalog.Catalog {
+	s := v.discovering()
+	if expected := s.expected(); expected != nil {
+		v.await(context.Background(), time.Now().Add(wait), func() bool { return v.discovering().expected() == nil })
+		for _, srv := range expected {
+			s.pool.StopExpecting(srv.Server, s.owner)
+		}
+	}
+	return v.discovering().catalog().Catalog
+}
+
 // await returns when done holds, which it asks after each change, or at the deadline.
 func (v *View) await(ctx context.Context, deadline time.Time, done func() bool) {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
@@ -143,4 +156,17 @@ func (s *scope) pending(globs []string) bool {
 	return slices.ContainsFunc(s.servers, func(srv *server) bool {
 		return len(policy.Reaching(globs, srv.Name)) > 0 && s.known(srv).Pending
 	})
+}
+
+// expected returns the servers whose tools are on their way, and not overdue.
+func (s *scope) expected() (servers []*server) {
+	if !s.catalog().pending {
+		return nil
+	}
+	for _, srv := range s.servers {
+		if known := s.known(srv); known.Pending && !known.Overdue {
+			servers = append(servers, srv)
+		}
+	}
+	return servers
 }

@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"context"
 	"encoding/json"
 	"strings"
 	"time"
@@ -27,7 +26,7 @@ type definitions struct {
 }
 
 func (d *definitions) Tools() metrics.Tools {
-	return catalogTexts{d.view.Catalog(context.Background(), catalogWait).Base()}
+	return catalogTexts{d.view.ExpectedCatalog(catalogWait).Base()}
 }
 
 func (d *definitions) AlwaysOn(used []string) string {

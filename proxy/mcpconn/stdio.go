@@ -27,6 +27,8 @@ type child struct {
 	output *tail
 	// probing is set while abandon checks on the child.
 	probing atomic.Bool
+	// spoke is set once the child has sent a message.
+	spoke atomic.Bool
 
 	stdin, stdout, stderr *os.File
 	writes                chan write
@@ -152,7 +154,11 @@ func (c *child) deliver(line []byte, from *meter) bool {
 	if start > 0 && !bytes.Equal(bytes.TrimSpace(line[:start]), []byte("[")) {
 		line = line[start:]
 	}
-	return c.link.receive(line, from)
+	isMessage := c.link.receive(line, from)
+	if isMessage {
+		c.spoke.Store(true)
+	}
+	return isMessage
 }
 
 func (c *child) send(ctx context.Context, line []byte, req *request) error {
@@ -255,7 +261,10 @@ func (c *child) busyBefore(req *request) bool {
 
 func (c *child) close() {
 	_ = c.stdin.Close()
-	await(exitGrace, c.exited)
+	// One that never spoke has no work to finish, and may be hung.
+	if c.spoke.Load() {
+		await(exitGrace, c.exited)
+	}
 	c.group.terminate()
 	await(exitGrace, c.exited, c.stdoutEnded) // behind a wrapper, only the pipe shows the server's end
 	c.group.kill()

@@ -84,3 +84,20 @@ func (c *cache) save(listing *Listing, encoded []byte) error {
 	c.stored, c.storedAt = listing, row.Listed
 	return nil
 }
+
+// overdueSuffix names the row, beside a server's listing, that says when it was waited for in vain.
+const overdueSuffix = " overdue"
+
+func (c *cache) isOverdue(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, StoreTimeout)
+	defer cancel()
+	row, _ := c.common.Store.Listing(ctx, c.tenant, c.identity+overdueSuffix)
+	return row != nil && row.Settings == c.settings && time.Since(row.Listed) < freshFor
+}
+
+// saveOverdue ignores a failure, which only costs the next process a wait.
+func (c *cache) saveOverdue() {
+	ctx, cancel := context.WithTimeout(c.common.ctx, StoreTimeout)
+	defer cancel()
+	_ = c.common.Store.SaveListing(ctx, c.tenant, c.identity+overdueSuffix, StoredListing{Settings: c.settings, Listed: time.Now(), JSON: []byte("{}")})
+}

@@ -51,6 +51,8 @@ type discovery struct {
 	// fault is why the last attempt failed, and failures counts such attempts in a row.
 	fault    error
 	failures int
+	// overdue is set once this process or another has waited for the first listing in vain.
+	overdue bool
 
 	// firstWanted and lastWanted are when Discover was called.
 	firstWanted, lastWanted time.Time
@@ -175,6 +177,7 @@ func (s *Server) planFirstAttempt() {
 func (s *Server) takeCachedListing() {
 	var cached *Listing
 	var listedAt time.Time
+	var overdue bool
 	probed := s.probe.known().Listing != nil
 	if s.problem == nil && s.isCached() {
 		var err error
@@ -182,15 +185,31 @@ func (s *Server) takeCachedListing() {
 		if err != nil && s.ctx.Err() == nil {
 			s.log.Warn("cannot read the cached tools", "error", err)
 		}
+		overdue = err == nil && listedAt.IsZero() && s.cache.isOverdue(s.ctx)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.state, s.listing, s.listedAt = settled, cached, listedAt
+	s.overdue = s.overdue || overdue
 	if listedAt.IsZero() {
 		s.state = awaited
 	}
 	if !probed {
 		s.common.Changed()
+	}
+}
+
+// stopExpecting also answers for a nil Server.
+func (s *Server) stopExpecting() {
+	if s == nil {
+		return
+	}
+	s.mu.Lock()
+	isNews := !s.overdue && s.listedAt.IsZero()
+	s.overdue = s.overdue || isNews
+	s.mu.Unlock()
+	if isNews && s.problem == nil && s.isCached() {
+		s.cache.saveOverdue()
 	}
 }
 

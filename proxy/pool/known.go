@@ -36,6 +36,8 @@ type Known struct {
 	Pending bool
 	// Grace is until when that answer is worth any search's wait, and not only the first one's.
 	Grace time.Time
+	// Overdue is set once someone has waited for the server's answer in vain.
+	Overdue bool
 }
 
 // needsOwnSignIn reports whether a probe failed where an owner's connection may not.
@@ -83,6 +85,15 @@ func (p *Pool) ReadCache(settings *policy.Server, caller policy.Owner) {
 	p.server(settings, key).readCache()
 }
 
+// StopExpecting marks a server as overdue, here and in the store, unless it has listed its tools.
+func (p *Pool) StopExpecting(settings *policy.Server, caller policy.Owner) {
+	key := keyOf(settings, caller)
+	p.find(settings, key).stopExpecting()
+	if probe, ok := probeOf(settings, key); ok {
+		p.find(settings, probe).stopExpecting()
+	}
+}
+
 // Status says how a caller's connection to a server stands. It starts nothing and never waits.
 func (p *Pool) Status(settings *policy.Server, caller policy.Owner) downstream.Status {
 	key := keyOf(settings, caller)
@@ -106,7 +117,7 @@ func (s *Server) known() Known {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	known := Known{Listing: s.listing, Cached: s.listing != nil && !s.isLive(), Fault: s.fault}
+	known := Known{Listing: s.listing, Cached: s.listing != nil && !s.isLive(), Fault: s.fault, Overdue: s.overdue}
 	switch s.state {
 	case unread:
 		known.Pending, known.Grace = true, s.firstWanted.Add(cacheGrace)
