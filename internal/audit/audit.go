@@ -30,6 +30,7 @@ type Store interface {
 	PruneHistory(ctx context.Context, before time.Time) error
 	TrimHistory(ctx context.Context, maxBytes int64) error
 	Shrink(ctx context.Context) error
+	FilterHistory(ctx context.Context) error
 }
 
 // Options are a Log's surroundings. Only Store is required.
@@ -71,6 +72,7 @@ func New(options Options) *Log {
 	l := &Log{options: options, backlog: newBacklog(options), writes: make(chan write, batchRows), stop: stop}
 	l.background.Go(func() { l.commitWrites(ctx) })
 	l.background.Go(func() { l.keepPruning(ctx) })
+	l.background.Go(func() { l.keepFiltering(ctx) })
 	return l
 }
 

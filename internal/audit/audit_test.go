@@ -48,8 +48,10 @@ func (s *slowStore) PruneHistory(context.Context, time.Time) error {
 }
 
 func (*slowStore) TrimHistory(context.Context, int64) error { return nil }
-func (*slowStore) Sync() error                              { return nil }
-func (*slowStore) Shrink(context.Context) error             { return nil }
+
+func (*slowStore) FilterHistory(context.Context) error { return nil }
+func (*slowStore) Sync() error                         { return nil }
+func (*slowStore) Shrink(context.Context) error        { return nil }
 
 // withLog runs a test on a fake clock.
 func withLog(t *testing.T, strict bool, test func(*testing.T, *audit.Log, *slowStore)) {

@@ -14,6 +14,8 @@ const (
 	pruneEvery = 10 * time.Minute
 	// lastPruneTime is what a process that ends before its first pruning spends on it.
 	lastPruneTime = 100 * time.Millisecond
+
+	filterEvery = time.Minute
 )
 
 // keepPruning holds the log to its retention, whether or not anything is written.
@@ -31,6 +33,15 @@ func (l *Log) keepPruning(ctx context.Context) {
 		err := errors.Join(s.PruneHistory(ctx, oldestKept()), s.TrimHistory(ctx, maxHistory), s.Shrink(ctx))
 		if err != nil && ctx.Err() == nil {
 			l.options.Logger.Warn("cannot delete old history", "error", err)
+		}
+	}
+}
+
+// keepFiltering keeps the search for text quick as the log grows.
+func (l *Log) keepFiltering(ctx context.Context) {
+	for sleep(ctx, filterEvery) {
+		if err := l.options.Store.FilterHistory(ctx); err != nil && ctx.Err() == nil {
+			l.options.Logger.Warn("cannot prepare the history for searches", "error", err)
 		}
 	}
 }

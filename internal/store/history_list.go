@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,18 +62,14 @@ func (s *Store) History(ctx context.Context, query HistoryQuery) (HistoryPage, e
 		return page, err
 	}
 	where := &search.where
-	if err := where.inRange(query); err != nil {
+	times, err := where.addRange(query)
+	if err == nil && search.scans {
+		page.Next, err = s.narrowToWindow(ctx, &times, query)
+	}
+	if err != nil {
 		return page, err
 	}
-	if search.scans {
-		oldest, err := s.windowStart(ctx, query)
-		if err == nil {
-			where.add("at >= ?", oldest)
-			page.Next = fmt.Sprint(oldest, ".")
-		} else if !errors.Is(err, ErrNotFound) {
-			return page, err
-		}
-	}
+	where.within(times)
 	limit := pageSize(query.Limit)
 	runs, err := queryAll(ctx, s, func(r row) (run RunSummary, err error) {
 		err = r.Scan(run.fields()...)
@@ -88,43 +85,62 @@ func (s *Store) History(ctx context.Context, query HistoryQuery) (HistoryPage, e
 	return page, s.summariseCalls(ctx, page.Runs, search.tools)
 }
 
-// inRange adds the part of a query that the indexes by time and by tenant answer.
-func (c *conditions) inRange(query HistoryQuery) error {
+// timeRange holds the times from first on, and before end.
+type timeRange struct{ first, end int64 }
+
+func (c *conditions) within(times timeRange) { c.add("at >= ? AND at < ?", times.first, times.end) }
+
+// addRange adds a query's tenant and cursor. It returns the times apart, so that they can be narrowed:
+// of several bounds, SQLite may take the wider one to its index.
+func (c *conditions) addRange(query HistoryQuery) (timeRange, error) {
 	c.equal("tenant", query.Tenant)
+	times := timeRange{0, math.MaxInt64}
 	if !wholeID.MatchString(query.Text) {
-		c.between("at", query.Since, query.Until)
+		times = timeRange{millis(query.Since), cmp.Or(millis(query.Until), times.end)}
 	}
 	if query.Cursor == "" {
-		return nil
+		return times, nil
 	}
 	digits, id, _ := strings.Cut(query.Cursor, ".")
-	at, err := strconv.ParseInt(digits, 10, 64)
+	at, err := strconv.ParseInt(digits, 10, 63)
 	if err != nil {
-		return ErrBadCursor
+		return times, ErrBadCursor
 	}
-	c.add("at <= ? AND (at < ? OR id < ?)", at, at, storable(id))
-	return nil
+	if id != "" {
+		c.add("(at + 0 < ? OR id < ?)", at, storable(id))
+		at++
+	}
+	times.end = min(times.end, at)
+	return times, nil
 }
 
 func (s *Store) scanWindow() int { return cmp.Or(s.options.ScanWindow, 25_000) }
 
-// windowStart returns the time of the oldest run that a page may scan, or ErrNotFound if it may scan all that are left.
-func (s *Store) windowStart(ctx context.Context, query HistoryQuery) (int64, error) {
-	var where conditions
-	where.equal("tenant", query.Tenant)
-	where.between("at", query.Since, query.Until)
-	if digits, _, found := strings.Cut(query.Cursor, "."); found {
-		// Without the id, the index alone answers this. inRange has checked the cursor.
-		at, _ := strconv.ParseInt(digits, 10, 64)
-		where.add("at < ?", at)
+// narrowToWindow narrows times to what one page may scan. It returns the cursor of the runs that are
+// left, or nothing if there are none.
+func (s *Store) narrowToWindow(ctx context.Context, times *timeRange, query HistoryQuery) (next string, err error) {
+	since := times.first
+	if query.Text != "" {
+		if *times, err = s.nextRangeFor(ctx, storable(query.Text), *times); err != nil {
+			return "", err
+		}
 	}
-	return queryOne(ctx, s, scanColumn[int64], fmt.Sprint(`SELECT at FROM runs`, where.String(), ` ORDER BY at DESC LIMIT 1 OFFSET `, s.scanWindow()), where.args...)
+	var window conditions
+	window.equal("tenant", query.Tenant)
+	window.within(*times)
+	oldest, err := orNil(queryOne(ctx, s, scanColumn[int64],
+		fmt.Sprint(`SELECT at FROM runs`, window.String(), ` ORDER BY at DESC LIMIT 1 OFFSET `, s.scanWindow()), window.args...))
+	if times.first = max(times.first, oldest); times.first > since {
+		next = fmt.Sprint(times.first, ".")
+	}
+	return next, err
 }
 
 func (s *Store) summariseCalls(ctx context.Context, runs []RunSummary, wanted []string) error {
 	type alike struct {
 		run, tool string
 		outcome   metrics.Outcome
+		hasError  bool
 		count     int
 	}
 	ids := make([]string, len(runs))
@@ -134,15 +150,20 @@ func (s *Store) summariseCalls(ctx context.Context, runs []RunSummary, wanted []
 	var where conditions
 	where.add("run IN " + where.list(ids))
 	groups, err := queryAll(ctx, s, func(r row) (group alike, err error) {
-		err = r.Scan(&group.run, &group.tool, &group.outcome, &group.count)
+		err = r.Scan(&group.run, &group.tool, &group.outcome, &group.hasError, &group.count)
 		return group, err
-	}, `SELECT run, tool, outcome, count(*) FROM calls`+where.String()+` GROUP BY run, tool, outcome ORDER BY min(number)`, where.args...)
+	}, `SELECT run, tool, outcome, error <> '', count(*) FROM calls`+where.String()+` GROUP BY 1, 2, 3, 4 ORDER BY min(number)`, where.args...)
 	for _, group := range groups {
 		run := &runs[slices.Index(ids, group.run)]
 		run.CallCount += group.count
 		switch group.outcome {
 		case metrics.OutcomeError, metrics.OutcomeInvalid:
 			run.FailedCalls += group.count
+		case metrics.OutcomeNotSent:
+			// Without an error, the call waits for approval or its run ended first.
+			if group.hasError {
+				run.FailedCalls += group.count
+			}
 		case metrics.OutcomeRefused:
 			run.RefusedCalls += group.count
 		case metrics.OutcomeUnknown:

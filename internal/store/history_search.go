@@ -13,8 +13,8 @@ import (
 )
 
 // A search starts from the index of a tool or a user that has few entries. Any other reads the runs by
-// time, a window for each page, and stops once the page is full. Text has no index, since that would
-// cost each run more than all of its other writes.
+// time, a window for each page, and stops once the page is full. A search for text skips the times
+// that their filters rule out.
 
 var (
 	// An approval's id is that of its run, with a number after it from the second on.

@@ -120,15 +120,85 @@ func TestSearchFindsWhatAPlainFilterDoes(t *testing.T) {
 	})
 }
 
+// filterHistory marks out the stretches, and builds their filters.
+func filterHistory(t testing.TB, s *store.Store) {
+	t.Helper()
+	expect.NoError(t, s.FilterHistory(t.Context()))
+	expect.NoError(t, s.FilterHistory(t.Context()))
+}
+
+func TestFiltersSkipOnlyRunsThatLackTheText(t *testing.T) {
+	storetest.EachDatabase(t, func(t *testing.T, options store.Options) {
+		// A stretch has about 20 runs, and there are more stretches than one query reads.
+		options.ScanWindow, options.StretchBytes = 10, 8000
+		s, random := storetest.Open(t, options), rand.New(rand.NewPCG(7, 8))
+		runs := variedRuns(random)
+		for i := range runs {
+			runs[i].Answer = fmt.Sprint("Ticket-", i, "-é")
+		}
+		writeRuns(t, s, runs...)
+		check := func(texts ...string) {
+			t.Helper()
+			for _, text := range texts {
+				query, wanted := store.HistoryQuery{Text: text, Limit: 1 + random.IntN(9)}, byText(text)
+				if random.IntN(2) == 0 {
+					query.Since, query.Until = time.UnixMilli(990+random.Int64N(20)), time.UnixMilli(1120+random.Int64N(20))
+				}
+				var want []string
+				for _, run := range runs {
+					if wanted.matches(run) && (query.Since.IsZero() || run.Ended >= query.Since.UnixMilli() && run.Ended < query.Until.UnixMilli()) {
+						want = append(want, run.ID)
+					}
+				}
+				if got := historyIDs(t, s, query); !slices.Equal(got, want) {
+					t.Errorf("%+v:\n got %v\nwant %v", query, got, want)
+				}
+			}
+		}
+		pagesWithoutAMatch := func() (pages int) {
+			for query := (store.HistoryQuery{Text: "in no run"}); pages == 0 || query.Cursor != ""; pages++ {
+				page, err := s.History(t.Context(), query)
+				expect.NoError(t, err)
+				query.Cursor = page.Next
+			}
+			return pages
+		}
+		unfiltered := pagesWithoutAMatch()
+		filterHistory(t, s)
+		filtered := pagesWithoutAMatch()
+		if filtered > unfiltered/5 {
+			t.Errorf("the search takes %d pages, and took %d without filters", filtered, unfiltered)
+		}
+		check("ticket-0-", "TICKET-399-É", "ticket-21", "ticket-3", "пРИВЕТ [", "zoë?", "a_b", "push_tags", "it's $1", runs[300].ID[8:])
+		for range 20 {
+			check(fmt.Sprint("-", random.IntN(400), "-É"))
+		}
+
+		// After an outage of the store, runs and calls arrive long after their time.
+		runs[200].Calls = append(runs[200].Calls, store.CallRecord{Args: "a late call"})
+		runs = slices.Insert(runs, 100, store.RunRecord{ID: runs[100].ID + "0", Ended: runs[100].Ended, Script: "a late run"})
+		writeRuns(t, s, runs[100], runs[201])
+		check("a late")
+		filterHistory(t, s)
+		check("a late")
+		expect.Equal(t, pagesWithoutAMatch(), filtered)
+
+		expect.NoError(t, s.PruneHistory(t.Context(), time.UnixMilli(1060)))
+		runs = slices.DeleteFunc(runs, func(run store.RunRecord) bool { return run.Ended < 1060 })
+		check("a late", "ticket-21", "ticket-3")
+	})
+}
+
 func TestASummaryCountsTroubleAndLeadsWithTheToolThatWasAskedFor(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		writeRuns(t, s, store.RunRecord{ID: "r", Calls: []store.CallRecord{
 			{Tool: "s/a", Outcome: metrics.OutcomeOK}, {Tool: "s/a", Outcome: metrics.OutcomeError}, {Outcome: metrics.OutcomeInvalid},
-			{Tool: "s/b", Outcome: metrics.OutcomeRefused}, {Tool: "s/c", Outcome: metrics.OutcomeUnknown}}})
+			{Tool: "s/b", Outcome: metrics.OutcomeRefused}, {Tool: "s/c", Outcome: metrics.OutcomeUnknown},
+			{Outcome: metrics.OutcomeNotSent}, {Outcome: metrics.OutcomeNotSent, Error: "the server did not start"}}})
 		page, err := s.History(t.Context(), store.HistoryQuery{Tool: "c"})
 		expect.NoError(t, err)
 		run := page.Runs[0]
-		expect.Equal(t, fmt.Sprint(run.CallCount, run.FailedCalls, run.RefusedCalls, run.UnansweredCalls, run.Tools), "5 2 1 1 [s/c s/a s/b]")
+		expect.Equal(t, fmt.Sprint(run.CallCount, run.FailedCalls, run.RefusedCalls, run.UnansweredCalls, run.Tools), "7 3 1 1 [s/c s/a s/b]")
 	})
 }
 
@@ -168,12 +238,15 @@ func BenchmarkSearchOfAMillionRuns(b *testing.B) {
 }
 
 func timeSearches(b *testing.B, s *store.Store) {
-	start := time.UnixMilli(1e12)
+	start, filtering := time.UnixMilli(1e12), time.Now()
+	filterHistory(b, s)
+	fmt.Printf("%s: filters built in %v, half of it at rest\n", b.Name(), time.Since(filtering).Round(time.Second))
 	for _, query := range []store.HistoryQuery{
 		{}, {Text: "run_1000000000000007"}, {Text: "run_10000000000000"}, {Since: start, Until: start.Add(day)}, {Status: "failed"},
 		{Tool: "s/rare"}, {Tool: "rare"}, {Tool: "s/tool7"}, {Tool: "s/common"}, {Tool: "s"}, {Tool: "s/rare", Tenant: "t0"},
 		{User: "rare"}, {User: "u7"}, {User: "u7", Tool: "s/common", Text: "orders"},
 		{Text: "orders"}, {Text: "needle", Tenant: "t0"}, {Text: "needle", Until: start.Add(day)}, {Text: "needle"},
+		{Text: `"id":731245`}, {Text: "731245"}, {Text: "zzz"},
 	} {
 		var first time.Duration
 		began, found := time.Now(), 0

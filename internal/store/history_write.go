@@ -95,6 +95,7 @@ func (s *Store) WriteHistory(ctx context.Context, batch *Batch) error {
 			}
 		}
 		tx.execEach(completeCall, outdated)
+		tx.execEach(clearFilter, batch.lateRuns())
 
 		totals, used := TotalsByPeriod{}, toolCounts{}
 		totals.AddAll(batch.Totals)

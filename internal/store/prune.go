@@ -37,6 +37,9 @@ func (s *Store) PruneHistory(ctx context.Context, before time.Time) error {
 	if err := s.deleteOldestRuns(ctx, old, math.MaxInt64); err != nil {
 		return err
 	}
+	if err := s.pruneFilters(ctx); err != nil {
+		return err
+	}
 	if err := s.deleteInSteps(ctx, "admin_changes", "at, nanos", "at", millis(before)); err != nil {
 		return err
 	}

@@ -24,6 +24,9 @@ type Options struct {
 	SecretKey string
 	// ScanWindow is how many runs a page of a search reads at most, where no index helps. Default: 25,000.
 	ScanWindow int
+	// StretchBytes is about how much of the history one text filter stands for. Default: 1 MiB, which
+	// fills less than half of it.
+	StretchBytes int
 }
 
 // Store is an open database with the current schema.
