@@ -84,7 +84,7 @@ func (l *linter) checkTools(skill *catalog.Skill) {
 		case l.disabled.Tool(server.Name, mention.Name) != nil:
 			l.report(skill, mention.Line, "names %s, which is disabled%s", name, nearest(mention.Name, server.ToolNames()))
 		case server.Unavailable != "":
-			l.report(skill, 0, "its tools of %s cannot be checked: %s", server.Name, server.Unavailable)
+			l.report(skill, 0, "names tools of %s, which cannot be checked: %s", server.Name, server.Unavailable)
 		default:
 			l.report(skill, mention.Line, "names %s, which does not exist%s", name, nearest(mention.Name, server.ToolNames()))
 		}

@@ -169,7 +169,7 @@ func TestLint(t *testing.T) {
 	})
 	expect(t, skills.Lint(c, skills.LintOptions{Disabled: servers("git/reset", "mail/")}),
 		"tools/SKILL.md:6: names git.show_difs, which does not exist; nearest: show_diff", "tools/SKILL.md:8: names git.reset, which is disabled",
-		"the server mail is disabled", "down cannot be checked: refused", ":9: names ticket.get_ticket, but there is no such server; nearest: tickets.get_ticket",
+		"the server mail is disabled", "down, which cannot be checked: refused", ":9: names ticket.get_ticket, but there is no such server; nearest: tickets.get_ticket",
 		":5: names jira.create_issue, but there is no such server", ":7: names crm/lead, but there is no such server",
 		":10: names wiki.get_ticket, but there is no such server; nearest: tickets.get_ticket",
 		"requires the skill claen, which does not exist; nearest: clean", "leads back to it", "gone.md, which is not a file of links",

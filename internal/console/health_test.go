@@ -144,7 +144,7 @@ func TestASkillPassesOnlyIfItsServerAnswers(t *testing.T) {
 	dead.Store(true)
 	b.visit("Servers")
 	b.visit("Skills")
-	b.see(".skill .notice | its tools of mock cannot be checked", ".skill .notice | 502", ".skill .badge | mock/weather not checked")
+	b.see(".skill .notice | names tools of mock, which cannot be checked", ".skill .notice | 502", ".skill .badge | mock/weather not checked")
 	b.miss(".skill .good")
 
 	// A process that has only the cached tools has checked nothing.

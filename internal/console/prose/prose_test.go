@@ -45,6 +45,7 @@ func TestWhatOnlyLooksLikeMarkdownStaysAsItIs(t *testing.T) {
 		"rm *.tmp *.bak", "2*3*4 and 2**3**4", "src/**/a/**/b", "**/*.go and **/*.js", "__init__.py and _a_", "f(**a, **b)",
 		`\\host\share\*.txt`, "a &amp; b &#35;", "<b>a</b> <!-- b --> <https://x.example>", "[1]: https://x.example \"title\"",
 		"[a](https://x.example \"title\")", "[](https://x.example)", "title\n=====", "a  b\n   c\\\nd", "  a[0][1]",
+		`glob "**" or "**"`, `pass **kwargs to glob("**")`, "the operators (**) and (**)", "ignore **build/** here",
 	} {
 		if got := outline(prose.Set(source)); got != "p‹"+source+"›" {
 			t.Errorf("%q became %q", source, got)

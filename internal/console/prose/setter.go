@@ -2,6 +2,7 @@ package prose
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -222,7 +223,9 @@ func (s *setter) emphasis(into *Node, node *ast.Emphasis) {
 	first, _ := utf8.DecodeRuneInString(s.source[start+len(stars):])
 	following, closed := strings.CutPrefix(s.rest(), stars)
 	after, _ := utf8.DecodeRuneInString(following)
-	if !closed || joins(before) || joins(after) || strings.ContainsRune("/.,", first) {
+	last, _ := utf8.DecodeLastRuneInString(s.source[:s.at])
+	quoted := encloses(before, first) || encloses(last, after)
+	if !closed || quoted || joins(before) || joins(after) || strings.ContainsRune("/.,", first) || last == '/' {
 		into.write(stars)
 		into.Children = append(into.Children, inner.Children...)
 		return
@@ -237,6 +240,11 @@ func (s *setter) emphasis(into *Node, node *ast.Emphasis) {
 	stressed.add("mark").write(stars)
 	stressed.Children = append(stressed.Children, inner.Children...)
 	stressed.add("mark").write(stars)
+}
+
+// encloses reports whether two characters quote the stars between them, as in "**" and (**).
+func encloses(left, right rune) bool {
+	return slices.Contains([]string{`""`, `''`, "()", "[]"}, string([]rune{left, right}))
 }
 
 // joins reports whether a character makes the stars beside it part of a word or a path.

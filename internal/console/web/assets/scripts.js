@@ -37,7 +37,7 @@ function folderCard(first) {
     drawHead([folder, off], () => [h("h2", "actions", server, tenant && badge(`of ${tenant}`), off && badge("Off", "warn")), h("code", "muted", folder)]);
     drawNotes([problems, scripts.length === 0], () => [
       problems.map((problem) => notice("bad", problem)),
-      scripts.length === 0 && h("p", "muted", "No script here yet. The page of one of the ", h("a", { href: addressOf("runs") }, "runs"), " can save its script as a tool."),
+      scripts.length + problems.length === 0 && h("p", "muted", "No script here yet. The page of one of the ", h("a", { href: addressOf("runs") }, "runs"), " can save its script as a tool."),
     ]);
     rows.show(scripts);
   };

@@ -89,7 +89,7 @@ function waterfall(run) {
     bar.style.width = `${(100 * call.duration) / span}%`;
     const facts = [`Outcome: ${call.outcome.replace("_", " ")}`, call.gate && `gate ${call.gate}`, `began at ${duration(call.start)}`, `returned ${count(call.resultTokens ?? 0, "token")}`];
     return { element: h("div", "", h("details", "call",
-      h("summary", "", h("code", { class: call.outcome === "ok" ? undefined : "bad-text", title: call.tool }, call.tool ?? "(no such tool)"),
+      h("summary", "", h("code", { class: call.outcome === "ok" ? undefined : "bad-text", title: call.tool }, call.tool ?? (call.outcome === "invalid" ? "(no such tool)" : "(tool not known)")),
         h("span", "track", bar), h("span", "figure muted", call.outcome === "ok" ? duration(call.duration) : call.outcome.replace("_", " "))),
       h("div", "stack", h("p", "muted", facts.filter(Boolean).join(" · ")), callText(call.args, "these arguments"), callText(call.error, "this error", "bad")))) };
   };
