@@ -24,5 +24,5 @@ export const rankingBadge = (visit) => following(visit, (model) => h("a", { href
 /** @param {Visit} visit */
 export const rankingNote = (visit) => following(visit, (model) => h("div", "card-body stack", h("div", "", verdict(model)), h("p", "muted",
   model.inUse ? "The search model is in use, so a query also finds tools that say the same in other words."
-    : model.off ? ["The search model is not in use, since ", h("code", "", "searchModel"), " is off in the configuration."]
+    : model.off ? ["The search model is not in use, since ", h("code", "", "searchModel"), " is off."]
       : [`The search model is not in use: ${model.problem}. `, h("code", "", "codemode model fetch"), " gets it."])));
