@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 )
 
 // Result is a tool's answer. Its slices may share memory and are never written to.
@@ -87,11 +88,19 @@ func (r *Result) Text() []byte {
 // Attachments returns, as a JSON array, the blocks that Data leaves out and that are not text: the
 // images, links and resources beside structured content. It is nil if there are none.
 func (r *Result) Attachments() []byte {
-	isAttachment := func(block Block) bool { return block.Type != textBlock }
-	if r.Structured == nil || !slices.ContainsFunc(r.Blocks, isAttachment) {
+	if r.Structured == nil || !slices.ContainsFunc(r.Blocks, func(block Block) bool { return block.Type != textBlock }) {
 		return nil
 	}
-	return blockArray(slices.DeleteFunc(slices.Clone(r.Blocks), func(block Block) bool { return !isAttachment(block) }))
+	// Some servers, such as the reference one for files, repeat their blocks in the structured content.
+	repeated := map[string]bool{}
+	for _, block := range gjson.GetBytes(r.Structured, "content").Array() {
+		repeated[block.Raw] = true
+	}
+	leftOut := slices.DeleteFunc(slices.Clone(r.Blocks), func(block Block) bool { return block.Type == textBlock || repeated[string(block.Raw)] })
+	if len(leftOut) == 0 {
+		return nil
+	}
+	return blockArray(leftOut)
 }
 
 func blockArray(blocks []Block) []byte {

@@ -53,6 +53,19 @@ func TestData(t *testing.T) {
 	}
 }
 
+func TestABlockThatTheStructureRepeatsIsNoAttachment(t *testing.T) {
+	const image, other = `{"type":"image","data":"AA=="}`, `{"type":"image","data":"AQ=="}`
+	for blocks, want := range map[string]string{image: "", image + "," + other: "[" + other + "]"} {
+		result, err := downstream.ParseResult([]byte(`{"structuredContent":{"content":[` + image + `]},"content":[` + blocks + `]}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := string(result.Attachments()); got != want {
+			t.Errorf("%s: got attachments %q, want %q", blocks, got, want)
+		}
+	}
+}
+
 func TestParseResultRefuses(t *testing.T) {
 	for _, raw := range []string{"", "[1]", "{} {}", `{"content":[{]}`, `{"a":` + strings.Repeat("[", 1e6)} {
 		if _, err := downstream.ParseResult([]byte(raw)); err == nil {
