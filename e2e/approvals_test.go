@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -26,6 +27,19 @@ func TestApprovalsFromAShell(t *testing.T) {
 	home.Output("approvals", "deny", denied)
 	expect.Contains(t, failure(t, home, "exec", "--resume", denied), "A person denied")
 	expect.Contains(t, home.Output("audit"), "approval.approve", "approval.deny")
+}
+
+// Someone who came through npx or the bundle has no codemode on their PATH.
+func TestTheCommandThatApprovesWorksAsItIsWritten(t *testing.T) {
+	home := mockHome(t, "gates: [{tools: [mock/push], action: approve}]")
+	output, _ := home.Command("exec", "-e", `return mock.push({branch: "main"})`).Output()
+	_, rest, _ := strings.Cut(string(output), "gives with `")
+	line, _, _ := strings.Cut(rest, "`")
+	shell := exec.CommandContext(t.Context(), "sh", "-c", line)
+	shell.Env = home.Command().Env
+	approved, err := shell.CombinedOutput()
+	expect.NoError(t, err)
+	expect.Contains(t, string(approved), "Approved: run_")
 }
 
 func TestARemovedTenantsCallCannotBeApproved(t *testing.T) {

@@ -54,8 +54,8 @@ type Options struct {
 	// Definitions returns the always-on text that a caller pays for, once it has used some more tools.
 	// Only metrics use it.
 	Definitions func(caller proxy.Caller, used ...string) string
-	// CommandFlags returns what follows `codemode approvals approve ID` in the text that a caller gets.
-	CommandFlags func(proxy.Caller) string
+	// Command returns the command line that a caller is told for words such as "approvals approve ID".
+	Command func(caller proxy.Caller, words string) string
 	// TailorQuery adds what else is known of a caller to a search. It may be nil.
 	TailorQuery func(context.Context, proxy.Caller, *catalog.Query)
 	// Now is the clock of leases and approvals. Default: time.Now.
@@ -75,8 +75,8 @@ func (o Options) withDefaults() Options {
 	if o.Definitions == nil {
 		o.Definitions = func(proxy.Caller, ...string) string { return "" }
 	}
-	if o.CommandFlags == nil {
-		o.CommandFlags = func(proxy.Caller) string { return "" }
+	if o.Command == nil {
+		o.Command = func(_ proxy.Caller, words string) string { return "codemode " + words }
 	}
 	if o.Tracer == nil {
 		o.Tracer = noop.Tracer{}

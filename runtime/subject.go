@@ -67,10 +67,10 @@ func (s subject) awaitingApproval(journal durable.Journal, approval *Approval) *
 	if approval.Skill != "" {
 		text.WriteString("\n" + proxy.SkillAdvice(approval.Skill))
 	}
-	fmt.Fprintf(&text, "\nTell the user that request %s waits for a decision, which a person gives with `codemode approvals approve %[1]s%s`, "+
+	fmt.Fprintf(&text, "\nTell the user that request %s waits for a decision, which a person gives with `%s`, "+
 		"or with deny in place of approve. Never run that command yourself. Do not run the script again or look for another way: "+
 		`call execute with {"resume": %q} to go on once it is decided, or with {"cancel": %[3]q} to end the run.`,
-		approval.ID, s.rt.options.CommandFlags(s.request.Caller), s.id)
+		approval.ID, s.rt.options.Command(s.request.Caller, "approvals approve "+approval.ID), s.id)
 	return s.unfinished(AwaitingApproval, journal, text.String())
 }
 

@@ -31,6 +31,8 @@ import (
 // Options are an App's surroundings. The zero value works, and logs nothing.
 type Options struct {
 	Version string
+	// Program is the path by which a shell starts this program. Empty means that it is on PATH.
+	Program string
 	// Log is where the log goes. Quiet keeps it to errors, unless logLevel is debug.
 	Log   io.Writer
 	Quiet bool
@@ -113,7 +115,7 @@ func Open(ctx context.Context, c *config.Config, options Options) (*App, error) 
 	}
 	a.Runtime = runtime.New(runtime.Options{CacheDir: cacheDir, Hub: a.Hub, Store: a.Store, Quotas: quotas, Tracer: a.Tracer,
 		Audit: a.Audit, Tokenizer: a.Tokenizer, Logger: a.Logger, Capacity: c.Capacity, Limits: a.Limits,
-		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn, CommandFlags: a.commandFlags, TailorQuery: a.tailorQuery})
+		KeepResults: c.Retention.Results, Definitions: a.AlwaysOn, Command: a.commandLine(options.Program), TailorQuery: a.tailorQuery})
 	a.background, a.stop = context.WithCancel(context.Background())
 	go a.followSwitches()
 	return a, nil

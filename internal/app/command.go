@@ -1,24 +1,31 @@
 package app
 
 import (
+	"cmp"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"codemode/proxy"
 )
 
-// commandFlags make a command in any shell reach this process's store. A caller from another
-// machine is not told our paths.
-func (a *App) commandFlags(caller proxy.Caller) string {
-	c := a.Config()
-	if c.HasTenants() && caller.ID != proxy.LocalUser {
-		return ""
+// commandLine words a command so that it reaches this program and its store from any shell. A caller
+// from another machine is not told our paths.
+func (a *App) commandLine(program string) func(caller proxy.Caller, words string) string {
+	program = shellWord(cmp.Or(program, "codemode"))
+	if runtime.GOOS == "windows" && strings.HasPrefix(program, "'") {
+		program = "& " + program // PowerShell would print a quoted path.
 	}
-	flags := " --data-dir " + shellWord(c.DataDir)
-	if !c.Blank {
-		flags = " --config " + shellWord(c.Path) + flags
+	return func(caller proxy.Caller, words string) string {
+		c := a.Config()
+		if c.HasTenants() && caller.ID != proxy.LocalUser {
+			return "codemode " + words
+		}
+		if !c.Blank {
+			words += " --config " + shellWord(c.Path)
+		}
+		return program + " " + words + " --data-dir " + shellWord(c.DataDir)
 	}
-	return flags
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:@+-]+$`)

@@ -102,8 +102,11 @@ func printApproval(cmd *cobra.Command, a *app.App, state string, approval *runti
 	if !whole {
 		line("", "These are shortened. A pipe gets all of them, as in: codemode approvals list | less")
 	}
-	if approval.Code != "" || approval.Reason != "" {
-		line("gate", approval.Code+" "+approval.Reason)
+	if approval.Code != "" {
+		line("gate", approval.Code)
+	}
+	if approval.Reason != "" {
+		line("reason", approval.Reason)
 	}
 	line("expires", approval.Expires.Local().Format(time.DateTime))
 	if asker.Gone != "" {

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"os/user"
 	"runtime"
 
@@ -53,6 +54,7 @@ func (g *globals) withApp(cmd *cobra.Command, run func(*app.App) error) error {
 // open runs a command on an App, and closes that afterwards.
 func (g *globals) open(cmd *cobra.Command, c *config.Config, options app.Options, run func(*app.App) error) error {
 	options.Version, options.Log = g.version, cmd.ErrOrStderr()
+	options.Program = programOffPath()
 	a, err := app.Open(cmd.Context(), c, options)
 	if err != nil {
 		return err
@@ -66,4 +68,15 @@ func actor() string {
 		return "cli:" + current.Username
 	}
 	return "cli"
+}
+
+// programOffPath is this program's path, or "" if the word codemode starts it. Someone who came
+// through npx or the bundle has no such command.
+func programOffPath() string {
+	self, _ := os.Executable()            // If it is unknown, the word is the best guess.
+	found, _ := exec.LookPath("codemode") // If there is none, it is not this program.
+	if config.SameFile(found, self) {
+		return ""
+	}
+	return self
 }
