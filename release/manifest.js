@@ -44,7 +44,7 @@ function bundle([platform]) {
     ...about,
     long_description:
       "Claude finds tools with `search`, and calls them from a script with `execute`, so only what it needs enters the chat.\n\n" +
-      "If codemode has no configuration yet, it copies the servers of `claude_desktop_config.json` into one, with all their tools. " +
+      "If codemode has no configuration yet, it copies the servers of `claude_desktop_config.json` into one. Tools that Claude has switched off only in your account are on in codemode. " +
       "It does not change that file. Switch those servers off in the chat's menu of connectors, so that Claude sees them only once.",
     author: { name: "The codemode authors" },
     server: { type: "binary", entry_point: program, mcp_config: { command: words[0], args: words.slice(1) } },

@@ -77,7 +77,9 @@ func readPolicy(source *Source, root *yaml.Node) *policy {
 		p.readCursor()
 	case VSCode:
 		p.readVSCode()
-	case ClaudeDesktop, Windsurf, Other:
+	case ClaudeDesktop:
+		p.readClaudeDesktop()
+	case Windsurf, Other:
 		p.noteUnreadable()
 	}
 	if p.deniesExecute() {

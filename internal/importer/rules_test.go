@@ -145,6 +145,12 @@ func TestRulesCarryOverOrAreNamed(t *testing.T) {
 			".cursor/permissions.json": `{"mcpAllowlist": ["a:*"]}`,
 			".cursor/cli-config.json":  `{"permissions": {"deny": ["Mcp(*:push)", "Shell(rm)"]}}`,
 		}, "a/wipe=run a/push=off b.c/push=off b.c/wipe=ask", []string{"inside the app"}},
+		"Claude Desktop": {map[string]string{
+			"SETTINGS/Claude/claude_desktop_config.json": `{` + servers + `}`,
+			"SETTINGS/Claude/mcp-user-tool-toggles.json": `{"v": 3, "owners": {
+				"one": ["local:a:push", "local:b.c:get-key-0123456789abcdef0123456789abcdef", "local:gone:add"],
+				"two": {"local:a:pay": false, "local:a:add": true}}}`,
+		}, "a/push=off a/pay=off a/add=run a/wipe=ask b.c/get-key=off b.c/push=run", []string{"only in your account"}},
 		"VS Code": {map[string]string{
 			"SETTINGS/Code/User/mcp.json":      `{"servers": {"a": {"command": "a"}, "boxed": {"command": "b", "sandboxEnabled": true}}}`,
 			"SETTINGS/Code/User/settings.json": `{"chat.tools.eligibleForAutoApproval": {"a/add": false, "fetch": false}}`,
