@@ -102,8 +102,11 @@ func (c *Catalog) line(tool *Tool) string {
 	if shape := c.shapeOf(tool); shape != nil && shape.Seen == 1 && len(tool.OutputSchema) == 0 {
 		remarks = append(remarks, "(result type from one call)")
 	}
-	remarks = append(remarks, c.skillsRemark(tool))
-	if comment := typescript.OneLine(strings.Join(remarks, " ")); comment != "" {
+	comment := strings.TrimSpace(strings.Join(remarks, " "))
+	if skills := c.skillsRemark(tool); skills != "" {
+		comment = strings.TrimPrefix(strings.TrimSuffix(comment, ".")+". "+skills, ". ")
+	}
+	if comment = typescript.OneLine(comment); comment != "" {
 		line += " // " + comment
 	}
 	return c.ruleComments(tool) + line

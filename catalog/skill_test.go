@@ -26,6 +26,7 @@ func TestToolsThatASkillNames(t *testing.T) {
 		"(await git-mcp.log.text()).trim()":                                              {"git-mcp/log"},
 		"### `git-mcp` - code\n- `push` - send\n1. **`log(n)`**: see\n- see `show_diff`": {"git-mcp/push", "git-mcp/log"},
 		"## Tickets\n### Reading\n* `get_ticket`\n## Other\n- `close`":                   {"tickets/get_ticket"},
+		"##\u00a0tickets\n-\u00a0`close`":                                                {"tickets/close"},
 		"## git_mcp and tickets\n- `close`\n- `push`":                                    {"tickets/close", "git-mcp/push"},
 		"```\n# tickets\n- `close`\n```\nhttps://tickets.close/x my.tickets.close":       nil,
 	} {
@@ -49,6 +50,11 @@ func TestSkillAnswer(t *testing.T) {
 	if answer = c.Search(catalog.Query{Skill: "relaese"}); !answer.Failed || !strings.Contains(answer.Text, "Nearest: release") {
 		t.Errorf("an unknown skill: %+v", answer)
 	}
+}
+
+func TestALesserHitNamesItsSkillsInASentenceOfTheirOwn(t *testing.T) {
+	c := withSkills(&catalog.Skill{Name: "release", Body: "git_mcp.push"})
+	expect.Contains(t, c.Search(catalog.Query{Text: "show diff branch"}).Text, "git_mcp.push() // Push a branch. Used in skills: release.")
 }
 
 func TestLongSkillIsPaged(t *testing.T) {
