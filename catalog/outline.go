@@ -67,7 +67,7 @@ var referencePattern = sync.OnceValue(func() *regexp.Regexp {
 func (s *Skill) outline() *outline {
 	s.parse.Do(func() {
 		r := outlineReader{firstLine: s.BodyLine + 1}
-		r.setSource(strings.ReplaceAll(s.Body, "\u00a0", " ")) // Text pasted from a page has no-break spaces.
+		r.setSource(strings.ReplaceAll(s.Body, "\u00a0", " "))                          // Text pasted from a page has no-break spaces.
 		_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(r.source)), r.visit) // visit never fails.
 		r.findReferences(s.Body)
 		slices.SortStableFunc(r.names, func(a, b writtenName) int { return a.line - b.line })
