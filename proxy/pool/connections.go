@@ -3,6 +3,7 @@ package pool
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"codemode/proxy/downstream"
 	"codemode/proxy/policy"
@@ -41,15 +42,24 @@ func (s *Server) StopSpare() {
 	}
 }
 
-// UsersListing returns the tools that a server has listed to one of a tenant's users, or nil.
+// UsersListing returns the tools that a server last listed to one of a tenant's users, or nil.
 func (p *Pool) UsersListing(settings *policy.Server, tenant string) *Listing {
-	for _, s := range p.Owned(tenant) {
-		if s.name != settings.Name || s.owner.Tenant != tenant {
+	if !settings.PerUser && settings.ForwardHeaders == nil {
+		return nil
+	}
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	var latest *Listing
+	var listedAt time.Time
+	for key, s := range p.servers {
+		if key.owner.Tenant != tenant || key.name != settings.Name {
 			continue
 		}
-		if listing := s.known().Listing; listing != nil {
-			return listing
+		s.mu.Lock()
+		if s.listing != nil && !s.listedAt.Before(listedAt) {
+			latest, listedAt = s.listing, s.listedAt
 		}
+		s.mu.Unlock()
 	}
-	return nil
+	return latest
 }
