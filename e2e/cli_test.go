@@ -45,8 +45,8 @@ func TestExecAndSearchFromAShell(t *testing.T) {
 
 func TestCheckNamesWhatIsWrong(t *testing.T) {
 	expect.Contains(t, mockHome(t, "").Output("check"), "ok    mock: 28 tools")
-	broken := testkit.NewHome(t, `mcpServers: {absent: {command: no-such-program}, loud: {command: sh, args: [-c, "echo no licence >&2; exit 3"]}}`)
-	expect.Contains(t, failure(t, broken, "check"), "no-such-program", "no licence", "2 problems")
+	broken := testkit.NewHome(t, `mcpServers: {absent: {command: no-such-program}, loud: {command: sh, args: [-c, "echo no licence\e[2J >&2; exit 3"]}}`)
+	expect.Contains(t, failure(t, broken, "check"), "no-such-program", `no licence\x1b[2J`, "2 problems")
 }
 
 func TestKeysFromAShell(t *testing.T) {

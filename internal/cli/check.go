@@ -154,9 +154,9 @@ func printServers(out io.Writer, servers []proxy.ServerState) (failed int) {
 			fmt.Fprintf(out, "skip  %s\n", name)
 		case failure(server) != "":
 			failed++
-			fmt.Fprintf(out, "FAIL  %s: %s\n", name, failure(server))
+			fmt.Fprintf(out, "FAIL  %s: %s\n", name, escapeControls(failure(server), "\n\t"))
 			if stderr := strings.TrimSpace(server.Status.Stderr); !strings.Contains(server.Status.Error, stderr) {
-				for line := range strings.Lines(stderr + "\n") {
+				for line := range strings.Lines(escapeControls(strings.ReplaceAll(stderr, "\r\n", "\n"), "\n\t") + "\n") {
 					fmt.Fprint(out, "      | ", line)
 				}
 			}

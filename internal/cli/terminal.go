@@ -29,7 +29,7 @@ func newTable(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out,
 
 func printEach[T any](out io.Writer, kind string, items []T) {
 	for _, item := range items {
-		fmt.Fprintf(out, "%s: %v\n", kind, item)
+		fmt.Fprintf(out, "%s: %s\n", kind, escapeControls(fmt.Sprint(item), "\n\t"))
 	}
 }
 
