@@ -26,6 +26,7 @@ func TestAStoredValueReachesItsConversationInAnyProcess(t *testing.T) {
 		for _, other := range []runtime.Request{
 			{Code: load, Conversation: "other"}, {Code: load, Caller: stranger}, {Code: load, Caller: proxy.Caller{Tenant: "acme", ID: local.ID}},
 		} {
+			other.Wait = true
 			first.send(other).fails(runtime.CodeException).says("nothing is stored", "No key has a value")
 		}
 	})
@@ -92,7 +93,7 @@ func TestAFailedRunKeepsWhatItsCallsReturned(t *testing.T) {
 			second.run(fmt.Sprintf("return [%s, (%s).length, %s]", resultOf(failed, 1), resultOf(failed, 2), resultOf(failed, 3))).
 				is(`[{"id":9007199254740993},800,""]`)
 			second.run(resultOf(failed, 5)).fails(runtime.CodeException).says("no result is kept for call #5")
-			second.send(runtime.Request{Caller: stranger, Code: resultOf(failed, 1)}).fails(runtime.CodeException)
+			second.send(runtime.Request{Caller: stranger, Code: resultOf(failed, 1), Wait: true}).fails(runtime.CodeException)
 		}
 		w.called("rows", 2)
 		second.run(resultOf(first.run(calls).has(runtime.Done), 1)).fails(runtime.CodeException)
