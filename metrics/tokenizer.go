@@ -32,6 +32,9 @@ func NewTokenizer() *Tokenizer {
 	return &Tokenizer{seed: maphash.MakeSeed(), library: sync.OnceValue(codec.NewO200kBase)}
 }
 
+// Load loads the vocabulary now, which takes about 20 ms.
+func (t *Tokenizer) Load() { t.library() }
+
 // Count is exact, at any size. Use Estimate for a text whose size has no bound.
 func (t *Tokenizer) Count(text string) int {
 	total, start := 0, 0

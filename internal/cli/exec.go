@@ -56,6 +56,8 @@ or with -, the script is read from standard input. A failed run exits with 1.`,
 			}
 		}
 		return g.withApp(cmd, func(a *app.App) error {
+			// The run's tokens are counted before the command exits, so overlap that with the engine's start.
+			go a.Tokenizer.Load()
 			if request.Caller, err = a.Local(*tenant); err != nil {
 				return err
 			}
