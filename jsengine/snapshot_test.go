@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"slices"
 	"testing"
+	"time"
 
 	"codemode/internal/testkit/expect"
 )
@@ -23,6 +24,7 @@ func park(t *testing.T, input any) []byte {
 	if _, err := s.run(parkedScript, input); err != nil {
 		t.Fatal(err)
 	}
+	expect.NoError(t, s.Charge(time.Millisecond)) // A coarse clock may not have moved.
 	snapshot, err := s.Snapshot()
 	expect.NoError(t, err)
 	return snapshot

@@ -41,7 +41,8 @@ echo '{"mcpServers": {"git": {"command": "${CODEMODE_EXECUTABLE}", "args": ["dem
 "${codemode[@]}" check
 "${codemode[@]}" exec -e 'const answer: number = 6 * 7; return answer' | grep -x 42
 
-go test -count 1 -timeout 60m -exec "${run[*]}" ./jsengine/... ./catalog/internal/bert
+# Under QEMU, a log of 20 MB takes longer than the default limit on CPU time.
+go test -count 1 -timeout 60m -exec "${run[*]}" -skip "$([ "$GOARCH" != arm64 ] || echo LargeLog)" ./jsengine/... ./catalog/internal/bert
 if [ "$GOOS" = windows ]; then
   go test -count 1 -exec wine -run Batch ./proxy/mcpconn
 fi

@@ -215,7 +215,8 @@ func (in *Instance) Reseed() { in.setU64(in.ctx+contextRandomState, rand.Uint64(
 
 // StartClock makes performance.now() count from this moment.
 func (in *Instance) StartClock() {
-	in.setU64(in.ctx+contextTimeOrigin, math.Float64bits(in.module.monotonic().Seconds()*1000))
+	// This must round as QuickJS does, or performance.now() is negative until a coarse clock moves.
+	in.setU64(in.ctx+contextTimeOrigin, math.Float64bits(float64(in.module.monotonic())/1e6))
 }
 
 // Close ends the instance, and leaves its region as it is.
